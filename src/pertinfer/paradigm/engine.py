@@ -3,16 +3,14 @@
 Real patients, null samples and decoys differ only in the states that they hand to `infer`.
 """
 
-import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from pertinfer.data.pathway import Pathway
 from pertinfer.data.types import DATA_TYPES
@@ -24,12 +22,12 @@ from pertinfer.paradigm.ipa import integrated_activity
 from pertinfer.paradigm.likelihood import observe
 from pertinfer.paradigm.loopy import LoopyBackend, compile_loopy
 from pertinfer.paradigm.tables import Tables
+from pertinfer.progress import with_progress
 from pertinfer.threads import blocks, in_threads
 
 Result = TypeVar("Result")
 
 SAMPLES_PER_BLOCK = 64
-_SECONDS_BEFORE_PROGRESS = 2
 
 
 class Activities(NamedTuple):
@@ -116,12 +114,6 @@ def compile_pathways(
     work = partial(compile_pathway, evidence=evidence)
     compiled = in_threads(work, pathways, threads, ahead=len(pathways))
     return list(with_progress(compiled, len(pathways), "Compiling pathways"))
-
-
-def with_progress(results: Iterable[Result], total: int, step: str) -> Iterator[Result]:
-    """Pass results on. The log names the step, and on a terminal a long one shows a bar."""
-    logging.getLogger(__name__).info("%s: %d pieces of work", step, total)
-    yield from tqdm(results, step, total, leave=False, disable=None, delay=_SECONDS_BEFORE_PROGRESS)
 
 
 def _even_blocks(samples: int) -> list[slice]:

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pertinfer.paradigm.engine import SAMPLES_PER_BLOCK, CompiledPathway, with_progress
+from pertinfer.paradigm.engine import SAMPLES_PER_BLOCK, CompiledPathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.tables import Tables
+from pertinfer.progress import with_progress
 from pertinfer.threads import blocks, in_threads
 
 KINDS = ("within", "any")

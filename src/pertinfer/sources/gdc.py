@@ -15,7 +15,8 @@ import pandas as pd
 from pertinfer.errors import examples
 from pertinfer.io.results.tables import write_table
 from pertinfer.io.tumours.gdc import OWN_SHEET
-from pertinfer.sources.transfer import Client, Record, in_parallel, progress, record
+from pertinfer.progress import progress_bar
+from pertinfer.sources.transfer import Client, Record, in_parallel, record
 from pertinfer.sources.verify import DownloadError, Expected, FaultyReplyError, mismatch
 
 PAGE_SIZE = 500
@@ -67,7 +68,7 @@ def fetch_projects(
             path.unlink()
     pending = _absent(hits, folder)
     batches = [pending[start : start + BATCH_SIZE] for start in range(0, len(pending), BATCH_SIZE)]
-    with progress(title, len(hits), len(hits) - len(pending), " files") as bar:
+    with progress_bar(title, len(hits), initial=len(hits) - len(pending), unit=" files") as bar:
 
         def fetch(batch: list[Hit]) -> None:
             client.persist(partial(_fetch_batch, client, address, batch, folder), address)

@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import shutil
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -17,8 +16,8 @@ from typing import Any, TypeVar
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
-from tqdm import tqdm
 
+from pertinfer.progress import progress_bar
 from pertinfer.sources.catalogue import address_of
 from pertinfer.sources.verify import DownloadError, Expected, FaultyReplyError, checksum, verify
 
@@ -28,18 +27,10 @@ _Result = TypeVar("_Result")
 _CONNECTIONS = 4
 _BUSY = (408, 429, 500, 502, 503, 504)
 _BLOCK_BYTES = 1 << 20
-_SECONDS_BETWEEN_LOGGED_BARS = 30
 
 logger = logging.getLogger(__name__)
 # Its warning of each retry shows the query of the address, which may be a mirror's secret.
 logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
-
-
-def progress(title: str, total: int | None, done: int = 0, unit: str = "B") -> tqdm:
-    """A bar that appears once a transfer takes a while, and is seldom redrawn in a log."""
-    interval = 0.5 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGGED_BARS
-    options = {"unit": unit, "unit_scale": unit == "B", "mininterval": interval, "delay": 1}
-    return tqdm(desc=title, total=total, initial=done, maxinterval=60, **options)
 
 
 def in_parallel(fetch: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
@@ -143,7 +134,8 @@ class Client:
                 partial.unlink(missing_ok=True)
                 raise FaultyReplyError("did not continue where it had stopped")
             total = reply.raw.length_remaining and done + reply.raw.length_remaining
-            with partial.open("ab") as file, progress(partial.stem[1:], total, done) as bar:
+            bar = progress_bar(partial.stem[1:], total, initial=done, unit="B", unit_scale=True)
+            with partial.open("ab") as file, bar:
                 while block := reply.raw.read1(_BLOCK_BYTES, decode_content=False):
                     bar.update(file.write(block))
 
