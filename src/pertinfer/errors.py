@@ -37,14 +37,14 @@ def check_count(name: str, value: int, least: int) -> None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path, remedy: str = "Choose") -> Iterator[None]:
     """Name the path if the disk is full or cannot be written, whichever library finds that out."""
     try:
         yield
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise InputError(
-            f"Cannot write {path}: {reason}. Choose a folder that you may write to and has room."
+            f"Cannot write {path}: {reason}. {remedy} a folder that you may write to and has room."
         ) from None
 
 

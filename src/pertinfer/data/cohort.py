@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
+from pertinfer.data.disk_rows import CellMatrix
 from pertinfer.data.mutations import Panel, no_mutations
 from pertinfer.data.types import EXPRESSION, Assay, CopyNumberKind, Scale
 
@@ -34,8 +34,8 @@ class Cohort:
     name: str
     assay: Assay
     scale: Scale
-    # Samples by genes; NaN is missing. Single-cell counts are sparse.
-    expression: NDArray[np.floating] | csr_matrix
+    # Samples by genes; NaN is missing. Single cells are sparse, and on disk if they are many.
+    expression: NDArray[np.floating] | CellMatrix
     # Indexed by sample: `batch` and `depth` where known, and any clinical columns.
     samples: pd.DataFrame
     genes: pd.Index
@@ -67,7 +67,7 @@ class Cohort:
 
     def expression_frame(self) -> pd.DataFrame:
         """Dense expression as genes by samples."""
-        return pd.DataFrame(self.expression.T, self.genes, self.samples.index)
+        return pd.DataFrame(self.expression[:].T, self.genes, self.samples.index)
 
     def renamed(self, names: Sequence[str]) -> "Cohort":
         """With these names for its samples, in their order."""

@@ -166,3 +166,7 @@ def names_in(names: str | Iterable[object] | None) -> list[str] | None:
     if isinstance(names, str):
         return [name.strip() for name in names.split(",") if name.strip()]
     return None if names is None else list(map(str, names))
+
+
+def is_zarr(path: Path) -> bool:
+    return any((path / name).is_file() for name in (".zgroup", "zarr.json"))

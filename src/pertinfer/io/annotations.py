@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data.cohort import Note
-from pertinfer.data.inputs import Inputs, Source
+from pertinfer.data.inputs import Inputs, Source, is_zarr
 from pertinfer.errors import InputError, examples
 from pertinfer.io.screens.cell_matrices import is_cell_matrix, read_cell_matrix
 from pertinfer.io.screens.guides import perturbation_labels
@@ -76,17 +76,21 @@ def annotated_data(
     inputs: Inputs,
     notes: list[Note] | None = None,
     find_layer: "Callable[[AnnData], str | None]" = lambda _: None,
+    files: ExitStack | None = None,
 ) -> "AnnData | None":
-    """The expression with the chosen or found layer as `X`, or None if it is a plain matrix."""
+    """The expression with the chosen or found layer as `X`, or None if it is a plain matrix.
+
+    files: as for `read_cell_matrix`.
+    """
     source = inputs.matrix
     if not is_annotated(source):
         return None
     data = (
-        read_cell_matrix(source, inputs.features, inputs.barcodes)
+        read_cell_matrix(source, inputs.features, inputs.barcodes, files)
         if isinstance(source, Path)
         else source.value
     )
-    if data.isbacked or data.is_view:
+    if data.is_view or (data.isbacked and files is None):
         data = data.to_memory(copy=True)
     layer = inputs.layer or find_layer(data) or "X"
     if notes is not None and (any(data.layers) or data.raw is not None):
@@ -127,6 +131,8 @@ def _names_in(source: Source, part: str) -> list[str]:
     """Of an AnnData's `layers` or `obs`. What is wrong with a file is left to its reader."""
     if not isinstance(source, Path):
         return list(getattr(source.value, part, ()))
+    if is_zarr(source):
+        return [entry.name for entry in (source / part).glob("*")]
     import h5py
 
     with suppress(OSError), h5py.File(source) as file:

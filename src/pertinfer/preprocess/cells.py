@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from pertinfer.data.cohort import Cohort
+from pertinfer.data.disk_rows import in_blocks
 from pertinfer.data.schema import stored
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
@@ -170,7 +171,10 @@ def depth_from_values(cohort: Cohort) -> CellDepth | None:
     if known.any() and np.log(totals[known] / given[known]).std() > SAME_AS_TOTALS:
         return None
     if cohort.scale != "counts" and (
-        len(cohort.genes) < MIN_GENES_FOR_LEVELS or (cohort.expression < 0).sum()
+        len(cohort.genes) < MIN_GENES_FOR_LEVELS
+        or any(
+            (part.data < 0).any() for _, part in in_blocks(cohort.expression, "Checking the values")
+        )
     ):
         return None
     return fit_cell_depth(cohort, totals)
@@ -184,7 +188,7 @@ def _depths(cohort: Cohort, fitted: CellDepth | None) -> Floats:
         depths = cohort.samples["depth"].to_numpy(float)
         return np.where(depths > 0, depths, np.nan)
     if cohort.scale == "counts":
-        return np.maximum(np.asarray(cohort.expression.sum(axis=1), dtype=float).ravel(), 1)
+        return np.maximum(cell_totals(cohort), 1)
     return np.full(len(cohort.samples), np.nan)
 
 

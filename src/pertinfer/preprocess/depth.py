@@ -3,6 +3,7 @@
 A total of counts is no depth: silencing an abundant gene lowers it, and so raises all others.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,10 +12,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from pertinfer.data.cohort import Cohort
+from pertinfer.data.disk_rows import in_blocks
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.expressed import MIN_COUNT
 from pertinfer.preprocess.matrices import Floats, row_deviations, row_medians
-from pertinfer.threads import blocks
 
 Mask = NDArray[np.bool_]
 
@@ -36,7 +37,6 @@ LEAST_OVERDISPERSION = 0.01
 # A gene with this share of the counts, and this many times the average one's, tells no depth.
 DOMINANT_SHARE, DOMINANT_RATIO = 0.05, 5
 WEIGHTING_ROUNDS = 3
-CELLS_PER_BLOCK = 8192
 
 
 def is_blank(values: Floats) -> Mask:
@@ -158,8 +158,7 @@ class CellDepth:
 
 def _weighted_depths(cohort: Cohort, weights: Floats, rates: Floats) -> Floats:
     depths = np.empty(len(cohort.samples))
-    for block in blocks(len(depths), CELLS_PER_BLOCK):
-        values, missing = _known_and_missing(cohort, block)
+    for block, values, missing in _known_and_missing(cohort):
         # Half a count keeps the depth above zero.
         found = np.maximum(values @ weights, weights.max() / 2)
         expected = weights @ rates - missing @ (weights * rates)
@@ -167,18 +166,19 @@ def _weighted_depths(cohort: Cohort, weights: Floats, rates: Floats) -> Floats:
     return depths
 
 
-def _known_and_missing(cohort: Cohort, block: slice) -> tuple[csr_matrix, csr_matrix]:
-    values = csr_matrix(cohort.expression[block])
-    layout = values.indices, values.indptr
-    parts = np.nan_to_num(values.data), np.isnan(values.data)
-    known, missing = (csr_matrix((part.astype(float), *layout), values.shape) for part in parts)
-    return known, missing
+def _known_and_missing(cohort: Cohort) -> Iterator[tuple[slice, csr_matrix, csr_matrix]]:
+    for block, values in in_blocks(cohort.expression, "Depths of the cells"):
+        layout, missing = (values.indices, values.indptr), csr_matrix(values.shape)
+        numbers = values.data.astype(float)
+        if (is_missing := np.isnan(numbers)).any():
+            numbers[is_missing] = 0
+            missing = csr_matrix((is_missing.astype(float), *layout), values.shape)
+        yield block, csr_matrix((numbers, *layout), values.shape), missing
 
 
 def cell_totals(cohort: Cohort) -> Floats:
-    cuts = blocks(len(cohort.samples), CELLS_PER_BLOCK)
     ones = np.ones(len(cohort.genes))
-    return np.concatenate([_known_and_missing(cohort, block)[0] @ ones for block in cuts])
+    return np.concatenate([values @ ones for _, values, _ in _known_and_missing(cohort)])
 
 
 def fit_cell_depth(cohort: Cohort, totals: Floats) -> CellDepth:
@@ -210,9 +210,10 @@ def fit_cell_depth(cohort: Cohort, totals: Floats) -> CellDepth:
 def _moments(cohort: Cohort, depths: Floats) -> Floats:
     """Per gene, over the cells that have it: the sums of x, x², x × depth, depth and depth²."""
     moments = np.zeros((5, len(cohort.genes)))
-    for block in blocks(len(depths), CELLS_PER_BLOCK):
-        (values, missing), own = _known_and_missing(cohort, block), depths[block]
-        ones = np.ones(len(own))
-        moments[:3] += ones @ values, ones @ values.power(2), own @ values
+    for block, values, missing in _known_and_missing(cohort):
+        own, ones = depths[block], np.ones(values.shape[0])
+        moments[[0, 2]] += np.array([ones, own]) @ values
+        values.data **= 2
+        moments[1] += ones @ values
         moments[3:] += own.sum() - own @ missing, own @ own - own**2 @ missing
     return moments

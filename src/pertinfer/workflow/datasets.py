@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pertinfer.data.inputs import FILE_KEYS, Inputs
+from pertinfer.data.inputs import FILE_KEYS, Inputs, is_zarr
 from pertinfer.data.types import FOLD_CHANGE
 from pertinfer.errors import InputError
 from pertinfer.settings import STAGES
@@ -129,7 +129,9 @@ class Datasets:
         if "assay" in sources or self.is_contrast(name):
             return sources.get("assay") == "single-cell"
         files = self.files_in(sources["expression"])
-        return any(_CELL_SUFFIXES & set(Path(file.lower()).suffixes) for file in files)
+        return is_zarr(Path(sources["expression"])) or any(
+            _CELL_SUFFIXES & set(Path(file.lower()).suffixes) for file in files
+        )
 
     def asks_for_screen(self, name: str) -> bool:
         return bool(self.section(name, "screen") or self.priors(name))

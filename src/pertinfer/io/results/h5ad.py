@@ -12,8 +12,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
+from pertinfer.data import disk_rows
 from pertinfer.data.cohort import Cohort, Note
+from pertinfer.data.disk_rows import CellMatrix, DiskRows, FileArray, in_blocks
 from pertinfer.data.mutations import Panel, no_mutations
 from pertinfer.errors import InputError
 from pertinfer.io.results.files import whole_file
@@ -118,7 +121,45 @@ def write_parts(
     ):
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         for key, part in (parts | {"uns": {_KEY: own | header}}).items():
-            write_elem(file, key, part)
+            (_write_rows if _is_large(part) else write_elem)(file, key, part)
+
+
+def _is_large(part: Any) -> bool:
+    return isinstance(part, DiskRows) or (
+        issparse(part) and part.size > disk_rows.MOST_ENTRIES_IN_MEMORY
+    )
+
+
+def _write_rows(file: Any, key: str, matrix: CellMatrix) -> None:
+    """AnnData's layout of a CSR matrix, with each array in one piece, for `_read_matrix`."""
+    group = file.create_group(key)
+    group.attrs.update(
+        {"encoding-type": "csr_matrix", "encoding-version": "0.1.0", "shape": matrix.shape}
+    )
+    values = group.create_dataset("data", (matrix.size,), np.float32)
+    columns = group.create_dataset("indices", (matrix.size,), np.int32)
+    bounds = np.zeros(matrix.shape[0] + 1, np.int64)
+    for rows, part in in_blocks(matrix, "Writing cells"):
+        start = bounds[rows.start]
+        bounds[rows.start : rows.stop + 1] = start + part.indptr
+        values[start : start + part.nnz], columns[start : start + part.nnz] = (
+            part.data,
+            part.indices,
+        )
+    group["indptr"] = bounds
+
+
+def _read_matrix(stored: Any, path: Path) -> Any:
+    """What `_write_rows` wrote stays on disk."""
+    from anndata.io import read_elem
+
+    is_sparse = stored.attrs["encoding-type"] == "csr_matrix"
+    arrays = [stored["data"], stored["indices"]] if is_sparse else []
+    if not arrays or arrays[0].size <= disk_rows.MOST_ENTRIES_IN_MEMORY or arrays[0].chunks:
+        return read_elem(stored)
+    values, columns = (FileArray(path.open("rb"), one.dtype, one.id.get_offset()) for one in arrays)
+    bounds = stored["indptr"][:].astype(np.int64)
+    return DiskRows(values, columns, bounds[:-1], np.diff(bounds), int(stored.attrs["shape"][1]))
 
 
 @contextmanager
@@ -136,9 +177,8 @@ def _reading(path: Path, content: str) -> Iterator[tuple[dict[str, Any], Any, di
                     f"{path} has format version {own['version']}, not {FORMAT_VERSION}. "
                     "Write it again with this version of pertinfer."
                 )
-            parts = {
-                key: read_elem(file[key]) for key in ("X", "obs", "var", "obsm") if key in file
-            }
+            parts = {key: read_elem(file[key]) for key in ("obs", "var", "obsm") if key in file}
+            parts["X"] = _read_matrix(file["X"], Path(path))
         yield parts, json.loads(own["description"]), own
     except (OSError, KeyError):
         raise InputError(f"{path} is missing, damaged or not .h5ad. Write it again.") from None

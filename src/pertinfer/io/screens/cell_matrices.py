@@ -1,8 +1,8 @@
-"""10x folders, Matrix Market files, Cell Ranger's .h5 and .h5ad, each as an AnnData."""
+"""10x folders, Matrix Market files, Cell Ranger's .h5, .h5ad and Zarr, each as an AnnData."""
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
+from pertinfer.data.inputs import is_zarr
 from pertinfer.errors import InputError, examples
 from pertinfer.io.compression import COMPRESSED, DamagedFileError, open_bytes
+from pertinfer.io.screens.stores import naming_damage, read_store
 from pertinfer.io.tables.layout import DELIMITERS, header_key, split_rows
 from pertinfer.io.tables.text import check_is_data, open_text
 
@@ -37,18 +39,25 @@ _CELL_HEADINGS = ("bcwells", "barcode", "barcodes", "cellbarcode", "cell", "cell
 def is_cell_matrix(path: Path) -> bool:
     """Whether a path is of a kind that `read_cell_matrix` reads."""
     if path.is_dir():
-        return any(file.name.lower().endswith(_MATRIX_ENDINGS) for file in path.iterdir())
+        names = (file.name.lower() for file in path.iterdir())
+        return is_zarr(path) or any(name.endswith(_MATRIX_ENDINGS) for name in names)
     return path.name.lower().endswith((*_MATRIX_ENDINGS, ".h5", ".h5ad"))
 
 
 def read_cell_matrix(
-    path: Path, features: Path | None = None, barcodes: Path | None = None
+    path: Path,
+    features: Path | None = None,
+    barcodes: Path | None = None,
+    files: ExitStack | None = None,
 ) -> "AnnData":
-    """Cells by features, with all that the files say of both. Names may repeat."""
+    """Cells by features, with all that the files say of both. Names may repeat.
+
+    files: given this, the matrices of an .h5ad or Zarr stay on disk, and are open while it is.
+    """
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* names are not unique")
-        if path.suffix.lower() in (".h5", ".h5ad"):
-            return _read_hdf5(path)
+        if path.suffix.lower() in (".h5", ".h5ad") or is_zarr(path):
+            return _read_binary(path, files)
         matrix = _only(path, _MATRIX_ENDINGS, "expression") if path.is_dir() else path
         return _read_10x(
             matrix,
@@ -57,26 +66,20 @@ def read_cell_matrix(
         )
 
 
-def _read_hdf5(path: Path) -> "AnnData":
+def _read_binary(path: Path, files: ExitStack | None) -> "AnnData":
     import h5py
-    from anndata import read_h5ad
 
-    if not h5py.is_hdf5(path):
+    if not (path.is_dir() or h5py.is_hdf5(path)):
         check_is_data(path)
-    kind = "an AnnData file" if path.suffix.lower() == ".h5ad" else "Cell Ranger's count matrix"
-    try:
-        if path.suffix.lower() == ".h5ad":
-            return read_h5ad(path)
-        # scanpy 1.13 points to `scanpy.io`, which earlier versions lack.
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            from scanpy import read_10x_h5
+    if path.suffix.lower() != ".h5":
+        with naming_damage(path):
+            return read_store(path, files)
+    # scanpy 1.13 points to `scanpy.io`, which earlier versions lack.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        from scanpy import read_10x_h5
 
+        with naming_damage(path, "Cell Ranger's count matrix"):
             return read_10x_h5(path, gex_only=False)
-    # Both libraries raise many types of error, the base class among them.
-    except Exception as error:
-        raise InputError(
-            f"{path} is truncated, damaged or not {kind} ({error}). Download or copy it again."
-        ) from None
 
 
 def _only(folder: Path, endings: tuple[str, ...], key: str, prefix: str = "") -> Path:

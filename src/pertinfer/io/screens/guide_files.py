@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_matrix, csr_matrix
+from scipy.sparse import coo_matrix, csr_matrix, vstack
 
 from pertinfer.data import barcodes
 from pertinfer.data.cohort import Note
@@ -16,6 +16,7 @@ from pertinfer.io.screens.calling import MIN_UMIS, call_guides
 from pertinfer.io.screens.cell_matrices import read_cell_matrix
 from pertinfer.io.screens.guides import GUIDE_SEPARATOR, is_control_name
 from pertinfer.io.screens.layers import are_counts
+from pertinfer.io.screens.stores import cell_blocks
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.sources import rows_of, table_of
@@ -56,7 +57,9 @@ def read_calls(source: Source, cells: pd.Index, notes: list[Note]) -> Calls:
     if annotations.is_annotated(source):
         data = read_cell_matrix(source) if isinstance(source, Path) else source.value
         check_unique(str(source), data.obs_names, "cell")
-        calls = calls_within(data, source) or _of_features(data, source.name, source)
+        calls = calls_within(data, source) or _of_features(
+            data.X, data.var, data.obs_names, source.name, source
+        )
     else:
         table = table_of(source, known=(*_CELL_NAMES, *GUIDE_NAMES))
         is_matrix = len(cells.intersection(table.columns)) or table.find(*GUIDE_NAMES) is None
@@ -68,9 +71,10 @@ def read_calls(source: Source, cells: pd.Index, notes: list[Note]) -> Calls:
 def calls_within(data: "AnnData", origin: Source) -> Calls | None:
     """From the guide-capture features of an AnnData, or from guide counts in its `obsm`."""
     if (is_guide := annotations.is_guide_feature(data.var)).any():
-        guides = data[:, is_guide]
-        if are_counts(guides.X):
-            return _of_features(guides, "guide-capture features", origin)
+        counts = vstack([part[:, is_guide] for _, part in cell_blocks(data.X, origin)], "csr")
+        if are_counts(counts):
+            place = "guide-capture features"
+            return _of_features(counts, data.var[is_guide], data.obs_names, place, origin)
     for key, counts in data.obsm.items():
         names = getattr(counts, "columns", data.uns.get("guide_names", ()))
         is_named = header_key(key).startswith(_IN_OBSM) and len(names) == counts.shape[1]
@@ -84,15 +88,17 @@ def calls_within(data: "AnnData", origin: Source) -> Calls | None:
     return None
 
 
-def _of_features(data: "AnnData", place: str, origin: Source) -> Calls:
+def _of_features(
+    counts: Any, var: pd.DataFrame, cells: pd.Index, place: str, origin: Source
+) -> Calls:
     """Guides go by their ids where several share a name, which is then that of their target."""
-    names, targets = data.var_names, annotations.find_column(data.var, TARGET_NAMES)
-    ids = annotations.find_column(data.var, ("gene_ids",))
+    names, targets = var.index, annotations.find_column(var, TARGET_NAMES)
+    ids = annotations.find_column(var, ("gene_ids",))
     declared = {} if targets is None else dict(zip(names, targets, strict=True))
     if names.has_duplicates and ids is not None:
         declared = dict(zip(ids, names if targets is None else targets, strict=True))
         names = pd.Index(ids)
-    return _of_counts(data.X, names, data.obs_names, declared, place, origin)
+    return _of_counts(counts, names, cells, declared, place, origin)
 
 
 def _of_matrix(source: Source, table: Table, cells: pd.Index) -> Calls:

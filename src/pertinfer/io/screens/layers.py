@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
+from pertinfer.io.screens.stores import is_by_gene
 from pertinfer.io.tables.layout import header_key
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 _COUNTS = ("counts", "count", "rawcounts", "raw", "umi", "umis", "umicounts", "rnacounts")
-# Values are judged by so many cells.
+# Values are judged by so many cells, or genes if that is how they are stored.
 _CELLS = 1000
 # Logarithms of single cells are negative hardly ever, and z-scores about half the time.
 _SHARE_NEGATIVE = 0.3
@@ -52,7 +53,7 @@ def find_layer(data: "AnnData", inputs: Inputs, fitted: Scale | None) -> str | N
 
 
 def _some(matrix: Any) -> np.ndarray:
-    part = matrix[:_CELLS]
+    part = matrix[:, :_CELLS] if is_by_gene(matrix) else matrix[:_CELLS]
     return part.data if issparse(part) else np.asarray(part).ravel()
 
 

@@ -1,42 +1,52 @@
 """A cohort of single cells. Its matrix stays sparse, in single precision."""
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
 from pertinfer.data.cohort import CONTROL, Cohort, Note
+from pertinfer.data.disk_rows import DiskRows
 from pertinfer.data.inputs import Inputs, Source
-from pertinfer.data.types import DeclaredScale, Scale
 from pertinfer.errors import InputError, examples
 from pertinfer.io import annotations
 from pertinfer.io.clinical import join_table
 from pertinfer.io.reading import Reading
-from pertinfer.io.scales import settle_scale
 from pertinfer.io.screens.guide_files import Calls, calls_within, read_calls
 from pertinfer.io.screens.labelling import Labelling
 from pertinfer.io.screens.layers import find_layer
 from pertinfer.io.screens.technical import with_batch, with_depth
-from pertinfer.io.symbols import SUMMARY_ROW, GeneNamer
+from pertinfer.io.screens.values import clean_values, merging_of
+from pertinfer.io.symbols import SUMMARY_ROW
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.sources import rows_of
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
+MOST_CELLS = 10_000_000
+
 
 def read_screen(inputs: Inputs, name: str, reading: Reading) -> Cohort:
     """Join the cells to the other inputs. An AnnData is left as it is."""
-    origin, namer = inputs.matrix, reading.namer
+    with ExitStack() as files:
+        return _read_screen(inputs, name, reading, files)
+
+
+def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) -> Cohort:
+    origin = inputs.matrix
     notes: list[Note] = []
     data = annotations.annotated_data(
-        inputs, notes, lambda found: find_layer(found, inputs, reading.fitted_scale)
+        inputs, notes, lambda found: find_layer(found, inputs, reading.fitted_scale), files
     )
     data = _of_plain_matrix(origin, reading.threads) if data is None else data
     notes.insert(0, Note("expression", "read", data.n_obs, f"cells by {data.n_vars:,} features"))
-    matrix = _sparse(data, origin)
+    if data.n_obs > MOST_CELLS:
+        raise InputError(
+            f"{origin} has {data.n_obs:,} cells, and the limit is {MOST_CELLS:,}. Give the "
+            "filtered matrix, without empty droplets, or one experiment at a time."
+        )
     obs, calls = _cell_table(data, inputs, notes)
     names = annotations.gene_names(data.var)
     is_gene = annotations.is_gene_feature(data.var) & ~names.str.fullmatch(SUMMARY_ROW)
@@ -50,12 +60,17 @@ def read_screen(inputs: Inputs, name: str, reading: Reading) -> Cohort:
     chosen = annotations.in_subset(obs, inputs.subset or {}, origin)
     notes.append(Note("expression", "dropped", int((~chosen).sum()), "cells outside the subset"))
 
-    matrix = _cut(matrix, chosen, is_gene)
-    matrix, scale = _on_scale(matrix, inputs.scale, origin, reading.fitted_scale)
-    matrix, genes = _by_gene(matrix, names[is_gene], scale, namer, origin, notes)
-    obs = obs[chosen]
-    obs, usable = with_depth(obs, matrix, scale, inputs, notes)
-    matrix, obs = _cut(matrix, usable, np.ones(len(genes), bool)), obs[usable]
+    merging = merging_of(names[is_gene], reading.namer, origin, notes)
+    (matrix, scale, sums), genes = (
+        clean_values(data, chosen, is_gene, merging, inputs, reading.fitted_scale),
+        merging.genes,
+    )
+    obs, usable = with_depth(obs[chosen], sums, scale, inputs, notes)
+    if not usable.all():
+        matrix, obs = (
+            matrix.take(usable) if isinstance(matrix, DiskRows) else matrix[usable],
+            obs[usable],
+        )
     labels = labels[labels["sample"].isin(obs.index)].reset_index(drop=True)
     if guides is not None:
         guides = guides[guides["sample"].isin(obs.index)].reset_index(drop=True)
@@ -90,17 +105,6 @@ def _of_plain_matrix(source: Source, threads: int) -> "AnnData":
     data = AnnData(frame.to_numpy().T)
     data.obs_names, data.var_names = frame.columns, frame.index
     return data
-
-
-def _sparse(data: "AnnData", origin: Source) -> csr_matrix:
-    matrix = csr_matrix(data.X, dtype=np.float32)
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    if (infinite := np.isinf(matrix.data)).any():
-        cell = data.obs_names[matrix.indptr.searchsorted(infinite.argmax(), "right") - 1]
-        raise InputError(f"{origin}, cell {cell!r}: a value is infinite. Give finite numbers.")
-    return matrix
 
 
 def _cell_table(
@@ -144,46 +148,3 @@ def _label_notes(labels: pd.DataFrame, cells: int) -> list[Note]:
         Note("labels", "kept", int(several.sum()), "cells with several targets"),
         Note("labels", "kept", cells - labels["sample"].nunique(), "unlabelled cells"),
     ]
-
-
-def _cut(matrix: csr_matrix, rows: NDArray[np.bool_], columns: NDArray[np.bool_]) -> csr_matrix:
-    """Copies only where something is left out."""
-    matrix = matrix if rows.all() else matrix[rows]
-    return matrix if columns.all() else matrix[:, columns]
-
-
-def _on_scale(
-    matrix: csr_matrix, declared: DeclaredScale | None, origin: Source, fitted: Scale | None
-) -> tuple[csr_matrix, Scale]:
-    if not matrix.nnz:
-        raise InputError(f"{origin} has no counts of genes. Give a matrix of gene expression.")
-    if declared in ("log", "log-counts", "linear") or (fitted and not declared):
-        matrix = matrix.copy()
-    scale = settle_scale(matrix.data, declared, origin, fitted)
-    if scale == "linear":
-        np.maximum(matrix.data, 0, out=matrix.data)
-    return matrix, scale
-
-
-def _by_gene(
-    matrix: csr_matrix,
-    features: pd.Index,
-    scale: Scale,
-    namer: GeneNamer,
-    origin: Source,
-    notes: list[Note],
-) -> tuple[csr_matrix, pd.Index]:
-    """A column per name. Counts add up; logarithms are averaged."""
-    names, more = namer.rename_rows(list(features), origin, "expression")
-    notes += more
-    named = np.array(names) != ""
-    codes, genes = pd.factorize(pd.Index(names)[named])
-    if len(genes) == len(names):
-        return matrix, genes
-    sizes = np.bincount(codes)
-    detail = f"genes in several columns: {examples(genes[sizes > 1])}"
-    notes.append(Note("expression", "merged", int((sizes > 1).sum()), detail))
-    notes.append(Note("expression", "dropped", int((~named).sum()), "genes without a name"))
-    weights = 1 / sizes[codes] if scale == "log" else np.ones(len(codes))
-    shape = (len(names), len(genes))
-    return matrix @ csr_matrix((weights, (np.flatnonzero(named), codes)), shape, np.float32), genes

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
 from pertinfer.data.cohort import CONTROL, Note
 from pertinfer.data.inputs import Inputs
@@ -39,13 +38,13 @@ def with_batch(
 
 
 def with_depth(
-    obs: pd.DataFrame, matrix: csr_matrix, scale: Scale, inputs: Inputs, notes: list[Note]
+    obs: pd.DataFrame, totals: NDArray[np.float64], scale: Scale, inputs: Inputs, notes: list[Note]
 ) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
     """Also, which cells can be normalised. Where no depth is given, counts give their sums."""
     given = annotations.find_column(obs, annotations.DEPTH)
     depth = None if given is None else annotations.as_depth(given, inputs.matrix)
     if scale == "counts":
-        sums = pd.Series(_sums(matrix), obs.index)
+        sums = pd.Series(totals, obs.index)
         depth = _total(obs, sums) if depth is None else depth
     if depth is not None:
         known = int(depth.notna().sum())
@@ -65,14 +64,6 @@ def with_depth(
     detail = f"cells without a depth above zero: {examples(obs.index[~usable])}"
     notes.append(Note("expression", "dropped", int((~usable).sum()), detail))
     return obs.assign(depth=depth), usable
-
-
-def _sums(matrix: csr_matrix) -> NDArray[np.float64]:
-    if np.isnan(matrix.data).any():
-        matrix = csr_matrix(
-            (np.nan_to_num(matrix.data), matrix.indices, matrix.indptr), matrix.shape
-        )
-    return np.asarray(matrix.sum(axis=1), dtype=float).ravel()
 
 
 def _total(obs: pd.DataFrame, sums: pd.Series) -> pd.Series | None:
