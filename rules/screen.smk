@@ -1,10 +1,100 @@
 # A screen's effects, responding cells and working guides.
 
 
+SHARDS = f"{DATASET}/stages/screen"
+
+
+wildcard_constraints:
+    shard=r"\d+_of_\d+",
+
+
+def of_each_shard(output):
+    def files(wildcards):
+        count = datasets.screen_shards(wildcards.dataset)
+        shards = [f"{number + 1}_of_{count}" for number in range(count)]
+        return expand(output, dataset=wildcards.dataset, shard=shards)
+
+    return files
+
+
+def shards_to_join(wildcards):
+    """None if one job does it all."""
+    if datasets.screen_shards(wildcards.dataset) == 1:
+        return {}
+    plan = rules.plan_screen.output.plan.format(dataset=wildcards.dataset)
+    return {"plan": plan, "shards": of_each_shard(rules.score_screen.output.scored)(wildcards)}
+
+
+rule plan_screen:
+    input:
+        unpack(prior_files),
+        cohort=rules.ingest.output.cohort,
+    output:
+        plan=temp(f"{SHARDS}/plan.pickle"),
+    log:
+        f"{DATASET}/logs/screen_plan.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_by_size
+    resources:
+        mem_mb=memory(0.1, base=2500),
+        runtime=minutes(0.01),
+    params:
+        sources=adjusted_sources,
+        settings=settings("screen"),
+        code=code("plan_screen.py"),
+    script:
+        "../scripts/plan_screen.py"
+
+
+rule measure_screen:
+    input:
+        plan=rules.plan_screen.output.plan,
+        cohort=rules.ingest.output.cohort,
+    output:
+        measured=temp(f"{SHARDS}/measured_{{shard}}.pickle"),
+        teachers=temp(f"{SHARDS}/teachers_{{shard}}.pickle"),
+    log:
+        f"{DATASET}/logs/screen_measure_{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_by_size
+    resources:
+        mem_mb=memory(0.1, base=2500),
+        runtime=minutes(0.01),
+    params:
+        code=code("measure_screen.py"),
+    script:
+        "../scripts/measure_screen.py"
+
+
+rule score_screen:
+    input:
+        plan=rules.plan_screen.output.plan,
+        measured=rules.measure_screen.output.measured,
+        teachers=of_each_shard(rules.measure_screen.output.teachers),
+        cohort=rules.ingest.output.cohort,
+    output:
+        scored=temp(f"{SHARDS}/scored_{{shard}}.pickle"),
+    log:
+        f"{DATASET}/logs/screen_score_{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_by_size
+    resources:
+        mem_mb=memory(0.1, base=2500),
+        runtime=minutes(0.01),
+    params:
+        code=code("score_screen.py"),
+    script:
+        "../scripts/score_screen.py"
+
+
 # Only the job can tell whether the data suit it, so its output is the folder as a whole.
 rule fit_screen:
     input:
         unpack(prior_files),
+        unpack(shards_to_join),
         cohort=rules.ingest.output.cohort,
     output:
         results=directory(f"{DATASET}/screen"),
@@ -15,8 +105,8 @@ rule fit_screen:
         ENVIRONMENT
     threads: threads_by_size
     resources:
-        mem_mb=memory(5, base=1500),
-        runtime=minutes(0.05),
+        mem_mb=memory(0.3, base=2500),
+        runtime=minutes(0.01),
     params:
         sources=adjusted_sources,
         settings=settings("screen"),

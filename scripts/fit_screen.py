@@ -1,7 +1,10 @@
+from functools import partial
 from pathlib import Path
 
+from pertinfer.screen.analysis import analyse
 from pertinfer.settings import ScreenSettings
 from pertinfer.steps.figures import draw_screen
+from pertinfer.steps.screen_shards import join_shards
 from pertinfer.workflow.job import job
 from pertinfer.workflow.screens import run_or_skip
 from pertinfer.workflow.stages import stages_of
@@ -9,6 +12,8 @@ from pertinfer.workflow.stages import stages_of
 with job(snakemake.log[0]):
     params, out = snakemake.params, Path(snakemake.output.results)
     stages = stages_of(snakemake, params.sources)
+    files = snakemake.input
+    analysis = partial(join_shards, files.plan, files.shards) if files.get("plan") else analyse
     Path(snakemake.output.figures).mkdir(exist_ok=True)
-    if run_or_skip(stages, ScreenSettings(**params.settings), out, params.is_asked):
+    if run_or_skip(stages, ScreenSettings(**params.settings), out, params.is_asked, analysis):
         draw_screen(out, Path(snakemake.output.figures))

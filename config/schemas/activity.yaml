@@ -47,3 +47,4 @@ $defs:
     additionalProperties: false
     properties:
       contrast: {enum: [auto, controls, others]}
+      shards: {type: integer, minimum: 1, maximum: 1000}

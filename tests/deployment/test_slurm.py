@@ -1,9 +1,11 @@
 import pytest
+import yaml
 
 from pertinfer.sources.catalogue import REFERENCES
 from tests.deployment.runs import assert_same_results
 from tests.deployment.slurm import one_node_slurm
 from tests.processes import PERTINFER, call
+from tests.workflow import shards
 
 ON_SLURM = (
     *("--profile", "profiles/slurm", "--cores", 2),
@@ -45,6 +47,14 @@ def test_the_default_workflow_gives_the_local_results(cluster, tmp_path, request
     assert len(jobs) < len(list(folder.glob("results/*/logs/*.log")))
     assert "a cluster" in (folder / ".snakemake/pertinfer_runs").read_text()
     assert_same_results(folder / "results", request.getfixturevalue("reference"))
+
+
+@pytest.mark.slow
+def test_shards_are_jobs_of_their_own_and_give_the_files_of_one(cluster, tmp_path):
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(shards.config_in(tmp_path)))
+    call(*cluster, *PERTINFER, "run", *shards.TARGETS, *ON_SLURM, folder=tmp_path)
+    shards.assert_shards_change_nothing(tmp_path)
+    assert sum("_of_2" in comment for comment, *_ in submitted(cluster)) == 4
 
 
 @pytest.mark.slow

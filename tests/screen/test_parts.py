@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.sparse import csr_matrix
 
-from pertinfer.screen import expectation
+from pertinfer.screen import expectation, verdicts
 from pertinfer.screen.expectation import Counts, Expectation, fit_expectation
 from pertinfer.screen.sums import sum_groups
 from pertinfer.statistics import benjamini_hochberg
@@ -44,3 +45,28 @@ def test_q_values_pass_over_missing_tests():
     p_values = pd.Series([0.04, np.nan, 0.001, 0.5, np.nan, 0.03])
     found = benjamini_hochberg(p_values.to_numpy())
     np.testing.assert_allclose(found, [0.16 / 3, np.nan, 0.004, 0.5, np.nan, 0.16 / 3])
+
+
+def plain_groups(names, z, changed):
+    groups = dict.fromkeys(names, "")
+    order = np.argsort(-(changed * z**2).sum(axis=1), kind="stable")
+    order = [row for row in order if changed[row].sum() >= verdicts.LEAST_CHANGED]
+    for first in order:
+        if groups[names[first]]:
+            continue
+        for other in order:
+            one, two = z[[first, other]][:, changed[first] | changed[other]]
+            lengths = np.sqrt(max((one**2 - 1).sum(), 1) * max((two**2 - 1).sum(), 1))
+            if other == first or one @ two / lengths >= verdicts.SAME_PHENOTYPE:
+                groups[names[other]] = groups[names[other]] or names[first]
+    return list(groups.values())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_phenotype_groups_are_those_of_plain_loops(seed):
+    rng, names = np.random.default_rng(seed), pd.Index([f"T{number}" for number in range(40)])
+    patterns = rng.normal(0, 4, (5, 80)) * (rng.random((5, 80)) < 0.2)
+    z = (rng.random((40, 5)) < 0.3) * rng.random((40, 5)) @ patterns + rng.normal(size=(40, 80))
+    expected = plain_groups(names, z, np.abs(z) > 3)
+    assert 2 < len(set(expected)) < 30
+    assert verdicts.phenotype_groups(names, z, np.abs(z) > 3) == expected

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from pertinfer.bundled import workflow_folder
+from tests.workflow import shards
 from tests.workflow.running import run_workflow
 
 
@@ -19,3 +20,11 @@ def test_the_real_screens_run_through_nempi(shared_data, tmp_path):
     results = tmp_path / "results/papalexi/nempi"
     assert pd.read_table(results / "gamma.tsv", index_col=0).shape == (8, 20_729)
     assert "STAT1" not in json.loads((results / "run.json").read_text())["no_signal"]
+
+
+@pytest.mark.full
+def test_shards_give_the_files_of_one_job(tmp_path):
+    config = shards.config_in(tmp_path)
+    run_workflow(tmp_path, *shards.TARGETS, config=config)
+    shards.assert_shards_change_nothing(tmp_path)
+    assert "Nothing to be done" in run_workflow(tmp_path, *shards.TARGETS, config=config)

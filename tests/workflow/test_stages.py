@@ -105,7 +105,7 @@ def test_contrasts_run_only_activity_and_a_screen_without_counts_goes_on(tumours
             "scale": "fold-change",
             "pathways": ["pid_v1"],
         },
-        "logs": {"expression": "logs.h5ad", "scale": "log"},
+        "logs": {"expression": "logs.h5ad", "scale": "log", "screen": {"shards": 2}},
     }
     with Server() as server:
         stock_priors(server)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -75,7 +75,7 @@ class DiskRows:
         return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
 
 
-CellMatrix = csr_matrix | DiskRows
+CellMatrix: TypeAlias = csr_matrix | DiskRows
 
 
 def row_blocks(rows: int, entries: int) -> list[slice]:

@@ -1,12 +1,13 @@
 """What each count would be without a perturbation: a negative binomial, by depth and batch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from pertinfer.data.disk_rows import CellMatrix
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.threads import blocks
 
@@ -25,13 +26,17 @@ OFFSET, MOST_RESIDUAL = 0.15, 5.0
 class Counts(NamedTuple):
     """A screen's counts, which are only ever dense a block at a time."""
 
-    matrix: csr_matrix  # cells by all genes
+    matrix: CellMatrix  # cells by all genes
     genes: NDArray[np.intp]  # the columns in use
     covariates: Matrix  # cells by an intercept, centred log depth, and what else is held fixed
     batches: NDArray[np.intp]
+    on_read: Callable[[int], object] | None = None  # is told each number of cells, for progress
 
     def dense(self, cells: Cells) -> Matrix:
-        return self.matrix[cells].toarray().take(self.genes, axis=1).astype(np.float32, copy=False)
+        if self.on_read:
+            self.on_read(len(cells))
+        values = csr_matrix(self.matrix[cells]).toarray().astype(np.float32, copy=False)
+        return values if len(self.genes) == values.shape[1] else values.take(self.genes, axis=1)
 
     def cut(self, cells: Cells) -> Iterator[Cells]:
         size = max(NUMBERS_PER_BLOCK // self.matrix.shape[1], 64)

@@ -118,7 +118,10 @@ class Result:
             if len(table := getattr(self, name)) or name not in _IF_ANY:
                 write_table(table, folder / f"{name}.tsv")
         with writing(folder / _EFFECTS):
-            self.effects.to_parquet(folder / _EFFECTS, index=False)
+            names = ["gene", "e_gene"]
+            self.effects.to_parquet(
+                folder / _EFFECTS, index=False, use_dictionary=names, write_statistics=names
+            )
         return self.facts()
 
     def facts(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Every guide and target against its contrast, after the control guides have checked each other."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ def q_values(effects: Effects) -> Floats:
 
 
 def sum_by(
-    rows: pd.DataFrame, keys: list[str], counts: Counts, model: Expectation, threads: int
+    rows: pd.DataFrame, keys: list[str], counts: Counts, model: Expectation, threads: int = 1
 ) -> Groups:
     """Of the cells in each group of `rows`."""
     grouped = rows.groupby(keys, sort=True)
@@ -127,17 +128,30 @@ def acting_controls(baseline: Baseline) -> list[str]:
 class Tests(NamedTuple):
     targets: pd.DataFrame  # `gene` and `cells`
     effects: Effects
+    q: Floats
     # `gene`, `guide` and `cells`; its `changed_genes`, and those on which it alone disagrees with
     # its siblings, `own_genes`; and the `knock_down` of its target, with `knock_down_error`.
     guides: pd.DataFrame
 
+    @staticmethod
+    def joined(parts: Sequence["Tests"]) -> "Tests":
+        targets, effects, q, guides = zip(*parts, strict=True)
+        return Tests(
+            pd.concat(targets, ignore_index=True),
+            Effects(*map(np.concatenate, zip(*effects, strict=True))),
+            np.concatenate(q),
+            pd.concat(guides, ignore_index=True),
+        )
 
-def test_targets(counts: Counts, baseline: Baseline, genes: pd.Index, threads: int) -> Tests:
-    members, model = baseline.design.members, baseline.model
-    guides = sum_by(members, ["gene", "guide"], counts, model, threads)
+
+def test_targets(
+    counts: Counts, baseline: Baseline, members: pd.DataFrame, genes: pd.Index
+) -> Tests:
+    """members: the design's rows of some targets."""
+    guides = sum_by(members, ["gene", "guide"], counts, baseline.model)
     # Against the others a cell may have two guides of one target, and must count once.
     whole = (
-        sum_by(members, ["gene"], counts, model, threads)
+        sum_by(members, ["gene"], counts, baseline.model)
         if members.duplicated(["cell", "gene"]).any()
         else None
     )
@@ -154,9 +168,9 @@ def test_targets(counts: Counts, baseline: Baseline, genes: pd.Index, threads: i
             [baseline.test(guides.sums.take(row), sizes[[row]]) for row in rows], len(genes)
         )
         columns["changed_genes"][rows] = (q_values(each) < Q_LEVEL).sum(axis=1)
-        if gene in genes:
-            columns["knock_down"][rows] = each.log2_fold_change[:, genes.get_loc(gene)]
-            columns["knock_down_error"][rows] = each.standard_error[:, genes.get_loc(gene)]
+        if (place := genes.get_loc(gene) if gene in genes else -1) >= 0:
+            columns["knock_down"][rows] = each.log2_fold_change[:, place]
+            columns["knock_down_error"][rows] = each.standard_error[:, place]
         if len(rows) > 1:
             factors, residuals = heterogeneity(each)
             is_own = (np.abs(residuals) > 5) & (
@@ -164,7 +178,8 @@ def test_targets(counts: Counts, baseline: Baseline, genes: pd.Index, threads: i
             )
             columns["own_genes"][rows] = is_own.sum(axis=1)
             # How far guides cut their own target is their strength, and no disagreement.
-            effects = effects.widened(np.where(genes == gene, 1, factors))
+            effects = effects.widened(np.where(np.arange(len(genes)) == place, 1, factors))
         found.append(effects)
     targets = members.groupby("gene")["cell"].nunique().rename("cells").reset_index()
-    return Tests(targets, stacked(found, len(genes)), guides.table.assign(**columns))
+    effects = stacked(found, len(genes))
+    return Tests(targets, effects, q_values(effects), guides.table.assign(**columns))

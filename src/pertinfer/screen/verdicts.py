@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from scipy.special import ndtri
 
 from pertinfer.data.cohort import CONTROL
@@ -40,15 +41,19 @@ def confounded_targets(design: Design, batches: NDArray[np.intp]) -> list[str]:
 
 
 def target_table(
-    tests: Tests, q: Floats, responses: Responses, genes: pd.Index, confounded: list[str]
+    tests: Tests, responses: Responses, genes: pd.Index, confounded: list[str]
 ) -> pd.DataFrame:
     table, effects = tests.targets.set_index("gene"), tests.effects
     rows, own = np.arange(len(table)), genes.get_indexer(table.index)
-    is_own = np.array([genes.isin(name.split("+")) for name in table.index])
+    parts = pd.Series(table.index).str.split("+", regex=False).explode()
+    parts = parts[parts.isin(genes)]
+    is_other = np.ones(tests.q.shape, bool)
+    is_other[parts.index, genes.get_indexer(parts)] = False
     measured = np.where(own >= 0, 1, np.nan)
     p_own = Effects(*(part[rows, own] for part in effects)).p_value * measured
-    changed = ((q < Q_LEVEL) & ~is_own).sum(axis=1)
-    has_effects = (np.where(is_own, 1, np.nan_to_num(q, nan=1)).min(axis=1) < EFFECT_LEVEL) | (
+    is_changed = (tests.q < Q_LEVEL) & is_other
+    changed = is_changed.sum(axis=1)
+    has_effects = ((tests.q < EFFECT_LEVEL) & is_other).any(axis=1) | (
         (responses.share > 0) & (changed >= LEAST_CHANGED)
     )
     table = table.assign(
@@ -63,9 +68,7 @@ def target_table(
         changed_genes=changed,
         has_effects=has_effects,
         group=phenotype_groups(
-            table.index,
-            np.nan_to_num(effects.z) * ~is_own,
-            (q < Q_LEVEL) & ~is_own & has_effects[:, None],
+            table.index, np.nan_to_num(effects.z) * is_other, is_changed & has_effects[:, None]
         ),
     )
     caution = " Its batches have too few other cells to compare with, which hides effects."
@@ -114,17 +117,18 @@ def phenotype_groups(names: pd.Index, z: Floats, changed: np.ndarray) -> list[st
     groups, energy = np.full(len(names), "", dtype=object), (changed * np.square(z)).sum(axis=1)
     order = np.argsort(-energy, kind="stable")
     free = order[changed[order].sum(axis=1) >= LEAST_CHANGED]
-    kept = changed[free].any(axis=0)
-    z, changed = z[:, kept], changed[:, kept]
-    while len(free):
-        first, either = z[free[0]], changed[free] | changed[free[0]]
-        lengths = np.sqrt(
-            np.maximum(either @ (first**2 - 1), 1)
-            * np.maximum((either * (z[free] ** 2 - 1)).sum(axis=1), 1)
-        )
-        alike = (either * z[free]) @ first / lengths >= SAME_PHENOTYPE
-        alike[0] = True
-        groups[free[alike]], free = names[free[0]], free[~alike]
+    names_of_free, z, changed = names[free], z[free], changed[free]
+    # A sum over the genes that either changes is one over the first's and one over the other's own.
+    marks, own, rest = csr_matrix(changed, dtype=z.dtype), z * changed, z * ~changed
+    products = csr_matrix(own) @ z.T + (csr_matrix(own) @ rest.T).T
+    squares = np.maximum(marks @ (rest**2 - ~changed).T + (own**2 - changed).sum(axis=1), 1)
+    is_alike = products >= SAME_PHENOTYPE * np.sqrt(squares * squares.T)
+    np.fill_diagonal(is_alike, True)
+    is_left = np.ones(len(free), bool)
+    while is_left.any():
+        first = is_left.argmax()
+        groups[free[is_left & is_alike[first]]] = names_of_free[first]
+        is_left &= ~is_alike[first]
     return groups.tolist()
 
 

@@ -1,5 +1,6 @@
 """A screen from files to a folder of results."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pertinfer.data.inputs import paths_in
@@ -10,6 +11,8 @@ from pertinfer.screen.analysis import analyse
 from pertinfer.screen.result import SCREEN, Result
 from pertinfer.settings import ScreenSettings
 
+Analysis = Callable[[Stages, ScreenSettings], Result]
+
 _FIGURES = tuple(
     f"figures/{name}.{ending}"
     for name in ("knock_down", "volcano", "responses", "effects", "calibration")
@@ -18,11 +21,15 @@ _FIGURES = tuple(
 
 
 def run_screen(
-    stages: Stages, settings: ScreenSettings, out: Path, figures: bool = False
+    stages: Stages,
+    settings: ScreenSettings,
+    out: Path,
+    figures: bool = False,
+    analysis: Analysis = analyse,
 ) -> Result:
     kind = SCREEN._replace(files=SCREEN.files + _FIGURES) if figures else SCREEN
     check_folder(out, kind, [*paths_in(stages.inputs), *paths_in(settings)])
-    result = analyse(stages, settings)
+    result = analysis(stages, settings)
 
     def write(folder: Path) -> Facts:
         if figures:

@@ -18,11 +18,13 @@ from pertinfer.sources.catalogue import (
     with_downloads,
 )
 from pertinfer.workflow.config import SIMULATED, Config, collections_in
+from pertinfer.workflow.sizes import megabytes
 
 REGULON_SHIFT = "regulons"  # in the place of a collection: SHIFT on activities
 _INPUT_KEYS = [field.name for field in fields(Inputs)]
 _PUBLIC_PRIORS = {"regulons": "collectri", "footprints": "progeny", "signalling": "omnipath"}
 _SIMULATED_PRIORS = {"tumours": "tumour_priors", "screen": "screen_priors"}
+_MEGABYTES_PER_SHARD = 2000
 _CELL_SUFFIXES = {".h5ad", ".h5", ".mtx"}
 
 
@@ -134,7 +136,18 @@ class Datasets:
         )
 
     def asks_for_screen(self, name: str) -> bool:
-        return bool(self.section(name, "screen") or self.priors(name))
+        return bool(self.section(name, "screen").keys() - {"shards"} or self.priors(name))
+
+    def screen_shards(self, name: str) -> int:
+        """By default from the size of a local file. A download's is unknown at the first run."""
+        source = with_downloads(self.config["datasets"][name]).get("expression")
+        size = megabytes([source]) if isinstance(source, str) and Path(source).exists() else 0
+        return self.section(name, "screen").get("shards", 1 + int(size // _MEGABYTES_PER_SHARD))
+
+    def files_read_in_blocks(self, name: str) -> list[str]:
+        path = Path(self.sources(name)["expression"])
+        is_store = path.suffix.lower() == ".h5ad" or is_zarr(path)
+        return self.files_in(str(path)) if is_store and self._is_single_cell(name) else []
 
     def optional_file(self, name: str, section: str, key: str) -> list[str]:
         return _listed(self.section(name, section).get(key))

@@ -6,19 +6,21 @@ from pathlib import Path
 from pertinfer.errors import InputError, writing
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import ScreenSettings
-from pertinfer.steps.screen import run_screen
+from pertinfer.steps.screen import Analysis, run_screen
 
 SKIPPED = "skipped.txt"
 
 
-def run_or_skip(stages: Stages, settings: ScreenSettings, out: Path, is_asked: bool) -> bool:
+def run_or_skip(
+    stages: Stages, settings: ScreenSettings, out: Path, is_asked: bool, analysis: Analysis
+) -> bool:
     """Whether there are results; if not, `out` holds the reason.
 
     is_asked: the config has settings or priors for this stage, so that counts which it cannot
         analyse are an error.
     """
     try:
-        run_screen(stages, settings, out)
+        run_screen(stages, settings, out, analysis=analysis)
     except InputError as error:
         if isinstance(error.__context__, OSError) or (is_asked and stages.cohort.scale == "counts"):
             raise

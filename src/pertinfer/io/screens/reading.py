@@ -25,7 +25,7 @@ from pertinfer.io.tables.sources import rows_of
 if TYPE_CHECKING:
     from anndata import AnnData
 
-MOST_CELLS = 10_000_000
+MOST_CELLS, MOST_TARGETS = 10_000_000, 50_000
 
 
 def read_screen(inputs: Inputs, name: str, reading: Reading) -> Cohort:
@@ -42,11 +42,8 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
     )
     data = _of_plain_matrix(origin, reading.threads) if data is None else data
     notes.insert(0, Note("expression", "read", data.n_obs, f"cells by {data.n_vars:,} features"))
-    if data.n_obs > MOST_CELLS:
-        raise InputError(
-            f"{origin} has {data.n_obs:,} cells, and the limit is {MOST_CELLS:,}. Give the "
-            "filtered matrix, without empty droplets, or one experiment at a time."
-        )
+    advice = "Give the filtered matrix, without empty droplets, or one experiment at a time."
+    _check_limit(origin, data.n_obs, MOST_CELLS, "cells", advice)
     obs, calls = _cell_table(data, inputs, notes)
     names = annotations.gene_names(data.var)
     is_gene = annotations.is_gene_feature(data.var) & ~names.str.fullmatch(SUMMARY_ROW)
@@ -54,6 +51,8 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
     notes.append(Note("expression", "dropped", int((~is_gene).sum()), detail))
     measured, by_id = set(names[is_gene]), _names_by_id(data.var, names)
     labels, guides = Labelling(obs, calls, measured, by_id, inputs, reading, notes).read()
+    advice = "Check that the labels name targets, and not guides or cells."
+    _check_limit(origin, labels["gene"].nunique(), MOST_TARGETS, "targets", advice)
     if calls and "guide" not in obs:
         obs = obs.assign(guide=calls.cells["guide"])
     obs = with_batch(obs, labels, inputs, notes)
@@ -93,6 +92,11 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
         notes,
         guides=guides,
     )
+
+
+def _check_limit(origin: Source, number: int, limit: int, unit: str, advice: str) -> None:
+    if number > limit:
+        raise InputError(f"{origin} has {number:,} {unit}, and the limit is {limit:,}. {advice}")
 
 
 def _of_plain_matrix(source: Source, threads: int) -> "AnnData":

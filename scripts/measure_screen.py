@@ -1,0 +1,7 @@
+from pertinfer.steps.screen_shards import Shard, measure_shard
+from pertinfer.workflow.job import job
+from pertinfer.workflow.stages import stages_of
+
+with job(snakemake.log[0]):
+    shard, out = Shard(*map(int, snakemake.wildcards.shard.split("_of_"))), snakemake.output
+    measure_shard(stages_of(snakemake), snakemake.input.plan, shard, out.measured, out.teachers)

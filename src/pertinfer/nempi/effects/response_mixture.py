@@ -1,0 +1,66 @@
+"""A target's scores as a mixture of the unperturbed cells' scores and a shifted copy of those."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import softmax
+
+from pertinfer.preprocess.matrices import Floats
+
+SHARES = np.linspace(0.025, 0.975, 20)
+SHARE_PRIOR = np.log(
+    SHARES * np.sqrt(1 - SHARES)
+)  # a guide that acts does so in most cells, not all
+SHIFTS, SPREADS = 16, np.array([0.7, 1.0, 1.3, 1.7])
+SPREAD_PRIOR = np.log([0.15, 0.55, 0.2, 0.1])
+GUIDE_CONCENTRATION = 4  # how alike the responding shares of a target's guides are beforehand
+# From a target's share to that of one of its guides: beta distributions.
+_GUIDE_SHARES = softmax(
+    np.outer(GUIDE_CONCENTRATION * SHARES - 1, np.log(SHARES))
+    + np.outer(GUIDE_CONCENTRATION * (1 - SHARES) - 1, np.log(1 - SHARES)),
+    axis=1,
+)
+_GRID = np.linspace(-12, 12, 481)
+
+
+def responding(
+    scores: Floats, reach: Floats, null: Floats, guides: NDArray
+) -> tuple[Floats, float]:
+    """Each cell's probability, over the unknown shares, shift and spread; and the mean shift."""
+    counts = np.histogram(null, len(_GRID), (_GRID[0] - 0.025, _GRID[-1] + 0.025))[0] / len(null)
+    density = gaussian_filter1d(counts, 20 * len(null) ** -0.2) + 1e-4 / (1 + _GRID**2) ** 2
+    largest = max(np.quantile(scores, 0.98), 2 * scores.mean())
+    shifts = np.geomspace(0.9 * scores.mean(), largest, SHIFTS)
+    # A response scatters the more, the larger it is. A very low score is none.
+    spreads = SPREADS[:, None] ** np.minimum(shifts / 2, 1.5)
+    scores = np.maximum(scores, -1.5)
+    moved = (scores - shifts[:, None] * reach) / spreads[..., None]
+    ratios = (
+        np.interp(moved, _GRID, density) / spreads[..., None] / np.interp(scores, _GRID, density)
+    )
+    ratios = ratios.reshape(-1, len(scores)).astype(np.float32)
+
+    # Guides by shares by kinds of response.
+    members = list(pd.Series(guides).groupby(guides).indices.values())
+    logs = np.array(
+        [
+            [np.log(1 - share + share * ratios[:, own]).sum(axis=1) for share in SHARES.tolist()]
+            for own in members
+        ]
+    )
+    peaks = logs.max(axis=1, keepdims=True).astype(float)
+    of_guide = _GUIDE_SHARES if len(members) > 1 else np.eye(len(SHARES))
+    likelihoods = np.exp(logs - peaks)
+    by_target = of_guide @ likelihoods + 1e-300
+    posterior = softmax(
+        (np.log(by_target) + peaks).sum(axis=0) + SHARE_PRIOR[:, None] + SPREAD_PRIOR.repeat(SHIFTS)
+    )
+    probability = np.empty(len(scores))
+    for own, weights in zip(
+        members, of_guide.T @ (posterior / by_target) * likelihoods, strict=True
+    ):
+        shares, kinds = np.nonzero(weights > 1e-3 * weights.max())
+        odds = (SHARES / (1 - SHARES))[shares, None] * ratios[:, own][kinds]
+        probability[own] = np.average(odds / (1 + odds), axis=0, weights=weights[shares, kinds])
+    return probability, float(posterior.sum(axis=0) @ np.tile(shifts, len(SPREADS)))

@@ -1,0 +1,168 @@
+"""What all of a screen's targets share: the counts, the unperturbed cells, the pieces of work."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from pertinfer.activity.model import FOOTPRINTS, REGULATORS
+from pertinfer.data.cohort import Cohort
+from pertinfer.data.disk_rows import CellMatrix, in_blocks
+from pertinfer.data.guides import guide_table
+from pertinfer.data.inputs import Inputs
+from pertinfer.errors import InputError, examples
+from pertinfer.io.pathways.priors import read_prior
+from pertinfer.nempi.effects.responses import Background, Reader, fit_background
+from pertinfer.preprocess.cells import depth_from_values
+from pertinfer.preprocess.confounders import encoded, named_column
+from pertinfer.preprocess.depth import CellDepth, cell_totals, fit_cell_depth
+from pertinfer.preprocess.splits import random_ranks
+from pertinfer.preprocess.stages import Stages
+from pertinfer.screen.design import Design, make_design
+from pertinfer.screen.expectation import Counts
+from pertinfer.screen.testing import Baseline, acting_controls, fit_baseline
+from pertinfer.screen.verdicts import control_table
+from pertinfer.settings import ScreenSettings
+
+logger = logging.getLogger(__name__)
+
+LEAST_MEAN, LEAST_TOTAL = 0.005, 10  # counts of a gene that is tested: per cell, and in all
+SIGNATURE_GENES = 2000
+PANEL_GENES = 2000  # with no more, a cell's total moves with the effects and is no depth
+MOST_TESTS = 400_000_000  # targets times tested genes
+CELLS_PER_PIECE = 8192
+
+
+class Plan(NamedTuple):
+    inputs: Inputs
+    counts: Counts
+    genes: pd.Index  # those that are tested
+    is_depth_estimated: bool
+    ranks: NDArray[np.intp]  # the cells in a random order
+    design: Design  # as given; the baseline's lacks the control guides that act
+    baseline: Baseline
+    acting: list[str]
+    controls: pd.DataFrame  # their rows of the table of guides
+    signature_genes: NDArray[np.intp]  # among `genes`
+    background: Background
+    # The design's members by runs of targets, with each `target`'s number.
+    pieces: list[pd.DataFrame]
+    priors: dict[str, pd.DataFrame]
+
+    def reader(self) -> Reader:
+        return _reader(self.counts, self.baseline, self.signature_genes)
+
+    def over(self, matrix: CellMatrix | None) -> "Plan":
+        """With these counts. Without any, it can be handed to another process."""
+        return self._replace(counts=self.counts._replace(matrix=matrix))
+
+
+def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
+    stages.inputs = replace(stages.inputs, assay=stages.inputs.assay or "single-cell")
+    sources = {REGULATORS: settings.regulons, FOOTPRINTS: settings.footprints}
+    priors = {
+        kind: read_prior(source, stages.reading.namer) for kind, source in sources.items() if source
+    }
+    cohort, threads = stages.cohort, stages.threads
+    if cohort.scale != "counts":
+        raise InputError(
+            f"{cohort.name!r} holds no counts, which the tests of a screen need. Give the raw "
+            "counts, if need be by naming their layer (--layer)."
+        )
+    cells, guides = cohort.samples.index, guide_table(cohort)
+    ranks = random_ranks(cells, settings.seed)
+    design = make_design(guides, cells, settings.contrast, np.random.default_rng(settings.seed))
+    names = design.members["gene"].unique()
+    tested = _tested_genes(cohort, guides["gene"].unique())
+    if len(names) * len(tested) > MOST_TESTS:
+        raise InputError(
+            f"{len(names):,} targets and {len(tested):,} genes make more than {MOST_TESTS:,} "
+            "tests, which is the limit. Analyse some targets at a time, with the controls."
+        )
+    estimated, genes = _estimated_depth(cohort), cohort.genes[tested]
+    counts = _counts(cohort, tested, estimated, stages.inputs.adjust_for)
+    with threadpool_limits(1):  # BLAS's own threads could change the last bits
+        baseline = fit_baseline(counts, design, ranks, threads)
+        acting = acting_controls(baseline)
+        controls = control_table(baseline, acting)
+        if acting:
+            baseline = fit_baseline(counts, design.without_controls(acting), ranks, threads)
+            again = control_table(baseline, acting)
+            controls = pd.concat([again, controls[controls["guide"].isin(acting)]])
+        chosen = _signature_genes(baseline, genes, names)
+        background = fit_background(
+            _reader(counts, baseline, chosen),
+            design.members["cell"].to_numpy(),
+            np.flatnonzero(baseline.design.reference),
+            counts.covariates[:, 1],
+            ranks,
+        )
+    known = counts, genes, estimated is not None, ranks, design, baseline, acting, controls
+    return Plan(stages.inputs, *known, chosen, background, _pieces(design.members), priors)
+
+
+def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> NDArray[np.intp]:
+    totals = np.zeros(len(cohort.genes))
+    for _, part in in_blocks(cohort.expression, "Counting the genes"):
+        totals += np.ones(part.shape[0], part.dtype) @ part
+    least = np.where(cohort.genes.isin(targets), 0, LEAST_MEAN * len(cohort.samples))
+    if not len(genes := np.flatnonzero(totals >= np.maximum(least, LEAST_TOTAL))):
+        raise InputError(
+            f"No gene of {cohort.name!r} is counted often enough, in every cell, to be tested."
+        )
+    if (is_missing := np.isnan(totals)).any():
+        logger.warning(
+            "Genes with missing counts are not tested: %s.", examples(cohort.genes[is_missing])
+        )
+    return genes
+
+
+def _counts(
+    cohort: Cohort, genes: NDArray[np.intp], estimated: CellDepth | None, adjust_for: Sequence[str]
+) -> Counts:
+    samples = cohort.samples
+    depths = estimated.of(cohort) if estimated else samples["depth"].to_numpy(float)
+    further = [encoded(name, named_column(samples, name)) for name in adjust_for]
+    covariates = np.column_stack([np.ones(len(depths)), np.log(depths), *further])
+    covariates[:, 1:] -= covariates[:, 1:].mean(axis=0)
+    batches = pd.factorize(
+        samples.reindex(columns=["batch"])["batch"], sort=True, use_na_sentinel=False
+    )[0]
+    return Counts(cohort.expression, genes, covariates.astype(np.float32), batches)
+
+
+def _estimated_depth(cohort: Cohort) -> CellDepth | None:
+    """None if the cohort's own depths will do."""
+    if "depth" in cohort.samples and (cohort.samples["depth"] > 0).all():
+        return depth_from_values(cohort) if len(cohort.genes) <= PANEL_GENES else None
+    return fit_cell_depth(cohort, cell_totals(cohort))
+
+
+def _signature_genes(baseline: Baseline, genes: pd.Index, names: Sequence[str]) -> NDArray[np.intp]:
+    """The targets' transcripts, and the genes that single cells measure best."""
+    is_chosen = genes.isin([part for name in names for part in name.split("+")])
+    information = baseline.total.expected * np.sqrt(baseline.model.dispersions + 0.05)
+    is_chosen[np.argsort(-information, kind="stable")[:SIGNATURE_GENES]] = True
+    return np.flatnonzero(is_chosen)
+
+
+def _reader(counts: Counts, baseline: Baseline, genes: NDArray[np.intp]) -> Reader:
+    chosen = counts._replace(genes=counts.genes[genes])
+    return partial(baseline.model.take(genes).steady_residuals, chosen)
+
+
+def _pieces(members: pd.DataFrame) -> list[pd.DataFrame]:
+    """They follow from the data alone, so that no result depends on threads or shards.
+
+    Every piece reads its own cells, so pieces are the larger the more guides a cell has.
+    """
+    targets = pd.factorize(members["gene"], sort=True)[0]
+    sizes, guides_per_cell = np.bincount(targets), len(members) / members["cell"].nunique()
+    pieces = (np.cumsum(sizes) - sizes) // (CELLS_PER_PIECE * guides_per_cell**2)
+    return [rows for _, rows in members.assign(target=targets).groupby(pieces[targets])]
