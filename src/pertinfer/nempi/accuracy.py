@@ -3,6 +3,8 @@
 Both are asked with the confounders held fixed, and either may be impossible to test.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -12,7 +14,9 @@ from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.ranking import area_under_roc, average_precision, count_above
 from pertinfer.preprocess.confounders import Confounders, label_log_odds, orthonormal_basis
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.preprocess.reference import evenly
 from pertinfer.preprocess.splits import fold_numbers
+from pertinfer.progress import with_progress
 
 SIGNAL_LEVEL = 0.01  # a P-gene's samples can be recognised below this p-value
 GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfect one
@@ -24,12 +28,13 @@ UNTESTED, TRUSTED = "untested", ("good", "weak")
 _MEASURES = ["average_precision", "chance", "auc", "p_value"]
 _OF_CONFOUNDERS = ["confounders_average_precision", "confounders_auc"]
 _FOLDS = 5
+MOST_NEGATIVES = 5000  # samples without a label that its odds are fitted on
 
 
 def accuracy_table(
     observed: pd.DataFrame,
     effect_p_values: Floats,
-    scores: Floats | None,
+    scores: Iterable[Floats] | None,
     held: Confounders,
     controls: NDArray[np.bool_] | None,
 ) -> pd.DataFrame:
@@ -46,14 +51,14 @@ def accuracy_table(
     effects = np.where(is_rare & (effects == "no"), UNTESTED, effects)
     baselines = () if controls is None else (controls, ~labels[effects != "no"].any(axis=0))
     table = pd.DataFrame(np.nan, observed.index.rename("gene"), _MEASURES + _OF_CONFOUNDERS)
-    for row, positive in enumerate(() if scores is None else labels):
-        assert scores is not None
-        known = ~np.isnan(scores[row])
+    rows = () if scores is None else with_progress(scores, len(labels), "Judging the P-genes")
+    for row, (own, positive) in enumerate(zip(rows, labels, strict=False)):
+        known = ~np.isnan(own)
         # The published recipe gives controls no log odds, and so no scores.
         enough = (m for m in baselines if (m & known & ~positive).sum() >= LEAST_CONTROLS)
         baseline = next(enough, known)
         table.iloc[row] = _measures(
-            positive[known], scores[row, known], held.take(known), baseline[known]
+            positive[known], own[known], held if known.all() else held.take(known), baseline[known]
         )
     floor = table[["chance", "confounders_average_precision"]].max(axis=1)
     is_good = table["average_precision"] - floor >= GOOD_GAIN * (1 - floor)
@@ -82,15 +87,31 @@ def _measures(
     ]
 
 
+def usual_log_odds(design: Floats, positive: NDArray[np.bool_], new: Floats) -> Floats:
+    """Of a label in the `new` samples, from the confounders alone."""
+    chosen, offset = _case_control(positive)
+    return label_log_odds(design[chosen], positive[chosen], new) + offset
+
+
+def _case_control(positive: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], float]:
+    """The positives with enough negatives, and what corrects log odds that were fitted on those."""
+    negatives, chosen = np.flatnonzero(~positive), positive.copy()
+    kept = negatives[evenly(len(negatives), max(MOST_NEGATIVES, 5 * int(positive.sum())))]
+    chosen[kept] = True
+    return chosen, float(np.log(max(len(kept), 1) / max(len(negatives), 1)))
+
+
 def _from_confounders(positive: NDArray[np.bool_], held: Confounders) -> Floats:
     """Out-of-fold scores from the confounders alone."""
     scores = np.zeros(len(positive))
     if held.names:
-        folds = fold_numbers(positive[:, None], held.units, _FOLDS, np.random.default_rng(0))
+        chosen, rng = np.flatnonzero(_case_control(positive)[0]), np.random.default_rng(0)
+        of_unit, units = np.arange(held.units.max() + 1) % _FOLDS, held.units[chosen]
+        of_unit[units] = fold_numbers(positive[chosen, None], units, _FOLDS, rng)
+        folds = of_unit[held.units]
         for hidden in folds == np.unique(folds)[:, None]:
-            scores[hidden] = label_log_odds(
-                held.design[~hidden], positive[~hidden], held.design[hidden]
-            )
+            seen = chosen[~hidden[chosen]]
+            scores[hidden] = label_log_odds(held.design[seen], positive[seen], held.design[hidden])
     return scores
 
 

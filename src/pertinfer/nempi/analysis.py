@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data.p_genes import gene_of
+from pertinfer.io.results.matrices import is_large
 from pertinfer.io.results.record import Run
 from pertinfer.nempi.data import as_labelled, read_data, with_current_names
 from pertinfer.nempi.estimate import Estimate, Fit
@@ -38,7 +39,9 @@ def analyse(stages: Stages, settings: NempiSettings) -> Result:
     assert cohort is not None
     expressed = 0
     if data.normalised is not None:
-        own = data.normalised[data.normalised.index.isin([*genes, *map(gene_of, genes)])]
+        # A large screen's own transcripts would outweigh its results.
+        kept = [] if is_large(*estimate.gamma.shape) else [*genes, *map(gene_of, genes)]
+        own = data.normalised[data.normalised.index.isin(kept)]
         cohort, expressed = observed_part(cohort, genes, own), len(data.normalised)
     return Result(
         **{field.name: getattr(estimate, field.name) for field in fields(Fit)},

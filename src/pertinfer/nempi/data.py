@@ -7,6 +7,7 @@ import pandas as pd
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory
+from pertinfer.data.labels import NOT_GENES
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.schema import stored
 from pertinfer.data.types import Assay
@@ -15,6 +16,7 @@ from pertinfer.io.annotations import is_annotated
 from pertinfer.io.data_sets import read_log_odds
 from pertinfer.io.tables.sources import matrix_of
 from pertinfer.nempi.inputs import Problem, align
+from pertinfer.nempi.limits import FROM_EXPRESSION, FROM_LOG_ODDS, Limits
 from pertinfer.preprocess.lesions import with_lesion_labels
 from pertinfer.preprocess.log_odds import LogOddsModel
 from pertinfer.preprocess.normalise import Normaliser
@@ -88,7 +90,10 @@ def read_data(stages: Stages, settings: NempiSettings, as_log_odds: bool = False
             raise InputError("Say which samples are perturbed: give labels or mutations.")
         values, cohort = read_log_odds(inputs, stages.reading)
         cohort = with_p_genes(cohort, settings.genes)
+        _check_size(FROM_LOG_ODDS, cohort, settings)
         return Data(values, cohort.labels, cohort=cohort, adjust_for=inputs.adjust_for)
+    limits = FROM_LOG_ODDS if settings.reads_log_odds else FROM_EXPRESSION
+    _check_size(limits, stages.cohort, settings)
     normalised, normaliser = stages.normalised(settings.recipe)
     labelled = cohort = with_p_genes(stages.cohort, settings.genes)
     if settings.label_sources:
@@ -100,3 +105,8 @@ def read_data(stages: Stages, settings: NempiSettings, as_log_odds: bool = False
     cohort = replace(cohort, notes=labelled.notes)
     preparation = Preparation(cohort.assay, normaliser, model)
     return Data(values, labelled.labels, preparation, cohort, normalised, inputs.adjust_for)
+
+
+def _check_size(limits: Limits, cohort: Cohort, settings: NempiSettings) -> None:
+    genes = settings.genes or set(cohort.labels["gene"].tolist()).difference(NOT_GENES)
+    limits.check(len(cohort.samples), len(genes))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.genotypes import unknown_matrix
@@ -28,6 +29,14 @@ class LabelRows(NamedTuple):
     weights: NDArray[np.float64]
 
 
+class Marks(NamedTuple):
+    """The P-genes' labels, by place. Of several for one sample and gene, the heaviest counts."""
+
+    p_genes: NDArray[np.intp]
+    samples: NDArray[np.intp]
+    weights: NDArray[np.floating]
+
+
 class Problem(NamedTuple):
     """Aligned inputs of a fit."""
 
@@ -36,27 +45,44 @@ class Problem(NamedTuple):
     samples: pd.Index
     # E-genes by samples, contiguous in either order, float32 or float64; NaN is no evidence.
     log_odds: NDArray[np.floating]
-    # P-genes by samples; zero where there is no label.
-    label_weights: NDArray[np.float64]
+    marks: Marks
     is_control: NDArray[np.bool_]
     network: Network | None
     labels: LabelRows | None = None
     # P-genes by samples: the lack of a label says nothing, as off a panel. None if it always does.
     unknown: NDArray[np.bool_] | None = None
 
+    @property
+    def label_weights(self) -> NDArray[np.float64]:
+        """P-genes by samples; zero where there is no label."""
+        weights = np.zeros((len(self.p_genes), len(self.samples)))
+        np.maximum.at(weights, self.marks[:2], self.marks.weights)
+        return weights
+
+    @property
+    def memberships(self) -> csr_array:
+        """Samples by P-genes: the weights, cut at one."""
+        genes, samples, weights = self.marks
+        heaviest = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+        places = (samples * len(self.p_genes) + genes)[heaviest]
+        kept = heaviest[np.unique(places, return_index=True)[1]]
+        entries = np.minimum(weights[kept], 1), (samples[kept], genes[kept])
+        return csr_array(entries, (len(self.samples), len(self.p_genes)))
+
     def reordered(self, order: NDArray[np.intp]) -> "Problem":
         """With the samples and their labels in this order. The values stay as they are."""
         assert self.labels is not None
+        places = np.argsort(order)
         return self._replace(
             samples=self.samples[order],
-            label_weights=self.label_weights[:, order],
+            marks=self.marks._replace(samples=places[self.marks.samples]),
             is_control=self.is_control[order],
             unknown=None if self.unknown is None else self.unknown[:, order],
-            labels=self.labels._replace(samples=np.argsort(order)[self.labels.samples]),
+            labels=self.labels._replace(samples=places[self.labels.samples]),
         )
 
     def by_sample(self, values: NDArray) -> pd.DataFrame:
-        return pd.DataFrame(values, self.p_genes, self.samples)
+        return pd.DataFrame(values, self.p_genes, self.samples, copy=False)
 
     def by_p_gene(self, values: NDArray) -> pd.DataFrame:
         return pd.DataFrame(values, self.p_genes, self.p_genes.rename(None))
@@ -91,8 +117,7 @@ def align(
     p_genes = _p_genes(genes, set(named[weights > 0].tolist()) - {"", *NOT_GENES})
     rows = _places(named.tolist(), p_genes)
     modelled = rows >= 0
-    label_weights = np.zeros((len(p_genes), len(samples)))
-    np.maximum.at(label_weights, (rows[modelled], columns[modelled]), weights[modelled])
+    marks = Marks(rows[modelled], columns[modelled], weights[modelled])
     is_control = np.zeros(len(samples), dtype=bool)
     is_control[columns[(named == CONTROL) & (weights > 0)]] = True
     given = None if network is None else align_network(network, p_genes)
@@ -103,7 +128,7 @@ def align(
     kept = LabelRows._make(entry[(weights > 0) & (named != "")] for entry in entries)
     unknown = None if weights.all() else unknown_matrix(labels, p_genes.tolist(), samples)
     return Problem(
-        p_genes, log_odds.index, samples, values, label_weights, is_control, given, kept, unknown
+        p_genes, log_odds.index, samples, values, marks, is_control, given, kept, unknown
     )
 
 
@@ -119,7 +144,9 @@ def align_gamma(log_odds: pd.DataFrame, gamma: pd.DataFrame) -> Problem:
     weights = np.zeros((len(p_genes), len(samples)))
     weights[:, columns[columns >= 0]] = given[genes.get_indexer(p_genes)][:, columns >= 0]
     no_controls = np.zeros(len(samples), dtype=bool)
-    return Problem(p_genes, log_odds.index, samples, values, weights, no_controls, None)
+    rows, columns = np.nonzero(weights)
+    marks = Marks(rows, columns, weights[rows, columns])
+    return Problem(p_genes, log_odds.index, samples, values, marks, no_controls, None)
 
 
 def places_in_model(e_genes: list[str], log_odds: pd.DataFrame) -> NDArray[np.intp]:

@@ -1,7 +1,7 @@
 """What a user holds of a fit: its tables, and the ways to use, keep and read them again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,7 @@ from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
 from pertinfer.io.results.folder import Kind, model_files, tables
 from pertinfer.io.results.graphml import write_network
+from pertinfer.io.results.matrices import matrices, read_matrix, write_matrix
 from pertinfer.io.results.observed import OBSERVED
 from pertinfer.io.results.record import Run, read_kind, read_run, save_results
 from pertinfer.io.results.store import load_model, save_model
@@ -34,12 +35,13 @@ if TYPE_CHECKING:
     from pertinfer.data.inputs import TableLike
     from pertinfer.io.frames import Expression
 
-_BY_GENE = ("gamma", "omega", "phi", "edges", "theta")
-_OF_VALIDATION = tuple(field.name for field in fields(Validation))
+_BY_GENE = ("phi", "edges", "theta")
+_LISTS = ("contradicted", "suspects")
 NEMPI = Kind(
     "nempi",
     (
-        *tables(*_BY_GENE, "trace", "e_genes", "accuracy", *_OF_VALIDATION),
+        *tables(*_BY_GENE, "trace", "e_genes", "accuracy", *_LISTS),
+        *matrices("gamma", "omega", "out_of_fold"),
         *("network.graphml", *model_files("model"), *OBSERVED),
     ),
 )
@@ -163,10 +165,8 @@ class Result(Fit):
         return self.model.apply(Stages(as_fitted(inputs, self.run.settings), threads))[0]
 
     def annotations(self) -> Annotations:
-        matrices = {"gamma": self.gamma.T, "omega": self.omega.T}
-        if self.validation:
-            matrices["out_of_fold"] = self.out_of_fold.T
-        return Annotations(matrices, matrices)
+        by_sample = {name: matrix.T for name, matrix in _matrices(self).items()}
+        return Annotations(by_sample, by_sample)
 
     def annotate(self, adata: "AnnData", *, prefix: str = "") -> None:
         """Write the results per sample into an AnnData.
@@ -206,11 +206,12 @@ class Result(Fit):
         save_results(Path(folder), NEMPI, self.run, self._write)
 
     def _write(self, folder: Path) -> dict[str, Any]:
+        for name, matrix in _matrices(self).items():
+            write_matrix(matrix, folder, name)
         for name in _BY_GENE:
             write_table(getattr(self, name).rename_axis(index="gene"), folder / f"{name}.tsv")
-        others = {"trace": self.trace, "e_genes": self.e_genes, "accuracy": self.accuracy}
-        for name, table in (others | (vars(self.validation) if self.validation else {})).items():
-            write_table(table, folder / f"{name}.tsv")
+        for name in ("trace", "e_genes", "accuracy", *(_LISTS if self.validation else ())):
+            write_table(getattr(self, name), folder / f"{name}.tsv")
         write_network(self.phi, self.edges, folder / "network.graphml", self.run.samples.simulated)
         save_model(self.model, folder / "model")
         return self.facts()
@@ -235,6 +236,11 @@ class Result(Fit):
         size = f"{counted(genes, 'P-gene')} in {samples:,} {self.run.samples.unit}"
         checked = "cross-validated" if self.validation else "not cross-validated"
         return f"<NEMπ result: {size}; estimator {self.estimator!r}, {checked}>"
+
+
+def _matrices(result: Result) -> dict[str, pd.DataFrame]:
+    found = {"gamma": result.gamma, "omega": result.omega}
+    return found | ({"out_of_fold": result.out_of_fold} if result.validation else {})
 
 
 def load(folder: str | PathLike[str]) -> Result:
@@ -265,9 +271,9 @@ def load(folder: str | PathLike[str]) -> Result:
     def listed(name: str) -> pd.DataFrame:
         return read_table(folder / f"{name}.tsv", text=["sample", "gene"])
 
-    gamma, validation = matrix("gamma"), None
+    gamma, validation = read_matrix(folder, "gamma"), None
     if "out_of_fold.tsv" in record["results"]:
-        validation = Validation(matrix("out_of_fold"), *map(listed, _OF_VALIDATION[1:]))
+        validation = Validation(read_matrix(folder, "out_of_fold"), *map(listed, _LISTS))
     # Folders of format 1 lack some columns, or the whole table.
     accuracy = pd.DataFrame({"trust": UNTESTED, "has_effects": UNTESTED}, gamma.index)
     if "accuracy.tsv" in record["results"]:
@@ -280,7 +286,7 @@ def load(folder: str | PathLike[str]) -> Result:
             NempiSettings(method=record["settings"]["method"]), is_expression
         ),
         gamma=gamma,
-        omega=matrix("omega"),
+        omega=read_matrix(folder, "omega"),
         phi=matrix("phi", int),
         edges=matrix("edges"),
         theta=read_table(folder / "theta.tsv", ["gene"], ["parent"])["parent"],

@@ -6,21 +6,23 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from pertinfer.data.cohort import CONTROL, NOTHING_FOUND
 from pertinfer.data.genotypes import unknown_matrix
 from pertinfer.errors import examples
-from pertinfer.nempi.accuracy import TRUSTED, UNTESTED, accuracy_table
+from pertinfer.nempi.accuracy import TRUSTED, UNTESTED, accuracy_table, usual_log_odds
 from pertinfer.nempi.data import Data
 from pertinfer.nempi.effects.study import make_study
 from pertinfer.nempi.estimate import Checks, Estimate
 from pertinfer.nempi.estimators import fit_data
 from pertinfer.nempi.inputs import align
-from pertinfer.preprocess.confounders import is_experiment, label_log_odds
+from pertinfer.preprocess.confounders import is_experiment
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.splits import hidden_samples, label_matrix
+from pertinfer.progress import with_progress
 from pertinfer.settings import NempiSettings
 from pertinfer.threads import in_threads
 
@@ -28,6 +30,7 @@ CONTRADICTION = 0.2  # the data contradict a label if they cut its odds to this 
 CALL = 0.5
 # A suspect's odds are also this many times those that the confounders alone give it.
 SUSPICION = 2.0
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,35 +59,47 @@ def judge(data: Data, settings: NempiSettings, result: Estimate, threads: int = 
         checks = result.checks or _checks_by_refitting(data, labels, settings, result, threads)
         scores = checks.out_of_fold() if settings.folds else None
         samples, tested = checks.samples.map(str), checks.tested
-        stated = labels.replace({"gene": {CONTROL: NOTHING_FOUND}})
-        assayed = label_matrix(stated, genes, samples)
-        observed = assayed.reindex(columns=samples, fill_value=0)
+        observed, assayed = _observed(labels, genes, samples)
         unknown = unknown_matrix(labels, genes, samples)
         is_control = samples.isin(labels["sample"][labels["gene"] == CONTROL])
+
+        def of_tested(row: Floats, is_unknown: Mask) -> Floats:
+            return np.where(is_unknown, np.nan, row)[tested]
+
         accuracy = accuracy_table(
-            observed.iloc[:, tested],
+            pd.DataFrame(observed[:, tested], genes, copy=False),
             checks.effect_p_values,
-            None if scores is None else np.where(unknown, np.nan, scores)[:, tested],
+            None if scores is None else map(of_tested, scores, unknown),
             checks.confounders.take(tested),
             is_control[tested] if _is_controlled(data, genes) else None,
         )
-        accuracy["labelled"] = assayed.sum(axis=1)
+        accuracy["labelled"] = observed.sum(axis=1)
         _warn(accuracy, validated=scores is not None)
         if scores is None:
             return Verdict(accuracy, checks.confounders.names, None)
-        out_of_fold = pd.DataFrame(scores, result.gamma.index, samples)
         # For a sample without any label, that lack is all the evidence beside its expression.
-        gamma = result.gamma.rename(columns=str)
-        unlabelled = gamma.columns.difference(assayed.columns)
-        out_of_fold.loc[:, unlabelled] = gamma[unlabelled]
-        contradicted, suspects = _disagreements(observed, unknown, out_of_fold, accuracy, checks)
-    places = observed.index.get_indexer(suspects["gene"]), samples.get_indexer(suspects["sample"])
-    suspects["assayed"] = suspects["sample"].isin(assayed.columns) & ~unknown[places]
-    out_of_fold = out_of_fold.reindex(columns=result.gamma.columns.map(str))
-    candidates = out_of_fold.columns.difference(samples[is_control])
+        given = result.gamma.columns.map(str)
+        order = samples.get_indexer(given)
+        scores[:, order[~assayed[order]]] = result.gamma.to_numpy()[:, ~assayed[order]]
+        contradicted, suspects = _disagreements(observed, unknown, scores, accuracy, checks)
+    places = accuracy.index.get_indexer(suspects["gene"]), samples.get_indexer(suspects["sample"])
+    suspects["assayed"] = assayed[places[1]] & ~unknown[places]
+    out_of_fold = pd.DataFrame(scores.take(order, axis=1), result.gamma.index, given, copy=False)
+    candidates = given.difference(samples[is_control])
     suspects = suspects[suspects["sample"].isin(candidates)].reset_index(drop=True)
     validation = Validation(out_of_fold, contradicted, suspects)
     return Verdict(accuracy, checks.confounders.names, validation)
+
+
+def _observed(labels: pd.DataFrame, genes: list[str], samples: pd.Index) -> tuple[Mask, Mask]:
+    """P-genes by samples: the labels. And per sample: it has any, as a control or of any gene."""
+    if "weight" in labels:
+        labels = labels[pd.to_numeric(labels["weight"]) > 0]
+    rows = pd.Index(genes).get_indexer(labels["gene"])
+    columns = samples.get_indexer(labels["sample"])
+    observed, kept = np.zeros((len(genes), len(samples)), bool), (rows >= 0) & (columns >= 0)
+    observed[rows[kept], columns[kept]] = True
+    return observed, samples.isin(labels["sample"])
 
 
 def _is_controlled(data: Data, genes: list[str]) -> bool:
@@ -134,11 +149,12 @@ def _refitted(
     splits = [
         part for *_, part in hidden_samples(observed, settings.folds, 1, settings.seed, units)
     ]
-    held_out = pd.concat(list(in_threads(refit, splits, side_by_side)), axis=1)
+    fits = with_progress(in_threads(refit, splits, side_by_side), len(splits), "Cross-validating")
+    held_out = pd.concat(list(fits), axis=1)
     out_of_fold.loc[:, observed.columns] = held_out.reindex(columns=observed.columns)
     never_hidden = stated["sample"][stated["gene"] == CONTROL]
     out_of_fold.loc[:, out_of_fold.columns.isin(never_hidden)] = np.nan
-    return out_of_fold.reindex(columns=units.index).to_numpy()
+    return out_of_fold.reindex(columns=units.index).to_numpy(copy=True)
 
 
 def _warn(accuracy: pd.DataFrame, validated: bool) -> None:
@@ -159,35 +175,29 @@ def _warn(accuracy: pd.DataFrame, validated: bool) -> None:
 
 
 def _disagreements(
-    observed: pd.DataFrame,
-    unknown: np.ndarray,
-    out_of_fold: pd.DataFrame,
-    accuracy: pd.DataFrame,
-    checks: Checks,
+    observed: Mask, unknown: Mask, out_of_fold: Floats, accuracy: pd.DataFrame, checks: Checks
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    probability, labelled = out_of_fold.to_numpy(), observed.to_numpy(bool)
     design, tested = checks.confounders.design, checks.tested
-    # NaN, which no comparison below passes, for a P-gene that is not trusted.
-    usual = np.full(probability.shape, np.nan)
+    contradicted, suspected = np.zeros((2, *observed.shape), bool)
     for row in np.flatnonzero(accuracy["trust"].isin(TRUSTED)):
         known = tested[~unknown[row, tested]]
-        usual[row] = expit(label_log_odds(design[known], labelled[row, known], design))
-    odds, usual_odds = probability * (1 - usual), usual * (1 - probability)
+        probability, labelled = out_of_fold[row], observed[row]
+        usual = expit(usual_log_odds(design[known], labelled[known], design))
+        odds, usual_odds = probability * (1 - usual), usual * (1 - probability)
+        contradicted[row] = labelled & (odds < CONTRADICTION * usual_odds)
+        suspected[row] = ~labelled & (probability > CALL) & (odds > SUSPICION * usual_odds)
 
-    def listed(chosen: np.ndarray, ascending: bool) -> pd.DataFrame:
+    def listed(chosen: Mask, ascending: bool) -> pd.DataFrame:
         rows, columns = np.nonzero(chosen)
         table = pd.DataFrame(
             {
-                "sample": out_of_fold.columns[columns],
-                "gene": out_of_fold.index[rows],
-                "probability": probability[rows, columns],
+                "sample": checks.samples.map(str)[columns],
+                "gene": accuracy.index[rows],
+                "probability": out_of_fold[rows, columns],
             }
         )
         return table.sort_values(
             "probability", ascending=ascending, kind="stable", ignore_index=True
         )
 
-    return (
-        listed(labelled & (odds < CONTRADICTION * usual_odds), ascending=True),
-        listed(~labelled & (probability > CALL) & (odds > SUSPICION * usual_odds), ascending=False),
-    )
+    return listed(contradicted, ascending=True), listed(suspected, ascending=False)

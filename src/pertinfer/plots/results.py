@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -16,26 +17,41 @@ from pertinfer.plots.network import draw_network
 from pertinfer.plots.screens import OF_TARGETS, OF_THE_WHOLE
 from pertinfer.plots.shift_figures import gene_plots, ranking_plot
 from pertinfer.plots.style import Plot, describe
+from pertinfer.preprocess.reference import by_name
 
 if TYPE_CHECKING:
     from pertinfer import activity, nempi, paradigm, screen
 
 Stem = str | PathLike[str] | None
 _FAINTEST_EDGE = 0.01  # an edge of φ is drawn however improbable it is by itself
+_MOST_P_GENES, _MOST_VALUES = 100, 5_000_000  # that a figure shows
 
 
 def nempi_plots(result: "nempi.Result") -> dict[str, Plot]:
     cohort = result.run.samples
     data = describe(cohort, result.gamma.shape[1])
-    gamma = gamma_table(result.gamma.rename(columns=str), cohort.labels)
+    # Without cross-validation, the test of effects ranks the genes.
+    measures = result.accuracy.reindex(columns=["average_precision", "effects_p_value"])
+    clearness = measures["average_precision"].fillna(-measures["effects_p_value"])
+    genes, of_genes = _first_genes(clearness.reindex(result.gamma.index), "clearest")
+    cells = np.sort(by_name(result.gamma.columns, _MOST_VALUES // len(genes)))
+    of_genes += f", in {len(cells):,} {cohort.unit}" * (len(cells) < result.gamma.shape[1])
+    gamma = gamma_table(result.gamma.iloc[genes, cells].rename(columns=str), cohort.labels)
     gamma = gamma.join(result.accuracy[["has_effects", "trust"]], on="gene")
     adjusted = describe(cohort, result.gamma.shape[1], result.held_fixed)
-    network = result.phi * result.edges.clip(lower=_FAINTEST_EDGE)
+    nodes, of_nodes = _first_genes((result.phi | result.phi.T).sum(), "most connected")
+    network = (result.phi * result.edges.clip(lower=_FAINTEST_EDGE)).iloc[nodes, nodes]
     return {
-        "gamma": Plot(draw_gamma, gamma, "Direct perturbations (Γ)", data),
-        "network": Plot(draw_network, network, "Network of the P-genes (φ)", adjusted),
+        "gamma": Plot(draw_gamma, gamma, f"Direct perturbations (Γ){of_genes}", data),
+        "network": Plot(draw_network, network, f"Network of the P-genes (φ){of_nodes}", adjusted),
         "convergence": Plot(draw_convergence, result.trace, "Convergence of NEMπ", data),
     }
+
+
+def _first_genes(merits: pd.Series, kind: str) -> tuple[np.ndarray, str]:
+    """The places of the P-genes to show, and what the title says if they are not all."""
+    places = np.sort(np.argsort(-merits.to_numpy(float), kind="stable")[:_MOST_P_GENES])
+    return places, f": the {len(places)} {kind} of {len(merits):,}" * (len(places) < len(merits))
 
 
 def ipa_plot(result: "paradigm.Result") -> Plot:

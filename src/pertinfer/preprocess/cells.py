@@ -6,12 +6,13 @@ Nothing here knows which cell has which target.
 """
 
 import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, eye, hstack
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.disk_rows import in_blocks
@@ -27,6 +28,8 @@ from pertinfer.preprocess.depth import (
     is_blank,
 )
 from pertinfer.preprocess.matrices import Floats, check_kind, gene_positions
+from pertinfer.preprocess.scratch import scratch_matrix, write_columns
+from pertinfer.progress import with_progress
 from pertinfer.settings import Recipe
 from pertinfer.threads import blocks, in_threads
 
@@ -82,22 +85,23 @@ class CellNormaliser:
                 *(cohort.name, examples(np.unique(batches[rows < 0]))),
             )
         log_depths = np.nan_to_num(np.log(depths) - self.mean_log_depth).astype(np.float32)
-        normalised = np.empty((len(depths), len(self.genes)), np.float32)
+        normalised = scratch_matrix(len(self.genes), len(depths))
 
         def fill(block: slice) -> Floats:
             values = dense_cells(cohort, block, positions)
             counts = np.nansum(values, axis=1)
             expected = ~np.isnan(values) @ self.rates * depths[block]
-            normalised[block] = self.residuals(values, depths[block]) - self.offsets[rows[block]]
-            normalised[block] -= np.outer(log_depths[block], self.depth_slopes)
-            normalised[block][self.too_shallow(values, depths[block])] = np.nan
+            residuals = self.residuals(values, depths[block]) - self.offsets[rows[block]]
+            residuals -= np.outer(log_depths[block], self.depth_slopes)
+            residuals[self.too_shallow(values, depths[block])] = np.nan
+            write_columns(normalised, block, residuals.T)
             return np.array([counts.sum(), expected[counts > 0].sum()])
 
-        totals = np.sum(list(in_threads(fill, blocks(len(depths), CELLS_PER_BLOCK), threads)), 0)
+        totals = np.sum(list(in_threads(fill, _blocks(len(depths), "Normalising"), threads)), 0)
         if self.scale == "counts" and totals[0]:
             _check_depth_unit(totals[0] / totals[1], cohort.name)
         genes = pd.Index(self.genes, name="gene")
-        return pd.DataFrame(normalised.T, genes, cohort.samples.index, copy=False)
+        return pd.DataFrame(normalised, genes, cohort.samples.index, copy=False)
 
     def too_shallow(self, values: Floats, depths: Floats) -> Mask:
         """Per cell of cells by genes: it has too little data to be evidence."""
@@ -131,7 +135,7 @@ def fit_cell_normaliser(cohort: Cohort) -> CellNormaliser:
     shallow = np.concatenate(
         [
             plain.too_shallow(dense_cells(cohort, block, positions), depths[block])
-            for block in blocks(len(depths), CELLS_PER_BLOCK)
+            for block in _blocks(len(depths), "Finding shallow cells")
         ]
     )
     # In the order of their names, so that sums in single precision round alike.
@@ -143,14 +147,19 @@ def fit_cell_normaliser(cohort: Cohort) -> CellNormaliser:
         cells, codes = cells[is_control], codes[is_control]
     log_depths = np.log(depths[cells])
     centre = float(np.nanmean(log_depths)) if np.isfinite(log_depths).any() else np.nan
-    residuals = np.empty((len(cells), len(genes)), np.float32)
-    for block in blocks(len(cells), CELLS_PER_BLOCK):
-        values = dense_cells(cohort, cells[block], positions)
-        residuals[block] = plain.residuals(values, depths[cells[block]])
+    residuals = (
+        (block, plain.residuals(dense_cells(cohort, cells[block], positions), depths[cells[block]]))
+        for block in _blocks(len(cells), "Fitting depth and batch")
+    )
     slopes, offsets = _fit_effects(residuals, np.nan_to_num(log_depths - centre), codes)
     return replace(
         plain, mean_log_depth=centre, depth_slopes=slopes, batches=batches.tolist(), offsets=offsets
     )
+
+
+def _blocks(cells: int, step: str) -> Iterator[slice]:
+    cuts = blocks(cells, CELLS_PER_BLOCK)
+    return with_progress(cuts, len(cuts), step)
 
 
 def dense_cells(
@@ -201,7 +210,7 @@ def _choose_genes(cohort: Cohort, depths: Floats) -> tuple[NDArray[np.intp], Flo
     """The positions and rates of the detected genes: the most variable ones, and the targets."""
     sizes = depths if cohort.scale == "counts" else np.ones(len(depths))
     detected, sums, squares, unmeasured = np.zeros((4, len(cohort.genes)))
-    for block in blocks(len(sizes), CELLS_PER_BLOCK):
+    for block in _blocks(len(sizes), "Choosing genes"):
         entries = csr_matrix(cohort.expression[block]).tocoo()
         values, of_cell = np.nan_to_num(entries.data), sizes[block][entries.row]
         for total, weights in (
@@ -229,27 +238,33 @@ def _choose_genes(cohort: Cohort, depths: Floats) -> tuple[NDArray[np.intp], Flo
 
 
 def _fit_effects(
-    residuals: Floats, log_depths: Floats, batches: NDArray[np.intp]
+    residuals: Iterable[tuple[slice, Floats]], log_depths: Floats, batches: NDArray[np.intp]
 ) -> tuple[Floats, Floats]:
-    """Slopes on log depth within batches, and offsets of batches. Overwrites `residuals`.
+    """Slopes on log depth within batches, and offsets of batches. The cells come in blocks.
 
     Both are shrunk by the share of their spread over genes that is noise, so that a small batch
     adds none.
     """
-    missing = np.isnan(residuals)
-    residuals[missing] = 0
-    mean = residuals.sum(axis=0, dtype=float) / np.maximum(len(residuals) - missing.sum(axis=0), 1)
-    residuals -= mean.astype(np.float32)
-    residuals[missing] = 0
-    variances = np.maximum(np.einsum("ij,ij->j", residuals, residuals) / len(residuals), 1e-12)
     sizes = np.bincount(batches)
     batch_depths = np.bincount(batches, log_depths) / sizes
-    within = (log_depths - batch_depths[batches]).astype(np.float32)
+    within = log_depths - batch_depths[batches]
+    # A column per batch, and a last one for the depth.
+    design = hstack([eye(len(sizes), format="csr")[batches], within[:, None]], "csr")
+    sums = measured = squares = np.zeros(1)
+    for block, part in residuals:
+        known = ~np.isnan(part)
+        values = np.where(known, part, 0).astype(float)
+        sums, measured = sums + design[block].T @ values, measured + design[block].T @ known
+        squares = squares + np.einsum("ij,ij->j", values, values)
+    count = measured[:-1].sum(axis=0)
+    mean = sums[:-1].sum(axis=0) / np.maximum(count, 1)
+    sums -= measured * mean
+    variances = np.maximum((squares - count * mean**2) / len(batches), 1e-12)
     information = max(float(within @ within), 1e-6)
-    slopes = _shrunk(within @ residuals / information, variances / information)
+    slopes = _shrunk(sums[-1] / information, variances / information)
     offsets = [
-        _shrunk(residuals[batches == batch].mean(axis=0) - depth * slopes, variances / size)
-        for batch, (size, depth) in enumerate(zip(sizes, batch_depths, strict=True))
+        _shrunk(total / size - depth * slopes, variances / size)
+        for total, size, depth in zip(sums[:-1], sizes, batch_depths, strict=True)
     ]
     return slopes.astype(np.float32), (mean + np.vstack([*offsets, 0 * mean])).astype(np.float32)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from pertinfer.data.cohort import Cohort, Note
@@ -20,6 +19,7 @@ from pertinfer.io.results.h5ad import read_cohort, read_frame
 from pertinfer.io.results.store import load_model
 from pertinfer.preprocess.log_odds import LogOddsModel, fit_log_odds
 from pertinfer.preprocess.normalise import Normaliser, fit_normaliser
+from pertinfer.preprocess.scratch import has_values
 from pertinfer.settings import Recipe
 
 
@@ -95,7 +95,7 @@ class Stages:
 
     def note_shallow(self, values: pd.DataFrame) -> None:
         """Name the samples without any value, on the terminal and in the cohort's notes."""
-        names = values.columns[np.isnan(np.fmax.reduce(values.to_numpy(), axis=0))]
+        names = values.columns[~has_values(values.to_numpy())]
         detail = f"{self.cohort.unit} with too little data to be evidence: {examples(names, 20)}"
         note = Note("expression", "ignored", len(names), detail)
         if len(names) and note not in self.cohort.notes:

@@ -40,10 +40,13 @@ def write_h5ad(findings: Findings, patients: pd.DataFrame, path: Path) -> None:
 
 def _inferred(nempi: Perturbations, labels: pd.DataFrame) -> pd.Series:
     """Per sample, the likeliest trusted gene of those that it is labelled with or suspected of."""
-    probability = nempi.out_of_fold[nempi.is_trusted].stack()
+    trusted = nempi.out_of_fold[nempi.is_trusted]
+    rows, columns = np.nonzero(trusted.to_numpy() > CALL)
+    called = [trusted.index[rows], trusted.columns[columns]]
+    probability = pd.Series(trusted.to_numpy()[rows, columns], called)
     pairs = [pd.MultiIndex.from_frame(one[["gene", "sample"]]) for one in (labels, nempi.suspects)]
     is_backed = probability.index.isin(pairs[0]) | probability.index.isin(pairs[1])
-    calls = probability[is_backed & (probability > CALL)].sort_values(kind="stable").index
+    calls = probability[is_backed].sort_values(kind="stable").index
     return pd.Series({sample: gene for gene, sample in calls}, dtype=object)
 
 

@@ -11,6 +11,7 @@ from pertinfer.data.cohort import CONTROL
 from pertinfer.data.p_genes import gene_of
 from pertinfer.nempi.validation import CALL
 from pertinfer.paradigm.significance import LEVEL
+from pertinfer.preprocess.scratch import column_blocks
 from pertinfer.report.activities import extremes, own_activities
 from pertinfer.report.findings import Findings, Perturbations
 from pertinfer.report.observed import LESION_WORDS, observations
@@ -68,29 +69,49 @@ def _with_responses(table: pd.DataFrame, cells: pd.DataFrame, findings: Findings
 
 
 def _gene_rows(findings: Findings) -> pd.DataFrame:
+    """A few genes at a time: in a large screen, words for all cells would fill the memory."""
     genes, samples = findings.genes, findings.samples
+    probability = None
+    if findings.nempi:
+        probability = findings.nempi.out_of_fold.reindex(index=genes, columns=samples)
+    kept = np.ones((len(genes), len(samples)), bool)
+    if probability is not None and findings.is_screen:
+        values = np.nan_to_num(probability.to_numpy())
+        kept = (np.arange(len(genes))[:, None] == values.argmax(axis=0)) | (values > CALL)
+    parts = [
+        _rows_of(findings, genes[cut], kept[cut], probability)
+        for cut in column_blocks(len(samples), len(genes))
+    ]
+    table = pd.concat(parts)
+    table = table.iloc[np.argsort(samples.get_indexer(table["sample"]), kind="stable")]
+    table = table.reset_index(drop=True)
+    has_lesion = table.pop("has_lesion").to_numpy()
+    levels = {name: table.pop(name) for name in ("expression", "expression_z")}
+    if findings.nempi:
+        table = _judged(table, findings.nempi, has_lesion)
+    return table.assign(other_lesions=_other_lesions(table, has_lesion), **levels)
+
+
+def _rows_of(
+    findings: Findings, genes: list[str], kept: NDArray[np.bool_], probability: pd.DataFrame | None
+) -> pd.DataFrame:
+    """The rows that are `kept`, genes by samples, or have a lesion."""
+    samples = findings.samples
     matrices = dict(observations(findings.cohort, genes, samples))
-    has_lesion = np.zeros((len(genes), len(samples)), bool)
+    has_lesion = np.zeros(kept.shape, bool)
     for words in matrices.values():
         has_lesion |= words.isin(LESION_WORDS).to_numpy()
-    kept = np.ones_like(has_lesion)
-    if findings.nempi:
-        matrices["probability"] = findings.nempi.out_of_fold.reindex(index=genes, columns=samples)
-        if findings.is_screen:
-            probability = matrices["probability"].fillna(0).to_numpy()
-            is_likeliest = np.arange(len(genes))[:, None] == probability.argmax(axis=0)
-            kept = has_lesion | is_likeliest | (probability > CALL)
-    columns, rows = np.nonzero(kept.T)
+    if probability is not None:
+        matrices["probability"] = probability.loc[genes]
+    rows, columns = np.nonzero(kept | has_lesion)
     table = pd.DataFrame({"sample": samples[columns], "gene": np.array(genes, object)[rows]})
     for name, matrix in matrices.items():
         table[name] = matrix.to_numpy()[rows, columns]
-    if findings.nempi:
-        table = _judged(table, findings.nempi, has_lesion[rows, columns])
-    table["other_lesions"] = _other_lesions(table, has_lesion[rows, columns])
     expression = findings.expression.reindex(list(map(gene_of, genes)))[samples]
     spread = expression.std(axis=1).replace(0, np.nan)
     z_scores = expression.sub(expression.mean(axis=1), axis=0).div(spread, axis=0)
     return table.assign(
+        has_lesion=has_lesion[rows, columns],
         expression=expression.to_numpy()[rows, columns],
         expression_z=z_scores.to_numpy()[rows, columns],
     )

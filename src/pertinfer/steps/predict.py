@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from pertinfer.data.inputs import paths_in
 from pertinfer.io.annotations import as_fitted
-from pertinfer.io.results.folder import Kind, check_folder, tables
+from pertinfer.io.results.folder import Kind, check_folder
+from pertinfer.io.results.matrices import matrices, write_matrix
 from pertinfer.io.results.observed import OBSERVED, cut_to_genes
 from pertinfer.io.results.record import Facts, Run, read_settings, save_results
 from pertinfer.io.results.store import load_model, stored_kind
-from pertinfer.io.results.tables import write_table
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
 
-NEMPI_PREDICTION = Kind("nempi prediction", (*tables("gamma", "omega"), *OBSERVED))
+NEMPI_PREDICTION = Kind("nempi prediction", (*matrices("gamma", "omega"), *OBSERVED))
 
 
 class Outcome(NamedTuple):
@@ -68,8 +68,8 @@ def _apply_nempi(stored: Path, stages: Stages, data: Path | None, out: Path) -> 
     gamma, omega, cohort, comparison = model.apply(stages)
 
     def write(folder: Path) -> Facts:
-        write_table(gamma, folder / "gamma.tsv")
-        write_table(omega, folder / "omega.tsv")
+        write_matrix(gamma, folder, "gamma")
+        write_matrix(omega, folder, "omega")
         return as_facts([comparison])
 
     run = Run.of(stages.inputs, cohort=cut_to_genes(cohort), fitted=stored)

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 from scipy.stats import norm
 
 from pertinfer.nempi import inputs
-from pertinfer.nempi.effects import ridge, selection, shrinkage, stack
+from pertinfer.nempi.effects import pairs, ridge, selection, shrinkage, stack
 from pertinfer.nempi.effects.design import Design, make_design
 
 
@@ -29,8 +30,12 @@ def test_ridge_matches_a_sum_over_explicit_gaussian_processes(genes):
         errors.append(target @ solved / (target @ target) * np.exp(volume / 30))
     expected = softmax(logs) @ slopes / min(softmax(logs) @ errors, 1)
     features, targets = features.astype(np.float32), target[:, None]
-    for given in (features, (features @ features.T, np.float32(features @ targets))):
-        found = ridge.Ridge(targets, given).discriminants()
+    for spectrum in (
+        ridge.Spectrum.of_features(features),
+        ridge.Spectrum.of_gram(features @ features.T, 30),
+    ):
+        projected = features @ targets if spectrum.features is None else targets
+        found = ridge.Ridge(spectrum, targets.T @ targets, projected).discriminants()
         np.testing.assert_allclose(found[:, 0], expected, atol=1e-4)
 
 
@@ -57,7 +62,9 @@ def plain_design(targets, exclusive, pooled=0):
     samples, classes = map(np.arange, targets.shape)
     perturbed = classes < len(classes) - exclusive
     pool = samples < pooled
-    return Design(exclusive, np.eye(len(classes)), perturbed, samples, targets * 1.0, pool, ~pool)
+    return Design(
+        exclusive, np.eye(len(classes)), perturbed, samples, csr_array(targets * 1.0), pool, ~pool
+    )
 
 
 @pytest.mark.parametrize("exclusive", [False, True])
@@ -65,10 +72,15 @@ def test_the_derivatives_of_selection_are_those_of_its_loss(exclusive):
     rng = np.random.default_rng(3)
     design = plain_design(rng.multinomial(1, [0.4, 0.4, 0.2], 30), exclusive, pooled=4)
 
+    pool, counts = (
+        pairs.pairs_of(np.zeros((1, 3, 4)), np.arange(4)),
+        selection.labelled_counts(design),
+    )
+
     def loss(point):
         logits = point[:-2].reshape(3, 4)
         chances = softmax(logits, axis=0) if exclusive else expit(logits)
-        return selection.selection_loss(chances, point[-2:], design)
+        return selection.selection_loss(chances.ravel(), pool, point[-2:], design, counts)
 
     point = rng.normal(size=14)
     expected = approx_fprime(point, lambda point: loss(point)[0])
@@ -84,7 +96,9 @@ def test_stack_recovers_known_weights(exclusive):
         targets = rng.multinomial(1, softmax(logits.astype(float), axis=0).T)
     else:
         targets = rng.random((5000, 3)) < expit(logits.T)
-    found = stack.fit_stack(terms, plain_design(targets, exclusive), views=2)
+    found = stack.fit_stack(
+        pairs.pairs_of(terms, np.arange(5000)), plain_design(targets, exclusive), views=2
+    )
     assert found.converged
     np.testing.assert_allclose(found.stack.weights, [[0.6] * 3, [1] * 3], atol=0.1)
 
@@ -110,7 +124,7 @@ def test_recurring_guides_are_classes_and_a_rare_pair_counts_for_both():
     design = design_of(["A", "B", "C", "A+B", "X", "control"] * 5 + ["Y", "Z", "B+C"])
     # The pooled class of Y and Z, then A, A+B, B, C, X and the controls.
     assert design.members.sum(axis=1).tolist() == [0, 1, 2, 1, 1, 0, 0]
-    assert design.targets[-1].tolist() == [0, 0, 0, 0.5, 0.5, 0, 0]
+    assert design.targets.toarray()[-1].tolist() == [0, 0, 0, 0.5, 0.5, 0, 0]
 
 
 def test_a_screen_of_rare_combinations_is_taken_gene_by_gene():

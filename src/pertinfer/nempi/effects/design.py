@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
 
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.labels import NOT_GENES
@@ -37,7 +38,7 @@ class Design(NamedTuple):
     perturbed: NDArray[np.bool_]
     # The samples that are learned from, and their membership of each class, within [0, 1].
     training: NDArray[np.intp]
-    targets: NDArray[np.float64]
+    targets: csr_array
     # Per training sample: it is unlabelled, and stands as unperturbed though it may not be.
     pooled: NDArray[np.bool_]
     # Per sample: it has a label of any kind.
@@ -56,14 +57,13 @@ class Design(NamedTuple):
         )
 
 
-def with_means(
-    targets: NDArray[np.float64], unknown: NDArray[np.bool_] | None
-) -> NDArray[np.float64]:
+def with_means(targets: csr_array, unknown: NDArray[np.bool_] | None) -> csr_array:
     """Samples by classes. An unknown target becomes its class's mean, which pulls no slope."""
     if unknown is None:
         return targets
-    means = (targets * ~unknown).sum(axis=0) / np.maximum((~unknown).sum(axis=0), 1)
-    return np.where(unknown, means, targets)
+    known = targets.multiply(~unknown)
+    means = known.sum(axis=0) / np.maximum((~unknown).sum(axis=0), 1)
+    return csr_array(known + csr_array(unknown).multiply(means))
 
 
 def make_design(
@@ -82,7 +82,7 @@ def make_design(
     labelled, named = np.zeros((2, len(problem.samples)), dtype=bool)
     labelled[list(guides)] = True
     named[[sample for sample, found in guides.items() if set(found) - set(NOT_GENES)]] = True
-    weights = np.minimum(problem.label_weights.T, 1)
+    weights = problem.memberships
     # Normal tissue is no wild-type tumour, so it is the last resort for a contrast.
     assayed = labelled & ~problem.is_control if assay == "bulk" and not experiment else labelled
     needed = MIN_CLEAN_SHARE * assayed.sum()
@@ -96,14 +96,15 @@ def make_design(
         if design := _screen(guides, problem.p_genes, weights, labelled):
             return design
     for chosen in (assayed | pool, assayed | ~labelled, np.ones_like(labelled)):
-        if (weights[chosen] == 0).any(axis=0).all():
+        if ((weights[chosen] > 0).sum(axis=0) < chosen.sum()).all():
             training = np.flatnonzero(chosen)
             if assay == "bulk":
-                training = training[_first_of_kind(units[training], weights[training] > 0)]
+                marks = weights[training].toarray() > 0
+                training = training[_first_of_kind(units[training], marks)]
             members, targets = np.eye(weights.shape[1]), weights[training]
-            if pool.any() and (others := (named & ~weights.any(axis=1))[training]).any():
+            if pool.any() and (others := (named & (weights.sum(axis=1) == 0))[training]).any():
                 members = np.vstack([members, np.zeros(len(members))])
-                targets = np.column_stack([targets, others])
+                targets = hstack([targets, csr_array(others[:, None])], "csr")
             perturbed = np.ones(len(members), dtype=bool)
             unknown = None
             if problem.unknown is not None:
@@ -112,7 +113,7 @@ def make_design(
             return Design(
                 False, members, perturbed, training, targets, pool[training], labelled, unknown
             )
-    everywhere = problem.p_genes[(weights > 0).all(axis=0)][0]
+    everywhere = problem.p_genes[(weights > 0).sum(axis=0) == len(labelled)][0]
     raise InputError(
         f"labels: every sample is labelled with {everywhere!r}, so there is nothing to compare "
         "with. Add controls or samples without it, or leave it out of the genes."
@@ -135,7 +136,7 @@ def _guides_per_sample(problem: Problem) -> dict[int, Guides]:
 
 
 def _screen(
-    guides: dict[int, Guides], p_genes: pd.Index, weights: NDArray, labelled: NDArray[np.bool_]
+    guides: dict[int, Guides], p_genes: pd.Index, weights: csr_array, labelled: NDArray[np.bool_]
 ) -> Design | None:
     """A class per recurring set of guides, or None if such classes do not describe the screen."""
     training = np.array(list(guides))
@@ -147,16 +148,17 @@ def _screen(
     classes = sorted({home for cell in homes for home in cell})
     members = np.array([p_genes.isin(found) for found in classes], dtype=float)
     rare = sum(len(cell) > 1 for cell in homes)
-    strength = weights[training].max(axis=1)
+    strength = weights[training].max(axis=1).toarray()
     if rare > MAX_RARE_SHARE * np.count_nonzero(strength) or members.all(axis=0).any():
         return None
     place = {found: number for number, found in enumerate(classes)}
-    targets = np.zeros((len(training), len(classes)))
-    for row, cell in enumerate(homes):
-        targets[row, [place[home] for home in cell]] = 1 / len(cell)
+    sizes = np.array([len(cell) for cell in homes])
+    columns = [place[home] for cell in homes for home in cell]
+    targets = csr_array(((1 / sizes).repeat(sizes), columns, np.append(0, sizes.cumsum())))
     # What a weight below one withholds is spread over the classes by their frequency.
     doubt = np.where(strength > 0, 1 - strength, 0)[:, None]
-    targets = (1 - doubt) * targets + doubt * targets.mean(axis=0)
+    spread = csr_array(doubt) @ csr_array(targets.mean(axis=0)[None])
+    targets = csr_array(targets.multiply(1 - doubt) + spread)
     perturbed = np.array([found != (CONTROL,) for found in classes])
     return Design(True, members, perturbed, training, targets, ~labelled[training], labelled)
 

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError, check_count
+from pertinfer.io.results.matrices import result_matrix
 from pertinfer.nempi import inputs
 from pertinfer.nempi.data import Data as Given
 from pertinfer.nempi.data import given_network
-from pertinfer.nempi.effects.design import Design
-from pertinfer.nempi.effects.features import fit_scaling, fit_transcripts
-from pertinfer.nempi.effects.learning import Data, learn
+from pertinfer.nempi.effects.features import fit_scaling, fit_transcripts, typical_scores
+from pertinfer.nempi.effects.learning import Data, Learned, learn
 from pertinfer.nempi.effects.model import EffectsModel, log_depth, reached, standard_depth
 from pertinfer.nempi.effects.nesting import attach, edge_probabilities
 from pertinfer.nempi.effects.responses import find_responses
@@ -24,9 +25,12 @@ from pertinfer.nempi.effects.selection import given_no_label
 from pertinfer.nempi.effects.signatures import LEAST_PER_SOURCE, Signatures
 from pertinfer.nempi.effects.study import Study, make_study
 from pertinfer.nempi.estimate import Estimate, trace_table
+from pertinfer.nempi.limits import FROM_EXPRESSION
 from pertinfer.nempi.network.consensus import consensus
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.preprocess.scratch import column_blocks, in_columns, read_columns
 from pertinfer.preprocess.splits import random_ranks
+from pertinfer.progress import with_progress
 from pertinfer.settings import SEED, NempiSettings
 
 NAME = "effects"
@@ -81,6 +85,7 @@ def estimate(
     check_count("seed", seed, 0)
     check_count("threads", threads, 1)
     problem = inputs.align(normalised, labels, genes, network, "expression")
+    FROM_EXPRESSION.check(len(problem.samples), len(problem.p_genes))
     # BLAS's own threads could change the last bits.
     with threadpool_limits(1):
         study = make_study(problem, labels, covariates, assay, adjust_for)
@@ -100,29 +105,31 @@ def _estimate(
         edges = phi.astype(float)
 
     depth_scaling = fit_scaling(depth, study.cohort)
-    whole = len(study.cohort) == scores.shape[1]
-    transcripts = fit_transcripts(scores if whole else scores[:, study.cohort], study.own)
+    transcripts = fit_transcripts(typical_scores(scores, study.cohort), study.own)
     depth_logs = np.nan_to_num(depth[0] - depth_scaling.mean[0])
     depth = standard_depth(depth, depth_scaling)
     data = Data(scores, depth, scaling.deviation, transcripts, study.confounders.units)
-    learned = learn(data, design, folds, seed, threads)
-
-    classes = learned.for_pool.probabilities(scores, data.depth)
-    taught = np.isin(data.units, data.units[design.training]) & scores.any(axis=0)
-    classes[:, taught] = learned.held_out[:, taught]
-    alone = np.minimum(design.members.T @ classes, 1)
-    if design.pooled.any():
-        pool = ~design.labelled
-        classes[:, pool] = given_no_label(classes[:, pool], learned.calibration.rates, design)
-    gamma = _given_labels(design.members.T @ classes, problem, design, assay)
-    responding: Floats = np.ones(len(gamma))
+    responding: Floats = np.ones(len(edges))
+    escaping = csr_array((len(depth), len(edges)))
     if assay == "single-cell" and problem.is_control.sum() >= LEAST_CONTROLS:
-        responding = _keep_responders(gamma, study, signatures, depth_logs, seed)
-    omega = _propagated(gamma, classes, edges, design)
+        responding, escaping = _responses(study, signatures, depth_logs, seed)
+    learned = learn(data, design, folds, seed, threads)
+    classes, cross_fitted = learned.held_out, learned.cross_fitted
+
+    # Samples that no scorer has seen need not be held out.
+    has_scores = np.concatenate([part.any(axis=0) for _, part in in_columns(scores)])
+    new = np.flatnonzero(~(np.isin(data.units, data.units[design.training]) & has_scores))
+    alone = np.empty((len(edges), len(new)), classes.dtype)
+    for block, part in in_columns(scores, new, "Scoring unlabelled samples"):
+        classes[:, new[block]] = found = learned.for_pool.probabilities(part, depth[new[block]])
+        alone[:, block] = np.minimum(design.members.T @ found, 1)
+    gamma, omega = _perturbations(learned, study, assay, escaping, edges)
 
     def out_of_fold() -> Floats:
         with threadpool_limits(1):
-            return np.where(taught, np.minimum(design.members.T @ learned.cross_fitted(), 1), alone)
+            found = cross_fitted()
+        found[:, new] = alone
+        return found
 
     model = EffectsModel(
         problem.p_genes.tolist(),
@@ -135,11 +142,11 @@ def _estimate(
         edges,
         design.exclusive,
     )
-    given_order = np.argsort(study.order)
+    as_given = problem._replace(samples=problem.samples[np.argsort(study.order)])
     return Estimate(
         estimator=NAME,
-        gamma=problem.by_sample(gamma).iloc[:, given_order],
-        omega=problem.by_sample(omega).iloc[:, given_order],
+        gamma=as_given.by_sample(gamma),
+        omega=as_given.by_sample(omega),
         phi=problem.by_p_gene(phi.astype(int)),
         edges=problem.by_p_gene(edges),
         theta=problem.named_parents(attach(signatures, phi)),
@@ -150,33 +157,52 @@ def _estimate(
     )
 
 
-def _given_labels(gamma: Floats, problem: inputs.Problem, design: Design, assay: Assay) -> Floats:
-    """Bayes' rule, for a label that is either true or drawn at random by the labels' frequency."""
-    weights = np.minimum(problem.label_weights[:, design.labelled], 1)
-    frequency = (design.targets @ design.members).mean(axis=0).clip(TINY, 1 - TINY)[:, None]
+def _perturbations(
+    learned: Learned, study: Study, assay: Assay, escaping: csr_array, edges: Floats
+) -> tuple[Floats, Floats]:
+    """Γ and Ω, with the samples in the given order.
+
+    Ω is the chance that a P-gene or an ancestor is perturbed, over the uncertain edges.
+    """
+    problem, design = study.problem, study.design
+    memberships, reach = problem.memberships, reached(design.members.T, edges)
+    frequency = (design.targets.mean(axis=0) @ design.members).clip(TINY, 1 - TINY)[:, None]
     in_favour = np.log1p((1 / LABEL_NOISE - 1) / frequency)
     against = np.log1p((1 / ABSENCE_NOISE[assay] - 1) / (1 - frequency))
-    if problem.unknown is not None:
-        against = against * ~problem.unknown[:, design.labelled]
-    posterior = np.minimum(gamma, 1)
-    prior = logit(posterior[:, design.labelled].clip(TINY, 1 - TINY))
-    posterior[:, design.labelled] = expit(prior + weights * in_favour - (1 - weights) * against)
-    posterior[:, problem.is_control & ~problem.label_weights.any(axis=0)] = 0
-    return posterior
+    gamma, omega = (result_matrix(len(edges), len(study.order)) for _ in range(2))
+    cuts = column_blocks(*learned.held_out.shape)
+    for block in with_progress(cuts, len(cuts), "Joining labels and expression"):
+        classes, labelled = learned.held_out[:, block].astype(float), design.labelled[block]
+        if design.pooled.any():
+            rates = learned.calibration.rates
+            classes[:, ~labelled] = given_no_label(classes[:, ~labelled], rates, design)
+        direct, weights = np.minimum(design.members.T @ classes, 1), memberships[block].T.toarray()
+        # Bayes' rule, for a label that is either true or drawn at random by the labels' frequency.
+        speaks = 1 if problem.unknown is None else ~problem.unknown[:, block]
+        evidence = weights * in_favour - (1 - weights) * against * speaks
+        direct = np.where(labelled, expit(logit(direct.clip(TINY, 1 - TINY)) + evidence), direct)
+        direct[:, problem.is_control[block] & ~weights.any(axis=0)] = 0
+        # A cell that escaped its guide is not perturbed.
+        direct *= 1 - escaping[block].T.toarray()
+        found = reached(direct, edges)
+        if design.exclusive:
+            found[:, ~labelled] = reach @ classes[:, ~labelled]
+        gamma[:, study.order[block]], omega[:, study.order[block]] = direct, found.clip(direct, 1)
+    return gamma, omega
 
 
-def _keep_responders(
-    gamma: Floats, study: Study, signatures: Signatures, log_depths: Floats, seed: int
-) -> Floats:
-    """A cell that escaped its guide is not perturbed: lower its Γ, in place.
+def _responses(
+    study: Study, signatures: Signatures, log_depths: Floats, seed: int
+) -> tuple[Floats, csr_array]:
+    """Each P-gene's share of responding cells, and cells by P-genes: the chance of an escape.
 
-    Returns each P-gene's share of responding cells; 1 where responses do not show in single cells.
+    They are 1 and 0 where responses do not show in single cells.
     """
     problem = study.problem
-    targets, cells = np.nonzero(problem.label_weights[:, study.contrasted])
+    targets, cells = problem.memberships[study.contrasted].T.tocsr().nonzero()
     cells = study.contrasted[cells]
     found = find_responses(
-        lambda chosen: study.scores.take(chosen, axis=1).T,
+        lambda chosen: read_columns(study.scores, chosen).T,
         pd.DataFrame(
             {"cell": cells, "target": targets, "guide": _guides(study.confounders.sources)[cells]}
         ),
@@ -186,19 +212,10 @@ def _keep_responders(
         signatures.p_values,
     )
     shows = found.share > 0
-    gamma[targets, cells] *= np.where(shows[targets], found.probability, 1)
-    return np.where(shows, found.share, 1)
+    escapes = np.where(shows[targets], 1 - found.probability, 0), (cells, targets)
+    return np.where(shows, found.share, 1), csr_array(escapes, (len(log_depths), len(shows)))
 
 
 def _guides(sources: NDArray[np.intp]) -> NDArray[np.intp]:
     """Cells whose guide is unknown or rare count as having one and the same."""
     return np.where(np.bincount(sources)[sources] >= LEAST_PER_SOURCE, sources, -1)
-
-
-def _propagated(gamma: Floats, classes: Floats, edges: Floats, design: Design) -> Floats:
-    """Ω: the chance that a P-gene or an ancestor is perturbed, over the uncertain edges."""
-    omega = reached(gamma, edges)
-    if design.exclusive:
-        unlabelled = ~design.labelled
-        omega[:, unlabelled] = reached(design.members.T, edges) @ classes[:, unlabelled]
-    return omega.clip(gamma, 1)

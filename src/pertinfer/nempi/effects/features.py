@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.matrices import leading_components
-from pertinfer.threads import blocks
+from pertinfer.preprocess.reference import evenly
+from pertinfer.preprocess.scratch import in_columns, read_columns, scratch_matrix, write_columns
 
 Matrix = NDArray[np.float32]
 
 # Values are cut at this many standard deviations, so that no single one decides a call.
 CLIP = 6.0
-GENES_PER_BLOCK = 256
 MAX_PROGRAMMES = 20
+MOST_SAMPLES = 20_000  # that the programmes, or the share of missing values, are taken from
 SAMPLES_PER_PROGRAMME = 8
 # Keeps a transcript that the programmes explain entirely from becoming rounding noise.
 MIN_RESIDUAL_DEVIATION = 0.1
@@ -29,20 +30,18 @@ class Scaling(NamedTuple):
     mean: NDArray[np.float64]
     deviation: NDArray[np.float64]
 
-    def standardise(
-        self,
-        values: NDArray[np.floating],
-        rows: NDArray[np.intp],
-        order: NDArray[np.intp] | slice = slice(None),
-    ) -> Matrix:
-        """Standard scores of `values[rows][:, order]`; zero if missing, or in a row of -1."""
-        scores = np.zeros((len(rows), values.shape[1]), dtype=np.float32)
-        for block in blocks(len(rows), GENES_PER_BLOCK):
-            usable = (rows[block] >= 0) & (self.deviation[block] > 0)
-            centred = values[rows[block][usable]][:, order] - self.mean[block][usable, None]
-            centred[~np.isfinite(centred)] = 0
-            centred /= self.deviation[block][usable, None]
-            scores[block][usable] = centred.clip(-CLIP, CLIP, out=centred)
+    def standardise(self, values: NDArray[np.floating], rows: NDArray[np.intp]) -> Matrix:
+        """Standard scores of `values[rows]`; zero if missing, or in a row of -1."""
+        centred = values.T.take(rows, axis=1) - self.mean
+        centred[~np.isfinite(centred)] = 0
+        centred /= np.where((rows >= 0) & (self.deviation > 0), self.deviation, np.inf)
+        return centred.clip(-CLIP, CLIP, out=centred).astype(np.float32).T
+
+    def scores(self, values: NDArray[np.floating], order: NDArray[np.intp]) -> Matrix:
+        """Compressed standard scores of `values[:, order]`, as a scratch matrix."""
+        scores, rows = scratch_matrix(len(values), len(order)), np.arange(len(values))
+        for block, part in in_columns(values, order, "Standardising"):
+            write_columns(scores, block, compress(self.standardise(part, rows)))
         return scores
 
 
@@ -53,18 +52,26 @@ def compress(scores: Matrix) -> Matrix:
 
 def fit_scaling(values: NDArray[np.floating], samples: NDArray[np.intp]) -> Scaling:
     """Means and standard deviations of the finite values of the chosen samples."""
-    mean, deviation = np.zeros(len(values)), np.zeros(len(values))
-    for block in blocks(len(values), GENES_PER_BLOCK):
-        chosen = np.array(values[block][:, samples], dtype=float, order="C")
-        missing = ~np.isfinite(chosen)
-        measured = np.maximum(chosen.shape[1] - missing.sum(axis=1), 1)
-        chosen[missing] = 0
-        mean[block] = chosen.sum(axis=1) / measured
-        chosen -= mean[block, None]
-        chosen[missing] = 0
-        deviation[block] = np.sqrt(np.einsum("ij,ij->i", chosen, chosen) / measured)
+    measured, sums, squares = np.zeros((3, len(values)))
+    for _, part in in_columns(values, samples):
+        finite = np.isfinite(part)
+        measured += finite.sum(axis=1)
+        sums += np.where(finite, part, 0).sum(axis=1, dtype=float)
+    mean = sums / np.maximum(measured, 1)
+    for _, part in in_columns(values, samples):
+        centred = part - mean[:, None]
+        centred[~np.isfinite(centred)] = 0
+        squares += np.einsum("ij,ij->i", centred, centred)
+    deviation = np.sqrt(squares / np.maximum(measured, 1))
     deviation[deviation <= CONSTANT_TOLERANCE * np.abs(mean)] = 0
     return Scaling(mean, deviation)
+
+
+class Samples(NamedTuple):
+    """Standard scores, genes by samples, and `Transcripts.features` of the same samples."""
+
+    scores: Matrix
+    transcripts: Matrix
 
 
 @stored("effects_transcripts", "rows surprise")
@@ -81,6 +88,14 @@ class Transcripts(NamedTuple):
         level = np.where(self.rows[:, None] >= 0, scores[self.rows], np.float32(0))
         surprise = np.where(level == 0, level, self.surprise @ scores)
         return np.stack([level, surprise, np.maximum(np.abs(surprise) - 1, 0)], axis=1)
+
+    def beside(self, scores: Matrix) -> Samples:
+        return Samples(scores, self.features(scores))
+
+
+def typical_scores(scores: Matrix, samples: NDArray[np.intp]) -> Matrix:
+    """Those of the samples, or of an even choice of them."""
+    return read_columns(scores, samples[evenly(len(samples), MOST_SAMPLES)])
 
 
 def fit_transcripts(scores: Matrix, rows: NDArray[np.intp]) -> Transcripts:

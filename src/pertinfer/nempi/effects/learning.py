@@ -1,24 +1,41 @@
 """Fit the classifier: score every sample out of fold, calibrate on that, then use all labels."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from pertinfer.io.results.matrices import result_matrix
 from pertinfer.nempi.effects.design import Design
-from pertinfer.nempi.effects.features import Matrix, Transcripts
+from pertinfer.nempi.effects.features import Matrix, Transcripts, typical_scores
+from pertinfer.nempi.effects.folds import Mask, fit_scorers, kept_without, masks_of
 from pertinfer.nempi.effects.model import Classifier
+from pertinfer.nempi.effects.pairs import Pairs, drawn_weights, joined, needs_drawing, pairs_of
 from pertinfer.nempi.effects.ridge import TINY
-from pertinfer.nempi.effects.stack import StackFit, fit_stack, make_terms, prevalence_shift
-from pertinfer.nempi.effects.views import VIEWS, Samples, Scorer, fit_scorer
+from pertinfer.nempi.effects.stack import (
+    Stack,
+    StackFit,
+    fit_stack,
+    make_terms,
+    prevalence_shift,
+    prior_stack,
+)
+from pertinfer.nempi.effects.views import VIEWS, Scorer
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.preprocess.scratch import column_blocks, read_columns
 from pertinfer.preprocess.splits import fold_numbers
+from pertinfer.progress import with_progress
 from pertinfer.threads import in_threads
+
+Found = TypeVar("Found")
+Places = NDArray[np.intp]
 
 # A score depends on the split, so several are averaged: as many as these multiplications allow.
 WORK_FOR_SPLITS, MOST_SPLITS, MOST_CALIBRATED_SPLITS = 8e9, 6, 3
+MOST_CALIBRATED_SAMPLES = 150_000
 
 
 class Data(NamedTuple):
@@ -38,46 +55,44 @@ class Learned(NamedTuple):
     calibration: StackFit
     # Classes by all samples, from scores that did not see the label of the sample or its unit.
     held_out: Floats
-    # The same, computed when called, with a calibration that did not see those labels either.
+    # P-genes by all samples, computed when called, by a calibration that did not see them either.
     cross_fitted: Callable[[], Floats]
 
 
 def learn(data: Data, design: Design, folds: int, seed: int, threads: int) -> Learned:
-    samples = Samples(data.scores, data.transcripts.features(data.scores))
     smaller, larger = sorted([len(design.training), len(data.scores)])
     count = min(max(round(WORK_FOR_SPLITS / (larger * smaller**2)), 1), MOST_SPLITS)
-    splits = [
-        _folds(design, data.units, folds, rng) for rng in np.random.default_rng(seed).spawn(count)
-    ]
-    hidden = _parts(splits)
+    rng = np.random.default_rng(seed)
+    splits = [_folds(design, data.units, folds, stream) for stream in rng.spawn(count)]
+    scorer, *partial = fit_scorers(
+        data.scores, data.transcripts, data.deviation, design, splits, threads
+    )
+    held_out = _HeldOut(data, splits, partial, threads)
+    teaching = design.part(rng.permutation(len(design.training)) < MOST_CALIBRATED_SAMPLES)
+    pairs = _pairs(held_out, teaching, seed)
+    calibration = fit_stack(pairs, teaching, len(VIEWS))
 
-    def fit(left_out: NDArray[np.bool_]) -> Scorer:
-        part = design.part(_kept(design, left_out))
-        return fit_scorer(samples.take(part.training), part.targets, part.members, data.deviation)
-
-    scorers = in_threads(fit, [np.zeros_like(hidden[0]), *hidden], threads, ahead=1)
-    scorer = next(scorers)
-    scores = np.zeros((len(VIEWS), len(design.members), len(data.units)), dtype=np.float32)
-    for left_out, partial in zip(hidden, scorers, strict=True):
-        scores[..., left_out] += partial.score(samples.take(np.flatnonzero(left_out))) / count
-    terms = make_terms(scores, data.depth)
-
-    def calibrate(left_out: NDArray[np.bool_], start: StackFit | None = None) -> StackFit:
-        part = design.part(_kept(design, left_out))
-        return fit_stack(terms.take(part.training, axis=2), part, len(VIEWS), start)
+    def calibrate(left_out: Mask) -> Stack:
+        kept = kept_without(teaching, left_out)
+        return fit_stack(pairs.part(kept), teaching.part(kept), len(VIEWS), calibration).stack
 
     def cross_fitted() -> Floats:
-        def predict(left_out: NDArray[np.bool_]) -> Floats:
-            return calibrate(left_out, calibration).stack.probabilities(terms[..., left_out])
-
         used = min(count, MOST_CALIBRATED_SPLITS)
-        parts, found = _parts(splits[:used]), np.zeros_like(probabilities)
-        for left_out, part in zip(parts, in_threads(predict, parts, threads), strict=True):
-            found[:, left_out] += part / used
-        return found
+        parts = masks_of(splits[:used])
+        fitted = in_threads(calibrate, parts, threads)
+        stacks = list(with_progress(fitted, len(parts), "Calibrating the folds"))
 
-    calibration = calibrate(np.zeros_like(hidden[0]))
-    probabilities = calibration.stack.probabilities(terms)
+        def predict(samples: Places, terms: Matrix) -> Floats:
+            found = np.zeros(terms.shape[1:])
+            for number, own in _within(parts, samples):
+                found[:, own] += stacks[number].probabilities(terms[..., own]) / used
+            return np.minimum(design.members.T @ found, 1)
+
+        return held_out.matrix(predict, design.members.shape[1], "Cross-validating")
+
+    probabilities = held_out.matrix(
+        lambda _, terms: calibration.stack.probabilities(terms), len(design.members), "Scoring"
+    )
     shifts, importance = _pool_shifts(probabilities, design), _importance(scorer, data, design)
     unlabelled = np.count_nonzero(~design.labelled)
     for_new, for_pool = (
@@ -87,19 +102,66 @@ def learn(data: Data, design: Design, folds: int, seed: int, threads: int) -> Le
     return Learned(for_new, for_pool, calibration, probabilities, cross_fitted)
 
 
-def _parts(splits: list[NDArray[np.intp]]) -> list[NDArray[np.bool_]]:
-    return [split == fold for split in splits for fold in np.unique(split)]
+class _HeldOut(NamedTuple):
+    """The samples' terms, from scorers that did not see them. They are too many to keep."""
+
+    data: Data
+    splits: list[Places]
+    scorers: list[Scorer]
+    threads: int
+
+    def each(
+        self, work: Callable[[Places, Matrix], Found], samples: Places, step: str
+    ) -> Iterator[tuple[Places, Found]]:
+        """Give `work` a block of the samples at a time, with their terms."""
+        data, hidden, shape = self.data, masks_of(self.splits), self.scorers[0].offsets.shape
+
+        def of_block(block: Places) -> tuple[Places, Found]:
+            scores = np.zeros((*shape, len(block)), np.float32)
+            for number, own in _within(hidden, block):
+                some = data.transcripts.beside(read_columns(data.scores, block[own]))
+                scores[..., own] += self.scorers[number].score(some)
+            scores /= len(self.splits)
+            return block, work(block, make_terms(scores, data.depth[block]))
+
+        # In the order of their folds, most blocks need only one scorer.
+        samples = samples[np.argsort(self.splits[0][samples], kind="stable")]
+        cuts = column_blocks(max(len(data.scores), shape[0] * shape[1]), len(samples))
+        found = in_threads(of_block, (samples[cut] for cut in cuts), self.threads, ahead=1)
+        return with_progress(found, len(cuts), step)
+
+    def matrix(self, work: Callable[[Places, Matrix], Floats], rows: int, step: str) -> Floats:
+        found = result_matrix(rows, len(self.data.units))
+        for block, part in self.each(work, np.arange(found.shape[1]), step):
+            found[:, block] = part
+        return found
 
 
-def _kept(design: Design, left_out: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Per training sample. A fold that holds them all is not left out."""
-    kept = ~left_out[design.training]
-    return kept if kept.any() else ~kept
+def _within(masks: list[Mask], samples: Places) -> Iterator[tuple[int, Mask | slice]]:
+    """The masks that hold any of the samples: their numbers, and which samples."""
+    for number, mask in enumerate(masks):
+        if (own := mask[samples]).any():
+            yield number, slice(None) if own.all() else own
+
+
+def _pairs(held_out: _HeldOut, design: Design, seed: int) -> Pairs:
+    frequency = design.targets.mean(axis=0)
+
+    def of_block(samples: Places, terms: Matrix) -> Pairs:
+        places = np.searchsorted(design.training, samples)
+        if not needs_drawing(len(frequency), len(design.training)):
+            return pairs_of(terms, places)
+        logits = prior_stack(design, len(terms), len(VIEWS)).logits(terms)
+        needed = (design.targets[places].toarray() > 0).T | ~design.perturbed[:, None]
+        rng = np.random.default_rng([seed, samples[0]])
+        return pairs_of(terms, places, drawn_weights(logits, needed, frequency, rng))
+
+    return joined(part for _, part in held_out.each(of_block, design.training, "Scoring labels"))
 
 
 def _importance(scorer: Scorer, data: Data, design: Design) -> Matrix:
     squares = np.einsum("vcg,vcg->g", scorer.slopes, scorer.slopes) + np.float32(TINY)
-    measured = (data.scores != 0).take(design.training, axis=1).mean(axis=1)
+    measured = (typical_scores(data.scores, design.training) != 0).mean(axis=1)
     return (squares / max(squares @ measured, TINY)).astype(np.float32)
 
 
@@ -109,7 +171,9 @@ def _folds(
     """A fold per sample. Those outside training get one too, to make their scores comparable."""
     units = pd.factorize(units)[0]
     of_unit, taught = rng.spawn(1)[0].integers(count, size=units.max() + 1), units[design.training]
-    of_unit[taught] = fold_numbers(design.targets > design.targets.mean(axis=0), taught, count, rng)
+    marked = design.targets.copy()
+    marked.data = marked.data > design.targets.mean(axis=0)[marked.indices]
+    of_unit[taught] = fold_numbers(marked.toarray(), taught, count, rng)
     return of_unit[units]
 
 
@@ -122,10 +186,12 @@ def _pool_shifts(probabilities: Floats, design: Design) -> Floats:
     modelled = design.members.max(axis=1)
     # A screen has one such number: how many of its cells carry any modelled guide.
     groups = modelled[None] if design.exclusive else design.members.T
-    unknown = np.zeros(design.targets.shape) if design.unknown is None else design.unknown
-    parts = groups @ probabilities, groups @ design.targets.T, groups @ unknown.T == 0
-    shifts = [
-        prevalence_shift(group[design.training[known]], truth[known].clip(0, 1), group[pool])
-        for group, truth, known in zip(*parts, strict=True)
-    ]
+    shifts = []
+    for group in groups:
+        chances = (csr_array(group[None], dtype=probabilities.dtype) @ probabilities)[0]
+        known: Mask | slice = slice(None)
+        if design.unknown is not None:
+            known = ~design.unknown[:, group > 0].any(axis=1)
+        truth = (design.targets @ group)[known].clip(0, 1)
+        shifts.append(prevalence_shift(chances[design.training[known]], truth, chances[pool]))
     return shifts @ groups

@@ -10,16 +10,17 @@ from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 from pertinfer.data.schema import stored
+from pertinfer.io.results.matrices import result_matrix
 from pertinfer.nempi.effects.features import Matrix, Scaling, Transcripts, compress
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.stack import Stack, make_terms
-from pertinfer.nempi.effects.views import Samples, Scorer
+from pertinfer.nempi.effects.views import Scorer
 from pertinfer.nempi.inputs import names_of, numbers_of
 from pertinfer.preprocess.matrices import Floats, gene_positions
 from pertinfer.preprocess.reference import Reference
-from pertinfer.threads import blocks
+from pertinfer.preprocess.scratch import in_columns
 
-SAMPLES_PER_BLOCK = 2048
+NEGLIGIBLE_EDGE = 1e-9
 # A sample that lacks more than this share of the evidence is averaged over so many completions.
 NEGLIGIBLE_EVIDENCE = 0.02
 COMPLETIONS = 24
@@ -39,16 +40,12 @@ class Classifier(NamedTuple):
         """Classes by samples. They return to the base rate as far as the evidence is missing."""
         blank = make_terms(self.scorer.offsets[..., None], np.zeros(1, dtype=np.float32))
         to_base = self.stack.base[:, None] - self.stack.logits(blank)
-        parts = []
-        for block in blocks(len(depth), SAMPLES_PER_BLOCK):
-            samples = Samples(scores[:, block], self.transcripts.features(scores[:, block]))
-            terms = make_terms(
-                self.scorer.score(samples), depth[block] * samples.scores.any(axis=0)
-            )
-            # Only a missing value has a score of exactly zero.
-            missing = np.maximum(1 - self.importance @ (samples.scores != 0), 0)
-            parts.append(self.stack.probabilities(terms, to_base * missing))
-        return np.hstack(parts)
+        terms = make_terms(
+            self.scorer.score(self.transcripts.beside(scores)), depth * scores.any(axis=0)
+        )
+        # Only a missing value has a score of exactly zero.
+        missing = np.maximum(1 - self.importance @ (scores != 0), 0)
+        return self.stack.probabilities(terms, to_base * missing)
 
 
 @stored(
@@ -90,15 +87,17 @@ class EffectsModel:
         values = numbers_of(normalised, "expression")
         rows = gene_positions(self.e_genes, names_of(normalised.index), "expression")
         depth = standard_depth(log_depth(covariates, normalised.columns), self.depth_scaling)
-        scores = compress(self.scaling.standardise(values, rows))
+        gamma, omega = (result_matrix(len(self.p_genes), len(depth)) for _ in range(2))
+        reach = reached(self.members.T, self.edges)
         with threadpool_limits(1):
-            classes = self.classifier.probabilities(scores, depth)
-            gamma = np.minimum(self.members.T @ classes, 1)
-            omega = reached(gamma, self.edges)
-            if self.exclusive:
-                omega = reached(self.members.T, self.edges) @ classes
+            for block, part in in_columns(values, step="Predicting"):
+                scores = compress(self.scaling.standardise(part, rows))
+                classes = self.classifier.probabilities(scores, depth[block])
+                gamma[:, block] = direct = np.minimum(self.members.T @ classes, 1)
+                found = reach @ classes if self.exclusive else reached(direct, self.edges)
+                omega[:, block] = found.clip(direct, 1)
         axes = pd.Index(self.p_genes, name="gene"), normalised.columns
-        return pd.DataFrame(gamma, *axes), pd.DataFrame(omega.clip(gamma, 1), *axes)
+        return pd.DataFrame(gamma, *axes, copy=False), pd.DataFrame(omega, *axes, copy=False)
 
     def predict_incomplete(
         self, normalised: pd.DataFrame, covariates: pd.DataFrame | None, reference: Reference
@@ -151,7 +150,11 @@ def _logit(chances: Floats) -> Floats:
 
 def reached(direct: Floats, edges: Floats) -> Floats:
     """The chance that a P-gene or an ancestor is perturbed, all chances being independent."""
-    return np.array([1 - np.prod(1 - into[:, None] * direct, axis=0) for into in edges.T])
+    found = np.empty(direct.shape)
+    for row, into in zip(found, edges.T, strict=True):
+        above = np.flatnonzero(into > NEGLIGIBLE_EDGE)
+        row[:] = 1 - np.prod(1 - into[above, None] * direct[above], axis=0)
+    return found
 
 
 def log_depth(covariates: pd.DataFrame | None, samples: pd.Index) -> NDArray[np.floating]:

@@ -3,20 +3,26 @@
 Only the shape of an effect counts, so a weaker form of the same phenotype is grouped with the
 stronger one, and is not placed below it. Each resample of the patients, or of the guides and their
 cells, gives a verdict on each pair. An edge's probability is the mean of these.
+
+Only P-genes with effects are compared, and those that surely have one phenotype are one node.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtr, ndtri
 
-from pertinfer.nempi.effects.features import Matrix
+from pertinfer.nempi.effects.features import MOST_SAMPLES, Matrix
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL, Regression, Signatures
 from pertinfer.nempi.network.closure import Network
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.preprocess.reference import evenly
+from pertinfer.preprocess.scratch import column_blocks
+from pertinfer.progress import with_progress
 from pertinfer.threads import in_threads
 
 RESAMPLES, BLOCKS = 200, 64
@@ -32,6 +38,8 @@ FURTHER = 0.08, 0.02  # how much more an ancestor has of its own than its descen
 APART = 0.3, 0.04  # the most that genes of one phenotype have of their own
 # An effect is missing if it falls short by half, and by this many standard errors.
 SHORTFALL = 2.5
+# A P-gene joins a node if each is this likely above the other. So many alike nodes are tried.
+ONE_PHENOTYPE, NODES_TRIED = 0.95, 3
 
 
 class Profile(NamedTuple):
@@ -42,6 +50,8 @@ class Profile(NamedTuple):
     targets: NDArray[np.intp]
     own: int  # its transcript, or -1
     error: float
+    typical: float  # the root mean square of its z-scores
+    reach: float  # see `_reach`
 
 
 def discoveries(z: Floats) -> NDArray[np.bool_]:
@@ -63,37 +73,65 @@ def edge_probabilities(
     edges = np.eye(len(z))
     if len(placed) < 2:
         return edges
-    residuals = regression.fit(rows)[1]
-    residuals /= signatures.noise[rows, None]
-    effects = signatures.z[:, rows] * signatures.errors[:, None]
-    draws = _resampled(regression, residuals, effects, placed, np.random.default_rng(seed))
+    # The strongest P-gene of a phenotype comes first, and stands for it.
+    placed = placed[np.argsort(-np.square(z * is_target)[placed].sum(axis=1), kind="stable")]
+    patterns, typical = (z * is_target)[placed], np.sqrt(np.square(z[placed]).mean(axis=1))
+    reach = _reach(regression, patterns[:, rows] / signatures.noise[rows], rows)
+    agreement = patterns @ z[placed].T / np.outer(reach, typical)
+    agreement = np.maximum(agreement, agreement.T)
+    draws = _resampled(regression, signatures, placed, rows, np.random.default_rng(seed))
     place_of = {row: place for place, row in enumerate(rows.tolist())}
-    profiles = [
+    profiles = (
         Profile(
             z[gene, rows],
             (z[gene, rows] + changes / signatures.errors[gene]).astype(np.float32),
             np.flatnonzero(is_target[gene, rows]),
             place_of.get(own[gene], -1),
             signatures.errors[gene],
+            typical[number],
+            reach[number],
         )
-        for gene, changes in zip(placed, draws, strict=True)
-    ]
-    # Along each P-gene's effects: how far an unrelated effect of unit size reaches by chance.
-    is_plain = regression.is_baseline
-    plain = residuals[:, is_plain] if is_plain.sum() >= LEAST_BASELINE else residuals
-    reach = [float((p.z[p.targets] @ plain[p.targets]).std()) + TINY for p in profiles]
-    typical = np.sqrt(np.square(z[placed]).mean(axis=1))
-
-    def judge(pair: tuple[int, int]) -> tuple[float, float]:
-        a, b = pair
-        return _verdict(profiles[a], profiles[b], typical[a] * reach[b], typical[b] * reach[a])
-
-    agreement = (z * is_target)[placed] @ z[placed].T / np.outer(reach, typical)
+        for number, (gene, changes) in enumerate(zip(placed, draws, strict=True))
+    )
+    nodes, homes, belonging = _phenotypes(
+        with_progress(profiles, len(placed), "Finding phenotypes"), agreement
+    )
     # Pairs that agree no better than chance usually does are not resampled.
-    pairs = list(zip(*np.nonzero(np.triu(np.maximum(agreement, agreement.T) > 1, 1)), strict=True))
-    for (a, b), verdict in zip(pairs, in_threads(judge, pairs, threads), strict=True):
-        edges[placed[a], placed[b]], edges[placed[b], placed[a]] = verdict
+    pairs = [(a, b) for a, b in combinations(nodes, 2) if agreement[a, b] > 1]
+    verdicts = in_threads(lambda pair: _verdict(nodes[pair[0]], nodes[pair[1]]), pairs, threads)
+    between = np.eye(len(placed))
+    for verdict, (a, b) in zip(with_progress(verdicts, len(pairs), "Network"), pairs, strict=True):
+        between[a, b], between[b, a] = verdict
+    edges[np.ix_(placed, placed)] = between[np.ix_(homes, homes)] * np.outer(belonging, belonging)
+    np.fill_diagonal(edges, 1)
     return edges
+
+
+def _phenotypes(
+    profiles: Iterable[Profile], agreement: Floats
+) -> tuple[dict[int, Profile], NDArray[np.intp], Floats]:
+    """The nodes, by their first P-genes; each P-gene's node; and the chance that it is of it."""
+    nodes: dict[int, Profile] = {}
+    homes, belonging = np.arange(len(agreement)), np.ones(len(agreement))
+    likeness = agreement / np.sqrt(np.diag(agreement))
+    for gene, profile in enumerate(profiles):
+        for node in sorted(nodes, key=likeness[gene].item, reverse=True)[:NODES_TRIED]:
+            if (chance := min(_verdict(nodes[node], profile))) >= ONE_PHENOTYPE:
+                homes[gene], belonging[gene] = node, chance
+                break
+        else:
+            nodes[gene] = profile
+    return nodes, homes, belonging
+
+
+def _reach(regression: Regression, patterns: Floats, rows: NDArray[np.intp]) -> Floats:
+    """Along each pattern: how far an unrelated effect of unit size reaches by chance."""
+    is_plain = regression.is_baseline
+    plain = np.flatnonzero(is_plain | (is_plain.sum() < LEAST_BASELINE))
+    plain = plain[evenly(len(plain), MOST_SAMPLES)]
+    cuts = column_blocks(len(rows), len(plain))
+    along = np.vstack([regression.residuals(plain[cut], rows) @ patterns.T for cut in cuts])
+    return along.std(axis=0) + TINY
 
 
 def attach(signatures: Signatures, phi: Network) -> NDArray[np.intp]:
@@ -110,9 +148,9 @@ def attach(signatures: Signatures, phi: Network) -> NDArray[np.intp]:
 
 def _resampled(
     regression: Regression,
-    residuals: Matrix,
-    effects: Floats,
+    signatures: Signatures,
     genes: NDArray[np.intp],
+    rows: NDArray[np.intp],
     rng: np.random.Generator,
 ) -> Iterator[Floats]:
     """Per P-gene, resamples by E-genes: how its effects change, by the wild bootstrap.
@@ -124,26 +162,34 @@ def _resampled(
     # Numbered by their first samples, so that the draws do not depend on how units were coded.
     units = np.argsort(np.argsort(np.unique(units, return_index=True)[1]))[units]
     block = rng.permutation(units.max() + 1)[units] % BLOCKS
-    influence = regression.influence[genes].astype(np.float32)
-    parts = np.stack([influence[:, block == n] @ residuals.T[block == n] for n in range(BLOCKS)], 1)
+    noise, parts = signatures.noise[rows], np.zeros((len(genes), BLOCKS, len(rows)), np.float32)
+    for number in with_progress(range(BLOCKS), BLOCKS, "Resampling"):
+        own = np.flatnonzero(block == number)
+        for cut in column_blocks(len(rows), len(own)):
+            influence = regression.influence(own[cut], genes)
+            parts[:, number] += influence.T @ regression.residuals(own[cut], rows) / noise
     sizes = regression.source_sizes[:, None]
-    common = regression.sources @ residuals.T / sizes
-    expected = regression.sources @ regression.weights.T @ effects
+    common = regression.source_sums[:, rows] / noise / sizes
+    expected = regression.source_labels @ (signatures.z[:, rows] * signatures.errors[:, None])
     expected /= np.linalg.norm(expected, axis=1, keepdims=True) + TINY
     common -= expected * (common * expected).sum(axis=1, keepdims=True)
     noise_share = 1 / (sizes * np.square(common).mean(axis=1, keepdims=True) + TINY)
     common *= np.sqrt(np.maximum(1 - noise_share, 0))
     signs = rng.choice(np.array([-1, 1], np.float32), (RESAMPLES, BLOCKS + len(common)))
-    for by_block, weights in zip(parts, (regression.sources @ influence.T).T, strict=True):
-        yield signs @ np.vstack([by_block, (weights[:, None] * common).astype(np.float32)])
+    of_sources = regression.source_influence[:, genes].T.astype(np.float32)
+    common = common.astype(np.float32)
+    return (
+        signs[:, :BLOCKS] @ by_block + signs[:, BLOCKS:] * weights @ common
+        for by_block, weights in zip(parts, of_sources, strict=True)
+    )
 
 
-def _verdict(a: Profile, b: Profile, chance_a: float, chance_b: float) -> tuple[float, float]:
+def _verdict(a: Profile, b: Profile) -> tuple[float, float]:
     """The probabilities of A above B and of B above A. Their own transcripts say nothing."""
     a, b = (p._replace(targets=np.setdiff1d(p.targets, [a.own, b.own])) for p in (a, b))
     if not (len(a.targets) and len(b.targets)):
         return 0.0, 0.0
-    a_above, b_above = _above(a, b, chance_a), _above(b, a, chance_b)
+    a_above, b_above = _above(a, b), _above(b, a)
     # Where each has most of the other's effects, both views give the same ratio of sizes.
     by_a = a_above.contains >= b_above.contains
     forward = np.where(by_a, a_above.forward, b_above.backward)
@@ -161,7 +207,7 @@ class _View(NamedTuple):
     backward: Floats
 
 
-def _above(upper: Profile, lower: Profile, chance: float) -> _View:
+def _above(upper: Profile, lower: Profile) -> _View:
     of_lower, in_upper = lower.draws[:, lower.targets], upper.draws[:, lower.targets]
     of_upper, in_lower = upper.draws[:, upper.targets], lower.draws[:, upper.targets]
     weights, ratios = _shares(of_lower), in_upper / of_lower
@@ -170,7 +216,7 @@ def _above(upper: Profile, lower: Profile, chance: float) -> _View:
         LEAST_SIZE * lower.error / upper.error, _size(of_upper) / _size(of_lower) / 2
     )
     recurring = (weights * (ratios > least)).sum(axis=1)
-    agreement = in_upper @ lower.z[lower.targets] / chance
+    agreement = in_upper @ lower.z[lower.targets] / (upper.typical * lower.reach)
     contains = _soft(recurring, RECURRING) * ndtr((agreement - BEYOND_CHANCE[0]) / BEYOND_CHANCE[1])
 
     order = ratios.argsort(axis=1)

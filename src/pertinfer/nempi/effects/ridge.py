@@ -1,5 +1,7 @@
 """Bayesian linear regression of class indicators on genes, with the penalty summed out."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import eigh
 from scipy.special import softmax
@@ -16,32 +18,54 @@ ROTATION_SAMPLES = 100
 TINY = 1e-12
 
 
-class Ridge:
+class Spectrum(NamedTuple):
     """One eigendecomposition, which serves any target and any penalty.
 
-    With features X (genes by samples, centred, scaled by their prior deviation) and
-    K = XᵀX scaled to a mean diagonal of one, a target is y ~ N(0, σ²(I + hK)).
-    It takes X for at most as many samples as genes; for more, XXᵀ with XY will do.
+    It is of XXᵀ, for features X (genes by samples, centred, scaled by their prior deviation); or,
+    if it keeps the `features`, of XᵀX. Either is divided by `unit`, the mean diagonal of XᵀX.
     """
 
-    def __init__(self, targets: Floats, features: Matrix | tuple[Matrix, Matrix]) -> None:
-        self._samples, self._products = len(targets), targets.T @ targets
-        self._features = None
-        if isinstance(features, tuple):
-            gram, projected = features
-        elif features.shape[1] > len(features):
-            gram, projected = features @ features.T, features @ targets.astype(np.float32)
-        else:
-            self._features, gram = features, features.T @ features
-        self._unit = max(float(np.trace(gram)) / self._samples, TINY)
-        values, self._vectors = eigh(gram / self._unit, driver="evd", check_finite=False)
-        self._values = np.maximum(values, 0).astype(float)
+    samples: int
+    unit: float
+    values: Floats
+    vectors: Matrix
+    features: Matrix | None
+
+    @classmethod
+    def of_gram(cls, gram: Matrix, samples: int, features: Matrix | None = None) -> "Spectrum":
+        unit = max(float(np.trace(gram)) / samples, TINY)
+        values, vectors = eigh(gram / unit, driver="evd", check_finite=False)
+        return cls(samples, unit, np.maximum(values, 0).astype(float), vectors, features)
+
+    @classmethod
+    def of_features(cls, features: Matrix) -> "Spectrum":
+        """By the smaller of the two products."""
+        genes, samples = features.shape
+        if samples > genes:
+            return cls.of_gram(features @ features.T, samples)
+        return cls.of_gram(features.T @ features, samples, features)
+
+    def thinned(self, samples: int) -> "Spectrum":
+        """What a random part of the samples is expected to give."""
+        return self._replace(samples=samples, values=self.values * (samples / self.samples))
+
+
+class Ridge:
+    """With K = XᵀX scaled to a mean diagonal of one, a target is y ~ N(0, σ²(I + hK)).
+
+    products: YᵀY, of the centred targets Y.
+    projected: XY; or Y itself, if the spectrum keeps its features.
+    """
+
+    def __init__(self, spectrum: Spectrum, products: Floats, projected: Floats) -> None:
+        self._samples, self._unit, self._values, self._vectors, self._features = spectrum
+        self._products = products
         # `_lengths` times a squared overlap gives (yᵀXᵀv)² for a unit vector v of genes.
         if self._features is None:
-            self._lengths, projected = np.ones((1, 1)), projected / np.float32(np.sqrt(self._unit))
+            self._lengths, projected = np.ones((1, 1)), projected / np.sqrt(self._unit)
         else:
-            self._lengths, projected = self._values[:, None], targets.astype(np.float32)
-        self._overlaps = (self._vectors.T @ projected).astype(float)
+            self._lengths = self._values[:, None]
+        self._overlaps = (self._vectors.T @ projected.astype(np.float32)).astype(float)
 
     def discriminants(self) -> Floats:
         """Genes by targets: posterior mean slopes over the share that they leave unexplained.

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csc_array, csr_array
 from scipy.special import stdtr
 
 from pertinfer.nempi.effects import shrinkage
-from pertinfer.nempi.effects.features import GENES_PER_BLOCK, Matrix
+from pertinfer.nempi.effects.features import Matrix
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.preprocess.confounders import Confounders, orthonormal_basis
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.threads import blocks
+from pertinfer.preprocess.scratch import in_columns, read_columns
 
 # In samples: keeps P-genes that always occur together, or have no baseline, estimable.
 RIDGE = 0.5
@@ -25,40 +25,64 @@ LEAST_FOR_MEDIAN = 5  # P-genes whose median can stand in for controls
 
 
 class Regression:
-    """Every E-gene on all the labels at once, in some of the samples.
+    """Every E-gene on all the labels at once, in some of the samples, from one pass over them.
 
-    weights: the labels, P-genes by those samples.
+    weights: the labels, those samples by P-genes. They stay sparse: the confounders are taken out
+        of their sums, not out of them.
     """
 
     def __init__(
-        self, scores: Matrix, samples: NDArray[np.intp], weights: Floats, held: Confounders
+        self, scores: Matrix, samples: NDArray[np.intp], weights: csr_array, held: Confounders
     ) -> None:
         self._scores, self._samples, self.weights, self.held = scores, samples, weights, held
-        self.is_baseline = ~weights.any(axis=0)
-        self._basis = orthonormal_basis(held.design)
-        self._labels = weights - weights @ self._basis @ self._basis.T
-        inverse = np.linalg.inv(self._labels @ self._labels.T + RIDGE * np.eye(len(weights)))
-        # P-genes by samples: a slope is this weighted sum of the samples' values.
-        self.influence = inverse @ self._labels
-        self.variances = np.square(self.influence).sum(axis=1)
-        self.freedom = max(len(samples) - len(weights) - self._basis.shape[1], 1)
-        self.is_testable = np.square(self._labels).sum(axis=1) >= LEAST_SIZE
-        lengths = np.linalg.norm(self._labels, axis=1) + TINY
-        overlap = self._labels @ self._labels.T / np.outer(lengths, lengths) - np.eye(len(lengths))
+        self.is_baseline = weights.sum(axis=1) == 0
+        self._basis = basis = orthonormal_basis(held.design)
+        self._along = along = weights.T @ basis
+        products = (weights.T @ weights).toarray() - along @ along.T
+        self._inverse = inverse = np.linalg.inv(products + RIDGE * np.eye(len(products)))
+        self.variances = (inverse @ products * inverse).sum(axis=1)
+        self.freedom = max(len(samples) - len(products) - basis.shape[1], 1)
+        self.is_testable = np.diag(products) >= LEAST_SIZE - 1e-9
+        lengths = np.sqrt(np.diag(products).clip(1e-9))
+        overlap = products / np.outer(lengths, lengths) - np.eye(len(lengths))
         self.is_entangled = overlap.max(axis=1) > ENTANGLED
         # Sources by samples, 0 or 1.
         codes, sizes = np.unique(held.sources, return_inverse=True, return_counts=True)[1:]
-        members = csr_matrix((np.ones(len(codes), np.float32), (codes, np.arange(len(codes)))))
-        self.sources = members[sizes >= LEAST_PER_SOURCE]
+        members = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+        self.sources = sources = csc_array(members[sizes >= LEAST_PER_SOURCE])
         self.source_sizes = sizes[sizes >= LEAST_PER_SOURCE]
 
-    def fit(self, rows: slice | NDArray[np.intp]) -> tuple[Floats, Matrix]:
-        """Slopes, P-genes by these E-genes, and residuals, E-genes by samples."""
-        values, basis = self._scores[rows].take(self._samples, axis=1), np.float32(self._basis)
-        values -= values @ basis @ basis.T
-        slopes = np.float32(self.influence) @ values.T
-        values -= slopes.T @ np.float32(self._labels)
-        return slopes.astype(float), values
+        by_label, by_basis, by_source = (
+            np.zeros((rows, len(scores))) for rows in (*along.shape, len(self.source_sizes))
+        )
+        squares = np.zeros(len(scores))
+        for block, part in in_columns(scores, samples, "Measuring effects"):
+            values = part.T.astype(float)
+            by_label += weights[block].T @ values
+            by_basis += basis[block].T @ values
+            by_source += sources[:, block] @ values
+            squares += np.einsum("ij,ij->j", values, values)
+        by_label -= along @ by_basis
+        # P-genes by E-genes; and per E-gene, its summed squared residuals.
+        self.slopes = slopes = inverse @ by_label
+        squares -= np.square(by_basis).sum(axis=0)
+        self.squares = squares - (slopes * (2 * by_label - products @ slopes)).sum(axis=0)
+        self._levels = by_basis - along.T @ slopes
+        # Sums over each source's samples: of their labels, residuals and influence.
+        self.source_labels, source_basis = sources @ weights, sources @ basis
+        self.source_sums = by_source - source_basis @ self._levels - self.source_labels @ slopes
+        self.source_influence = (self.source_labels.toarray() - source_basis @ along.T) @ inverse
+
+    def residuals(self, places: NDArray[np.intp], rows: NDArray[np.intp]) -> Floats:
+        """The samples at these places by these E-genes."""
+        values = read_columns(self._scores, self._samples[places]).T.take(rows, axis=1)
+        fitted = self._basis[places] @ self._levels[:, rows]
+        return values - fitted - self.weights[places] @ self.slopes[:, rows]
+
+    def influence(self, places: NDArray[np.intp], genes: NDArray[np.intp]) -> Floats:
+        """Those samples by these P-genes: a slope is this weighted sum of the samples' values."""
+        inverse = self._inverse[:, genes]
+        return self.weights[places] @ inverse - self._basis[places] @ (self._along.T @ inverse)
 
 
 class Signatures(NamedTuple):
@@ -72,22 +96,17 @@ class Signatures(NamedTuple):
     p_values: Floats
 
 
-def fit_signatures(regression: Regression, genes: int, own: NDArray[np.intp]) -> Signatures:
-    """own: the row of each P-gene's transcript among the `genes` E-genes, or -1."""
-    slopes, noise = np.empty((len(own), genes)), np.empty(genes)
-    source_squares = np.zeros(len(regression.source_sizes))
-    for block in blocks(genes, GENES_PER_BLOCK):
-        slopes[:, block], residuals = regression.fit(block)
-        # One more sample of unit variance steadies the estimate.
-        squares = np.einsum("ij,ij->i", residuals, residuals)
-        noise[block] = np.sqrt((squares + 1) / (regression.freedom + 1))
-        source_squares += np.square(regression.sources @ residuals.T / noise[block]).sum(axis=1)
+def fit_signatures(regression: Regression, own: NDArray[np.intp]) -> Signatures:
+    """own: the row of each P-gene's transcript among the E-genes, or -1."""
+    slopes = regression.slopes
+    # One more sample of unit variance steadies the estimate.
+    noise = np.sqrt((regression.squares + 1) / (regression.freedom + 1))
     variances = np.where(regression.is_testable, regression.variances, 1 / RIDGE)
     if not regression.is_baseline.any() and len(own) >= LEAST_FOR_MEDIAN:
-        slopes -= np.median(slopes, axis=0)
+        slopes = slopes - np.median(slopes, axis=0)
         variances += np.pi / 2 * variances.mean() / len(own)
-    shared = _shared_variance(regression, source_squares / genes)
-    of_sources = np.square(regression.sources @ regression.influence.T).sum(axis=0)
+    shared = _shared_variance(regression, np.square(regression.source_sums / noise).mean(axis=1))
+    of_sources = np.square(regression.source_influence).sum(axis=0)
     errors = np.sqrt(variances + shared * of_sources)
     z = slopes / noise / errors[:, None]
     shrunken = shrinkage.shrunken_effects(shrinkage.Contrasts(z, errors**-2.0))

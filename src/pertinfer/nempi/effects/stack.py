@@ -3,14 +3,15 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, logit, softmax
 
 from pertinfer.data.schema import stored
 from pertinfer.nempi.effects import selection
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix
+from pertinfer.nempi.effects.pairs import Pairs
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.progress import progress_bar
 
 # Prior deviations: of a weight that all classes share, of a class's departure from it, and of a
 # class's intercept from its frequency.
@@ -41,7 +42,8 @@ class Stack(NamedTuple):
 
     def probabilities(self, terms: Matrix, correction: Floats | float = 0.0) -> Floats:
         """Classes by samples. The correction is added to the logits."""
-        return _chances(self.logits(terms) + correction, self.exclusive)
+        logits = self.logits(terms) + correction
+        return softmax(logits, axis=0) if self.exclusive else expit(logits)
 
     def logits(self, terms: Matrix) -> Floats:
         weighted = np.einsum("tc,tcs->cs", self.weights.astype(np.float32), terms)
@@ -65,39 +67,35 @@ def make_terms(scores: Matrix, depth: Matrix) -> Matrix:
     return np.concatenate([scores, bends, by_depth])
 
 
-def fit_stack(terms: Matrix, design: Design, views: int, start: StackFit | None = None) -> StackFit:
+def prior_stack(design: Design, terms: int, views: int) -> Stack:
+    """The weights that are expected beforehand, with the classes' frequencies."""
+    frequency = (design.targets.sum(axis=0) + 0.5) / (len(design.training) + 1)
+    base = np.log(frequency) if design.exclusive else logit(frequency)
+    weights = np.zeros((terms, len(base)))
+    weights[:views] = VIEW_WEIGHT
+    weights[views - 1] = TRANSCRIPT_WEIGHT
+    return Stack(design.exclusive, weights, base, base)
+
+
+def fit_stack(pairs: Pairs, design: Design, views: int, start: StackFit | None = None) -> StackFit:
     """Maximise the posterior. Each class's parameters are whitened by their curvature.
 
     start: a fit to similar samples, which only saves steps.
     """
     from scipy.optimize import minimize
 
-    count, classes, samples = terms.shape
-    exclusive, pooled = design.exclusive, design.pooled
-    known: Any = ~pooled if pooled.any() else slice(None)
-    truth = np.ascontiguousarray(design.targets[known].T, dtype=np.float32)
-    counted = None if design.unknown is None else ~design.unknown[known].T
-    frequency = (design.targets.sum(axis=0) + 0.5) / (samples + 1)
-    link = np.log if exclusive else logit
-    base, usual = link(frequency), selection.prior_rates(design) if pooled.any() else np.zeros(2)
-    expected = np.zeros(count)
-    expected[:views] = VIEW_WEIGHT
-    expected[views - 1] = TRANSCRIPT_WEIGHT
-    # Classes by (terms and the intercept) by samples.
-    inputs = np.ones((classes, count + 1, samples), dtype=np.float32)
-    inputs[:, :count] = terms.transpose(1, 0, 2)
+    count, classes, pooled = len(pairs.terms), len(design.members), design.pooled
+    prior, likelihood = prior_stack(design, count, views), _Likelihood(pairs, design)
+    base, expected = prior.base, prior.weights[:, 0]
+    usual = selection.prior_rates(design) if pooled.any() else np.zeros(2)
     precision = np.append(np.full(count, CLASS_DEVIATION**-2), INTERCEPT_DEVIATION**-2)
 
-    first, first_rates = np.column_stack([np.tile(expected, (classes, 1)), base]), usual
-    variance = (frequency * (1 - frequency))[:, None].astype(np.float32)
-    if start:
-        first, first_rates = (
-            np.column_stack([start.stack.weights.T, start.stack.intercepts]),
-            start.rates,
-        )
-        fitted = start.stack.probabilities(terms).astype(np.float32)
-        variance = fitted * (1 - fitted)
-    curvature = np.array([(x * v) @ x.T for x, v in zip(inputs, variance, strict=True)])
+    near, first_rates = (start.stack, start.rates) if start else (prior, usual)
+    first = np.column_stack([near.weights.T, near.intercepts])
+    frequency = np.exp(base) if design.exclusive else expit(base)
+    curvature = likelihood.curvature(
+        likelihood.chances(first) if start else frequency[pairs.classes]
+    )
     values, vectors = np.linalg.eigh(curvature + np.diag(precision))
     steps = vectors / np.sqrt(values.clip(precision.min()))[:, None]
     rate_steps = (selection.labelled_counts(design) * expit(-usual) + 1) ** -0.5
@@ -108,38 +106,100 @@ def fit_stack(terms: Matrix, design: Design, views: int, start: StackFit | None 
 
     def objective(scaled: Floats) -> tuple[float, Floats]:
         weights, rates = unpack(scaled)
-        logits = (weights[:, None].astype(np.float32) @ inputs)[:, 0]
-        by_rates: Floats = np.zeros(2)
-        errors = np.empty_like(logits)
-        loss, errors[:, known] = _loss(logits[:, known], truth, exclusive, counted)
-        if pooled.any():
-            chances = _chances(logits[:, pooled].astype(float), exclusive)
-            more, errors[:, pooled], by_rates = selection.selection_loss(chances, rates, design)
-            loss += more
+        loss, slopes, by_rates = likelihood.loss(weights, rates)
         shared = _shared_weights(weights[:, :count], expected, views)
         departure = weights - np.column_stack([np.tile(shared, (classes, 1)), base])
         unusual = (rates - usual) / selection.RATE_DEVIATION
         squares = precision @ np.square(departure).sum(axis=0) + unusual @ unusual
         squares += np.square((shared - expected) / SHARED_DEVIATION).sum()
-        slopes = (inputs @ errors[..., None])[..., 0] + precision * departure
+        slopes += precision * departure
         by_rates = (by_rates + unusual / selection.RATE_DEVIATION) * rate_steps
         return loss + squares / 2, np.append(np.einsum("cij,ci->cj", steps, slopes), by_rates)
 
     trace: list[float] = []
-    found = minimize(
-        objective,
-        np.zeros(first.size + 2),
-        jac=True,
-        method="L-BFGS-B",
-        callback=lambda intermediate_result: trace.append(-float(intermediate_result.fun)),
-        options={"maxiter": MAX_ITERATIONS, "gtol": TOLERANCE, "ftol": 1e-9},
-    )
+    # Only a first fit takes long. Its bar counts to the most steps, which are seldom needed.
+    with progress_bar("Calibrating", MAX_ITERATIONS, disable=bool(start)) as bar:
+
+        def record(intermediate_result: Any) -> None:
+            trace.append(-float(intermediate_result.fun))
+            bar.update()
+
+        found = minimize(
+            objective,
+            np.zeros(first.size + 2),
+            jac=True,
+            method="L-BFGS-B",
+            callback=record,
+            options={"maxiter": MAX_ITERATIONS, "gtol": TOLERANCE, "ftol": 1e-9},
+        )
     weights, rates = unpack(found.x)
-    stack = Stack(exclusive, weights[:, :count].T.copy(), weights[:, count].copy(), base)
     if pooled.any():
-        shares = stack.probabilities(terms).mean(axis=1)
-        stack = stack._replace(base=link(shares.clip(1e-6, 1 - 1e-6)))
+        sums = np.bincount(pairs.classes, likelihood.chances(weights) * pairs.weights, classes)
+        base = (np.log if design.exclusive else logit)((sums / len(pooled)).clip(1e-6, 1 - 1e-6))
+    stack = Stack(design.exclusive, weights[:, :count].T.copy(), weights[:, count].copy(), base)
     return StackFit(stack, trace or [-float(found.fun)], found.nit < MAX_ITERATIONS, rates)
+
+
+class _Likelihood:
+    """Of the labels. Parameters are classes by (terms and the intercept)."""
+
+    def __init__(self, pairs: Pairs, design: Design) -> None:
+        self._pairs, self._design = pairs, design
+        self._cuts = pairs.by_class(len(design.members))
+        self._in_pool = design.pooled[pairs.samples]
+        self._pool, self._counts = pairs.part(design.pooled), selection.labelled_counts(design)
+        # The weights of the pairs whose truth is known, and that truth.
+        self._counted = pairs.weights * ~self._in_pool
+        if design.unknown is not None:
+            self._counted *= ~design.unknown[pairs.samples, pairs.classes]
+        truth = design.targets[pairs.samples, pairs.classes] * self._counted
+        self._true = np.flatnonzero(truth)
+        self._truth = truth[self._true]
+
+    def chances(self, parameters: Floats) -> Floats:
+        return self._fitted(parameters)[1]
+
+    def _fitted(self, parameters: Floats) -> tuple[Floats, Floats, float]:
+        """Per pair, its logit and its probability; and the summed logarithms of the normalisers."""
+        pairs, size = self._pairs, len(self._design.training)
+        logits = np.empty(len(pairs.classes), np.float32)
+        for own, cut in zip(parameters.astype(np.float32), self._cuts, strict=True):
+            logits[cut] = own[:-1] @ pairs.terms[:, cut] + own[-1]
+        if not self._design.exclusive:
+            return logits, expit(logits), (np.logaddexp(0, logits) * self._counted).sum(dtype=float)
+        largest = np.full(size, -np.inf, np.float32)
+        np.maximum.at(largest, pairs.samples, logits)
+        logits -= largest[pairs.samples]
+        # Smaller ones would be subnormal, which is slow.
+        chances = np.exp(np.maximum(logits, -50))
+        totals = np.bincount(pairs.samples, chances * pairs.weights, size)
+        chances /= totals.astype(np.float32)[pairs.samples]
+        return logits, chances, np.log(totals[~self._design.pooled]).sum()
+
+    def loss(self, parameters: Floats, rates: Floats) -> tuple[float, Floats, Floats]:
+        """The negative log likelihood, and its derivatives by the parameters and by the rates."""
+        logits, chances, loss = self._fitted(parameters)
+        loss -= self._truth @ logits[self._true]
+        errors = chances * self._counted
+        errors[self._true] -= self._truth
+        by_rates: Floats = np.zeros(2)
+        if len(self._pool.classes):
+            more, errors[self._in_pool], by_rates = selection.selection_loss(
+                chances[self._in_pool].astype(float), self._pool, rates, self._design, self._counts
+            )
+            loss += more
+        slopes = np.empty(parameters.shape)
+        for own, cut in zip(slopes, self._cuts, strict=True):
+            own[:-1], own[-1] = self._pairs.terms[:, cut] @ errors[cut], errors[cut].sum()
+        return float(loss), slopes, by_rates
+
+    def curvature(self, chances: Floats) -> Floats:
+        """Per class, the second derivatives where the pairs have these probabilities."""
+        variances, found = chances * (1 - chances) * self._pairs.weights, []
+        for cut in self._cuts:
+            inputs = np.vstack([self._pairs.terms[:, cut], np.ones(cut.stop - cut.start)])
+            found.append((inputs * variances[cut]) @ inputs.T)
+        return np.array(found)
 
 
 def _shared_weights(weights: Floats, expected: Floats, views: int) -> Floats:
@@ -148,28 +208,6 @@ def _shared_weights(weights: Floats, expected: Floats, views: int) -> Floats:
     shared = sums / (len(weights) / CLASS_DEVIATION**2 + SHARED_DEVIATION**-2)
     shared[:views] = shared[:views].clip(0)
     return shared
-
-
-def _chances(logits: Floats, exclusive: bool) -> Floats:
-    return softmax(logits, axis=0) if exclusive else expit(logits)
-
-
-def _loss(
-    logits: Floats, truth: Floats, exclusive: bool, counted: NDArray[np.bool_] | None = None
-) -> tuple[float, Floats]:
-    """The negative log likelihood of the `counted` truths, and its derivative by each logit."""
-    if not exclusive:
-        losses, errors = np.logaddexp(0, logits) - truth * logits, expit(logits) - truth
-        if counted is not None:
-            losses, errors = losses * counted, errors * counted
-        return float(losses.sum(dtype=float)), errors
-    logits = logits - logits.max(axis=0)
-    chances = np.exp(logits)
-    totals = chances.sum(axis=0)
-    losses = np.log(totals) - np.einsum("cs,cs->s", truth, logits)
-    chances /= totals
-    chances -= truth
-    return float(losses.sum(dtype=float)), chances
 
 
 def prevalence_shift(known: Floats, truth: Floats, pool: Floats) -> float:

@@ -11,7 +11,7 @@ from pertinfer.data.p_genes import own_transcripts
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
 from pertinfer.nempi.effects.design import Design, make_design, with_means
-from pertinfer.nempi.effects.features import Matrix, Scaling, compress, fit_scaling
+from pertinfer.nempi.effects.features import Matrix, Scaling, fit_scaling
 from pertinfer.nempi.effects.signatures import Regression, Signatures, fit_signatures
 from pertinfer.nempi.estimate import Checks
 from pertinfer.nempi.inputs import Problem, names_of
@@ -22,6 +22,7 @@ from pertinfer.preprocess.confounders import (
     is_whole_maf,
 )
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.preprocess.scratch import has_values
 
 MIN_CONTROLS = 5
 
@@ -38,12 +39,12 @@ class Study(NamedTuple):
     contrasted: NDArray[np.intp]  # the samples that effects are measured on
 
     def signatures(self) -> tuple[Regression, Signatures]:
-        weights = np.minimum(self.problem.label_weights[:, self.contrasted], 1)
+        weights = self.problem.memberships[self.contrasted]
         if (unknown := self.problem.unknown) is not None:
-            weights = with_means(weights.T, unknown[:, self.contrasted].T).T
+            weights = with_means(weights, unknown[:, self.contrasted].T)
         held = self.confounders.take(self.contrasted)
         regression = Regression(self.scores, self.contrasted, weights, held)
-        return regression, fit_signatures(regression, len(self.scores), self.own)
+        return regression, fit_signatures(regression, self.own)
 
     def checks(self, signatures: Signatures, out_of_fold: Callable[[], Floats]) -> Checks:
         samples, design = self.problem.samples, self.design
@@ -72,18 +73,18 @@ def make_study(
     whole_maf = assay == "bulk" and is_whole_maf(labels, genes)
     experiment = assay == "bulk" and is_experiment(frame, labels, genes)
     design = make_design(problem, assay, confounders.units, whole_maf, experiment)
-    measured = ~np.isnan(np.fmax.reduce(values, axis=0))[order]
+    measured = has_values(values)[order]
     design = design.part(measured[design.training])
     cohort = np.union1d(np.flatnonzero(measured & ~design.labelled), design.training)
     scaling = fit_scaling(values, order[cohort])
     if not scaling.deviation.any():
         raise InputError("expression: no gene varies between the samples. Check the matrix.")
-    scores = compress(scaling.standardise(values, np.arange(len(values)), order))
+    scores = scaling.scores(values, order)
     own = own_transcripts(genes, names_of(problem.e_genes))
     contrasted = design.training
     # Other guides are no baseline if controls exist.
     if assay != "bulk" and problem.is_control.sum() >= MIN_CONTROLS:
         contrasted = np.flatnonzero(
-            measured & (problem.is_control | problem.label_weights.any(axis=0))
+            measured & (problem.is_control | (problem.memberships.sum(axis=1) > 0))
         )
     return Study(order, problem, confounders, design, cohort, scaling, scores, own, contrasted)

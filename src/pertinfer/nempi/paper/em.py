@@ -70,7 +70,7 @@ def _start(problem: Problem) -> State:
     """Γ holds the label weights, scaled down where a sample's add up to more than one."""
     size = len(problem.p_genes)
     return State(
-        gamma=problem.label_weights / np.maximum(problem.label_weights.sum(axis=0), 1),
+        gamma=(labelled := problem.label_weights) / np.maximum(labelled.sum(axis=0), 1),
         weights=np.full(size + 1, 1 / (size + 1)),
         parents=np.full(len(problem.log_odds), -1),
         phi=np.ones((size, size), dtype=bool) if problem.network is None else problem.network,

@@ -1,0 +1,56 @@
+"""Results of genes by samples: text while they are small, and Parquet for large screens."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pertinfer.errors import writing
+from pertinfer.io.results.folder import tables
+from pertinfer.io.results.tables import read_table, write_table
+
+# A matrix is large if it exceeds both.
+MOST_SAMPLES_AS_TEXT, MOST_VALUES_AS_TEXT = 20_000, 20_000_000
+_PARQUET = "{}.by_sample.parquet"
+
+
+def is_large(genes: int, samples: int) -> bool:
+    return samples > MOST_SAMPLES_AS_TEXT and genes * samples > MOST_VALUES_AS_TEXT
+
+
+def result_matrix(genes: int, samples: int) -> NDArray[np.floating]:
+    """An unfilled one; in single precision if it is large."""
+    return np.empty((genes, samples), np.float32 if is_large(genes, samples) else np.float64)
+
+
+def matrices(*names: str) -> tuple[str, ...]:
+    """The files that `write_matrix` may write."""
+    return *tables(*names), *map(_PARQUET.format, names)
+
+
+def write_matrix(matrix: pd.DataFrame, folder: Path, name: str) -> None:
+    """The text file of a large one only names its Parquet file, which has a row per sample."""
+    text, binary = folder / f"{name}.tsv", folder / _PARQUET.format(name)
+    if not is_large(*matrix.shape):
+        write_table(matrix.rename_axis(index="gene"), text)
+        return
+    import pyarrow.parquet
+
+    columns = [pa.array(matrix.columns.map(str), pa.string()), *map(pa.array, matrix.to_numpy())]
+    table = pa.table(columns, names=["sample", *map(str, matrix.index)])
+    with writing(binary):
+        pyarrow.parquet.write_table(table, binary, use_dictionary=False)
+        text.write_text(f"Too large for text: read {binary.name}\n", encoding="utf-8")
+
+
+def read_matrix(folder: Path, name: str) -> pd.DataFrame:
+    if not (binary := folder / _PARQUET.format(name)).exists():
+        return read_table(folder / f"{name}.tsv", ["gene"]).astype(float)
+    import pyarrow.parquet
+
+    samples, *genes = (table := pyarrow.parquet.read_table(binary)).columns
+    values = np.stack([gene.to_numpy() for gene in genes])
+    index = pd.Index(table.column_names[1:], name="gene")
+    return pd.DataFrame(values, index, pd.Index(samples.to_pylist()), copy=False)
