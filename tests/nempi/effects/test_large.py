@@ -48,9 +48,10 @@ def test_moments_are_those_of_each_part_alone(in_small_blocks):
         np.testing.assert_allclose(found.transcript_sums, (own @ y[..., None])[..., 0], atol=1e-3)
 
 
-@pytest.mark.parametrize(("samples", "error"), [(300, 1e-3), (3000, 0.1)])
-def test_a_fold_scores_as_a_fit_without_its_samples(samples, error, monkeypatch):
+@pytest.mark.parametrize(("samples", "least", "error"), [(300, 99, 1e-3), (3000, 1, 0.1)])
+def test_a_fold_scores_as_a_fit_without_its_samples(samples, least, error, monkeypatch):
     """Exactly with shared sums; nearly where samples are so many that factorisations are shared."""
+    monkeypatch.setattr(views, "LEAST_SHARED_RANK", least)
     scores, transcripts, design, rng = random_problem(samples)
     split, given = rng.integers(5, size=samples), (scores, transcripts, np.ones(12))
     shared = folds.fit_scorers(*given, design, [split], 1)[1]

@@ -17,8 +17,8 @@ VIEWS = ("even", "fine", "variable", "responsive", "markers", "sparse", "transcr
 # Bounds the eigendecompositions: with more samples than this, only as many genes enter each.
 MAX_RANK = 1500
 # With this many samples per gene, no fold changes the genes' covariance much. Views whose priors
-# need no labels then factorise it once for all folds, and keep up to so many genes.
-SAMPLES_PER_GENE_TO_SHARE, MAX_SHARED_RANK = 4, 2500
+# need no labels then factorise it once for all folds, if the genes are so many that it pays.
+SAMPLES_PER_GENE_TO_SHARE, LEAST_SHARED_RANK, MAX_SHARED_RANK = 4, 1000, 2500
 MARKERS_PER_CLASS = 100
 # The prior variance of a perturbation's effect on a feature of its own transcript.
 TRANSCRIPT_VARIANCE = 0.25
@@ -67,7 +67,7 @@ class Basis(NamedTuple):
 
 def shared_bases(whole: Covariance, samples: int, deviation: Floats) -> dict[str, Basis]:
     """By view, those that all folds can use."""
-    if samples < max(SAMPLES_PER_GENE_TO_SHARE * len(deviation), MAX_RANK):
+    if not LEAST_SHARED_RANK <= len(deviation) <= samples / SAMPLES_PER_GENE_TO_SHARE:
         return {}
     bases = {"variable": _basis(whole, samples, deviation, _largest(deviation, MAX_RANK))}
     if len(deviation) <= MAX_SHARED_RANK:
