@@ -59,6 +59,5 @@ rule all:
         rules.activity.input,
         rules.paradigm.input,
         rules.shift.input,
-        rules.baselines.input,
         rules.figures.input,
         rules.reports.input,

@@ -7,7 +7,7 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.nempi.data import read_data
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import BaselineSettings, NempiSettings
-from pertinfer.steps.baselines import compare_on_cohort
+from pertinfer.studies.hidden_labels import compare_on_cohort
 from tests.preprocess.cohorts import named
 
 

@@ -5,7 +5,7 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.nempi.data import read_data
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import BaselineSettings, NempiSettings
-from pertinfer.steps.baselines import compare_on_cohort
+from pertinfer.studies.hidden_labels import compare_on_cohort
 
 
 def test_more_p_genes_than_the_papers_estimator_takes_are_compared_in_part():

@@ -16,11 +16,14 @@ from pertinfer.report.findings import Findings, findings_of
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
 
+_COMPARISONS = ("baselines/summary.tsv", "baselines/brief.tsv")
+
 
 def run_report(folder: Path, files: Collection[Path]) -> None:
     """Only the methods that have results among `files` count: others in the folder are stale."""
     cohort = read_cohort(folder / "cohort.h5ad")
-    normalised, summary = folder / "stages/normalised.h5ad", folder / "baselines/summary.tsv"
+    normalised = folder / "stages/normalised.h5ad"
+    summary = next((folder / name for name in _COMPARISONS if folder / name in files), None)
     expression = read_frame(normalised) if normalised in files else cohort.expression_frame()
     results = {
         path.parent.relative_to(folder).as_posix(): load_result(path.parent)
@@ -29,7 +32,7 @@ def run_report(folder: Path, files: Collection[Path]) -> None:
     }
     findings = replace(
         findings_of(results, cohort, expression),
-        baselines=read_table(summary, ["method"]) if summary in files else None,
+        baselines=read_table(summary, ["method"]) if summary else None,
     )
     for name, activities in findings.paradigm.items():
         # The workflow associates PARADIGM's pathways in a step of its own.

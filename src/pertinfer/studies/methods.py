@@ -84,12 +84,8 @@ def _run_nempi(estimator: str, task: Task, seed: int, options: dict[str, Any]) -
     )
 
 
-def _run_baseline(method: str, task: Task, seed: int, options: dict[str, Any]) -> Prediction:
-    if method not in ("logistic", "lda", "random"):
-        import sklearn.linear_model
-        import sklearn.neural_network
-        import sklearn.tree  # noqa: F401  (or the first method's CPU time would include loading)
-
+def direct_scores(method: str, task: Task, seed: int, **options: Any) -> pd.DataFrame:
+    """A baseline's own scores, P-genes by samples. They need no log odds."""
     labels = label_matrix(
         task.labels, task.genes, task.features.columns[task.features.notna().any()]
     )
@@ -100,7 +96,6 @@ def _run_baseline(method: str, task: Task, seed: int, options: dict[str, Any]) -
     if task.expression and task.expression.cohort:
         depths = task.expression.cohort.samples.get("depth")
         options = {"depths": depths, "transcripts": True} | options
-    start = time.thread_time()
     # P-genes that are known in the same samples are learned together, from those samples.
     unknown = unknown_matrix(task.labels, task.genes, labels.columns)
     parts = (
@@ -108,7 +103,17 @@ def _run_baseline(method: str, task: Task, seed: int, options: dict[str, Any]) -
         for pattern in np.unique(unknown, axis=0)
     )
     scores = [baselines.predict(method, task.features.T, part.T, seed, **options) for part in parts]
-    direct = pd.concat(scores, axis=1).T.loc[labels.index]
+    return pd.concat(scores, axis=1).T.loc[labels.index]
+
+
+def _run_baseline(method: str, task: Task, seed: int, options: dict[str, Any]) -> Prediction:
+    if method not in ("logistic", "lda", "random"):
+        import sklearn.linear_model
+        import sklearn.neural_network
+        import sklearn.tree  # noqa: F401  (or the first method's CPU time would include loading)
+
+    start = time.thread_time()
+    direct = direct_scores(method, task, seed, **options)
     seconds = time.thread_time() - start
     shares = direct / direct.sum().clip(lower=1)
     phi, theta, _ = nempi.fit_nem(task.log_odds, shares)
