@@ -19,7 +19,7 @@ from pertinfer.settings import AssociationSettings, EvidenceSettings, ParadigmSe
 
 
 def run_discretise(stages: Stages, settings: EvidenceSettings, out: Path) -> None:
-    save_model(read_evidence(stages, settings), out)
+    save_model(read_evidence(stages, settings), out, compressed=True)
 
 
 def run_paradigm(

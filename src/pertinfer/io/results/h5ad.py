@@ -22,6 +22,9 @@ from pertinfer.errors import InputError
 from pertinfer.io.results.files import whole_file
 
 FORMAT_VERSION = 1
+# Smaller arrays are not worth it, and larger ones would cost every job that reads them seconds.
+COMPRESSED_BYTES = range(1 << 23, 1 << 29)
+_CHUNK_BYTES = 1 << 20
 _KEY = "pertinfer"
 _SETTINGS = ("name", "assay", "scale", "copy_number_kind", "simulated")
 _TEXT = pd.Index([""]).dtype  # `str` in pandas 3, object before
@@ -121,7 +124,22 @@ def write_parts(
     ):
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         for key, part in (parts | {"uns": {_KEY: own | header}}).items():
-            (_write_rows if _is_large(part) else write_elem)(file, key, part)
+            if _is_large(part):
+                _write_rows(file, key, part)
+            elif key == "obsm":
+                write_elem(file, key, {})
+                for name, matrix in part.items():
+                    write_elem(file[key], name, matrix, dataset_kwargs=_storage(matrix))
+            else:
+                write_elem(file, key, part, dataset_kwargs=_storage(part))
+
+
+def _storage(part: Any) -> dict[str, Any]:
+    """Measurements repeat whole numbers, which a shuffle of their bytes would hide from gzip."""
+    if not isinstance(part, np.ndarray) or part.nbytes not in COMPRESSED_BYTES:
+        return {}
+    rows = min(max(_CHUNK_BYTES // part[0].nbytes, 1), len(part))
+    return {"compression": "gzip", "compression_opts": 1, "chunks": (rows, *part.shape[1:])}
 
 
 def _is_large(part: Any) -> bool:

@@ -28,14 +28,15 @@ _DAMAGE = (
 Stored = TypeVar("Stored")
 
 
-def save_model(model: object, folder: Path) -> None:
+def save_model(model: object, folder: Path, compressed: bool = False) -> None:
     """Write `model.json` and `arrays.npz` into a folder."""
     arrays: dict[str, Any] = {}
     description = json.dumps({"format": FORMAT, "model": _encode(model, arrays)})
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _DESCRIPTION).write_text(description, encoding="utf-8")
-        np.savez(folder / _ARRAYS, allow_pickle=False, **arrays)
+        save = np.savez_compressed if compressed else np.savez
+        save(folder / _ARRAYS, allow_pickle=False, **arrays)
 
 
 def stored_kind(folder: Path) -> str:

@@ -1,0 +1,42 @@
+"""Stages are smaller on disk, the same when read, and as large as ever to the scheduler."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+
+from pertinfer.data.inputs import Inputs
+from pertinfer.io.results import h5ad
+from pertinfer.io.results.store import load_model
+from pertinfer.paradigm.evidence import Evidence
+from pertinfer.preprocess.stages import Stages
+from pertinfer.settings import EvidenceSettings
+from pertinfer.steps.paradigm import run_discretise
+from pertinfer.workflow.sizes import megabytes
+from tests.preprocess.cohorts import named
+
+
+@pytest.fixture
+def stages():
+    rng = np.random.default_rng(0)
+    segments = rng.normal(0, 0.4, (10, 200)).round(3).repeat(100, axis=0)
+    expression = named(rng.normal(8, size=(1000, 200)).round(2))
+    return Stages(Inputs(expression, "log", copy_number=named(segments)))
+
+
+def test_a_cohort(stages, tmp_path, monkeypatch):
+    h5ad.write_cohort(stages.cohort, plain := tmp_path / "plain.h5ad")
+    monkeypatch.setattr(h5ad, "COMPRESSED_BYTES", range(1000, 1 << 29))
+    h5ad.write_cohort(stages.cohort, small := tmp_path / "small.h5ad")
+    assert small.stat().st_size < plain.stat().st_size / 4
+    assert megabytes([small]) == pytest.approx(megabytes([plain]), rel=0.02)
+    assert np.array_equal(anndata.read_h5ad(small).X, stages.cohort.expression)
+    found, given = (one.measurements for one in (h5ad.read_cohort(small), stages.cohort))
+    pd.testing.assert_frame_equal(found["copy_number"], given["copy_number"], check_exact=True)
+
+
+def test_the_evidence(stages, tmp_path):
+    run_discretise(stages, EvidenceSettings(), tmp_path)
+    size = load_model(tmp_path, Evidence).states.nbytes
+    assert (tmp_path / "arrays.npz").stat().st_size < size / 2
+    assert megabytes([tmp_path]) * 2**20 > size
