@@ -12,7 +12,7 @@
 #     associations/              what those differ with: a table per collection
 #     shift/regulons/            losses and gains of function, from the regulators' activities
 #     shift/<collection>/        the same by PARADIGM-SHIFT
-#     baselines/                 NEMπ beside classifiers
+#     baselines/                 NEMπ beside a classifier; the target `baselines` adds more
 #     figures/                   each as .pdf and .png, beside its table
 #     logs/
 

@@ -65,6 +65,16 @@ def test_the_screen_shows_its_idle_guide_and_its_double(folder):
     assert list((results / "figures/screen").glob("*.png"))
 
 
+def test_the_full_comparison_and_its_log_odds_wait_to_be_asked_for(folder):
+    for results in (folder / "results").glob("simulated_*"):
+        assert [path.name for path in (results / "baselines").iterdir()] == ["brief.tsv"]
+        assert not (results / "stages/log_odds.h5ad").exists()
+        assert "Shrinkage LDA" in (results / "report.html").read_text("utf-8")
+    plan = run_workflow(folder, "baselines", "--dry-run")
+    assert "rule compare_methods:" in plan
+    assert "rule write_report:" not in plan
+
+
 def test_another_question_repeats_no_fit_of_paradigm(folder):
     plan = run_workflow(folder, "--dry-run", config={"associations": {"associate": ["OS"]}})
     assert all(f"rule {name}:" in plan for name in ("fit_activity", "associate_pathways"))
@@ -89,7 +99,7 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(folder):
 def test_a_column_to_adjust_for_reruns_only_what_holds_it_fixed(folder):
     config = {"datasets": {"simulated_tumours": {"adjust_for": ["OS"]}}}
     plan = run_workflow(folder, "--dry-run", config=config)
-    assert all(f"rule {name}:" in plan for name in ("fit_nempi", "score_shifts", "compare_methods"))
+    assert all(f"rule {name}:" in plan for name in ("fit_nempi", "score_shifts", "compare_briefly"))
     assert not any(f"rule {name}:" in plan for name in ("ingest", "discretise", "fit_paradigm"))
 
 

@@ -74,7 +74,9 @@ def compare_briefly(data: Data, out_of_fold: pd.DataFrame, settings: NempiSettin
     task, observed, units = _whole_task(data, settings, BaselineSettings.most_genes)
     observed = _with_few_others(observed, settings.seed)
     task = replace(task, features=_few_features(task.features[observed.columns], task.genes))
-    splits = [part for *_, part in hidden_samples(observed, settings.folds, 1, settings.seed, units)]
+    splits = [
+        part for *_, part in hidden_samples(observed, settings.folds, 1, settings.seed, units)
+    ]
     held_out = [
         direct_scores(BRIEF_BASELINE, _without(task, hidden), settings.seed)[hidden]
         for hidden in with_progress(splits, len(splits), "Fitting the baseline")
@@ -105,7 +107,9 @@ def _whole_task(
     units = pd.Series(confounders.units, normalised.columns)
     expression = None
     if not NempiSettings(recipe=preparation.normaliser.recipe).reads_log_odds:
-        expression = replace(data, values=normalised, preparation=replace(preparation, log_odds=None))
+        expression = replace(
+            data, values=normalised, preparation=replace(preparation, log_odds=None)
+        )
     patients = units if cohort.assay == "bulk" else None
     task = Task(features, data.values, data.labels, genes, expression=expression, units=patients)
     return task, observed, units
