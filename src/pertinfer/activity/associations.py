@@ -24,6 +24,7 @@ from pertinfer.preprocess.confounders import (
 )
 from pertinfer.preprocess.lesions import lesions
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.progress import with_progress
 from pertinfer.settings import AssociationSettings
 from pertinfer.statistics import benjamini_hochberg
 
@@ -107,7 +108,7 @@ def associate(
             )
         )
     parts = {}
-    for variable in variables:
+    for variable in with_progress(variables, len(variables), "Associations"):
         cases = once_per_patient(variable)
         is_group = set(variable.values[cases]) <= {0, 1}
         facts = {

@@ -19,6 +19,7 @@ from scipy.special import ndtri
 from pertinfer.activity.factors import Factors
 from pertinfer.activity.scores import Matrix, Scores, Standardiser
 from pertinfer.preprocess.matrices import Floats, leading_components
+from pertinfer.progress import with_progress
 from pertinfer.threads import blocks
 
 LEAST_TARGETS = 5
@@ -200,7 +201,8 @@ def _decoys(
 ) -> Iterator[csr_matrix]:
     """The prior with other targets: any genes, or those of its other edges."""
     wanted = max(DECOY_EDGES / prior.nnz, LEAST_DECOYS / prior.shape[0])
-    for _ in range(min(math.ceil(wanted), MOST_DECOY_SETS)):
+    sets = min(math.ceil(wanted), MOST_DECOY_SETS)
+    for _ in with_progress(range(sets), sets, "Decoys"):
         genes = (
             rng.permutation(prior.indices)
             if among_targets

@@ -11,6 +11,7 @@ from pertinfer.data.types import DATA_TYPES
 from pertinfer.paradigm.engine import CompiledPathway, over_cohort
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.tables import Tables
+from pertinfer.progress import with_progress
 from pertinfer.settings import ParadigmSettings
 
 _PSEUDO_COUNT = 1.0
@@ -49,7 +50,8 @@ def learn_tables(
     trace: list[float] = []
     constrained: list[str] = []
     converged = False
-    while not converged and len(trace) < settings.max_iterations:
+    most = settings.max_iterations
+    for _ in with_progress(range(most), most, f"EM, if it takes all {most} iterations"):
         counts = np.full((len(evidence.data_types), 3, 3), _PSEUDO_COUNT)
         trace.append(0.0)
         expect = partial(_expected_counts, tables=tables)
@@ -64,6 +66,8 @@ def learn_tables(
         )
         tables = tables | learned
         converged = len(trace) > 2 and trace[-1] - trace[-2] <= settings.tolerance * abs(trace[-2])
+        if converged:
+            break
     return EmFit(tables, trace, converged or not trace, tuple(constrained))
 
 

@@ -16,6 +16,7 @@ from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.paradigm.activities import Activities, ParadigmModel
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.significance import Significance
+from pertinfer.progress import progress_bar
 
 _TABLES = ("ipa", "pathways", "pathway_by_sample", "params", "evidence", "trace", "log_likelihood")
 _OF_NULLS = ("p_within", "p_any", "q_values", "entities")
@@ -29,10 +30,12 @@ PARADIGM, PREDICTION = Kind("paradigm", _FILES), Kind("paradigm prediction", _FI
 
 def write_activities(result: Activities, folder: Path, threads: int = 1) -> Mapping[str, Any]:
     """Write the tables and the model; return what the run's record says of the fit."""
-    for name in _TABLES:
-        write_table(getattr(result, name), folder / f"{name}.tsv", threads)
-    for name in _OF_NULLS if result.significance else ():
-        write_table(getattr(result.significance, name), folder / f"{name}.tsv", threads)
+    found = {name: getattr(result, name) for name in _TABLES}
+    found |= {name: getattr(result.significance, name) for name in _OF_NULLS if result.significance}
+    with progress_bar("Writing tables", sum(table.size for table in found.values())) as bar:
+        for name, table in found.items():
+            write_table(table, folder / f"{name}.tsv", threads)
+            bar.update(table.size)
     converged = result.converged.rename_axis(columns="sample").stack()
     write_table(converged.index[~converged].to_frame(index=False), folder / "unconverged.tsv")
     measured = compress(result.states.genes, result.states.has("expression"))

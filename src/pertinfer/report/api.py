@@ -15,6 +15,7 @@ from pertinfer.plots.results import ipa_plot, nempi_plots
 from pertinfer.plots.screens import screen_plots
 from pertinfer.plots.shift_figures import shift_plots
 from pertinfer.plots.style import Plot
+from pertinfer.progress import with_progress
 from pertinfer.report.findings import METHODS, AnyResult, findings_of, results_by_folder
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
@@ -48,10 +49,10 @@ def write_report(results: Given | Iterable[Given], out: str | PathLike[str]) -> 
     named = results_by_folder([result for given in listed for result in _results(given)])
     findings = findings_of(named)
     with stopping_cleanly(), tempfile.TemporaryDirectory(prefix="pertinfer-") as scratch:
-        figures = {}
-        for number, (name, plot) in enumerate(_plots(named).items()):
-            figures[name] = Path(scratch, f"{number}.png")
-            plot.save_picture(figures[name])
+        plots = _plots(named)
+        figures = {name: Path(scratch, f"{number}.png") for number, name in enumerate(plots)}
+        for name in with_progress(plots, len(plots), "Drawing figures"):
+            plots[name].save_picture(figures[name])
         page = render_page(findings, patient_table(findings), figures).encode()
     with whole_file(out) as partial:
         partial.write_bytes(page + _seal(page))

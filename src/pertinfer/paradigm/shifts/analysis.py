@@ -23,6 +23,7 @@ from pertinfer.paradigm.shifts.published import PublishedShifts
 from pertinfer.paradigm.shifts.result import LAYOUT, ShiftTables
 from pertinfer.paradigm.shifts.separation import Floats
 from pertinfer.preprocess.confounders import Confounders, with_burden
+from pertinfer.progress import with_progress
 from pertinfer.settings import ShiftSettings
 from pertinfer.statistics import benjamini_hochberg
 
@@ -105,7 +106,8 @@ def score_genes(
     details: dict[str, dict[str, pd.DataFrame]] = {}
     calls = labels if calls is None else calls
     by_gene = {} if mutations is None else mutations.groupby("gene").indices
-    for p_gene in dict.fromkeys(map(PGene.parse, genes)):
+    p_genes = dict.fromkeys(map(PGene.parse, genes))
+    for p_gene in with_progress(p_genes, len(p_genes), "Scoring genes"):
         gene, members = p_gene.name, p_gene.genes
         status = genotypes.status(gene)
         cases = cases_of(status, shared.units)

@@ -14,6 +14,7 @@ from pertinfer.paradigm.shifts.neighbourhood import Neighbourhood, UnscorableErr
 from pertinfer.paradigm.shifts.separation import Floats
 from pertinfer.paradigm.tables import Tables, starting_tables
 from pertinfer.preprocess.discretise import MISSING
+from pertinfer.progress import with_progress
 from pertinfer.threads import blocks, in_threads
 
 _PATIENTS_PER_BLOCK = 1024
@@ -92,4 +93,7 @@ def background_shifts(
         return runs.shifts(states.reshape(data_types, genes, -1)).reshape(-1, samples)
 
     pieces = blocks(len(stand_ins), max(_PATIENTS_PER_BLOCK // samples, 1))
-    return np.concatenate(list(in_threads(run, pieces, threads)))
+    shifts = with_progress(
+        in_threads(run, pieces, threads), len(pieces), f"{runs.gene}, background"
+    )
+    return np.concatenate(list(shifts))
