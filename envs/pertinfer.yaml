@@ -5,6 +5,7 @@ dependencies:
   - python =3.11
   - anndata >=0.12.7
   - charset-normalizer >=3.4
+  - fonttools >=4.53
   - h5py >=3.12.1
   - jinja2 >=3.1
   - jsonschema >=4.20

@@ -1,5 +1,6 @@
 # Paths, settings and resources that the rules share.
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -27,6 +28,7 @@ outputs = Outputs(RESULTS)
 
 # Snakemake writes this path into shell commands as it is, spaces and all.
 sys.executable = shlex.quote(sys.executable)
+os.environ["PERTINFER_JOB"] = "1"  # for the scripts; see pertinfer/__init__.py
 
 if workflow.is_main_process:
     with exit_on_user_error():

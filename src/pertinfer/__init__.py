@@ -1,11 +1,18 @@
 """Which genes are perturbed in a sample, and what that does to its pathways."""
 
+import gc
 import importlib
+import os
 from types import ModuleType
 
 __version__ = "0.1.0"
 
 _PUBLIC = ("activity", "baselines", "nempi", "paradigm", "plots", "report", "screen")
+
+# A job of the workflow starts here. Its imports make many objects and no garbage, and looking for
+# some would take a sixth of their time. `workflow.job` lowers the threshold again.
+if "PERTINFER_JOB" in os.environ:
+    gc.set_threshold(1_000_000)
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -61,7 +61,7 @@ def _code(path: Path) -> str:
         return text
     # A syntax tree is printed a little differently by each version of Python.
     key = _digest(f"{sys.version_info[:2]}{_text(Path(__file__))}{text}")
-    kept = _cache_folder() / key
+    kept = cache_folder() / "code" / key
     with suppress(OSError, UnicodeDecodeError):
         return kept.read_text(encoding="utf-8")
     code = ast.unparse(_WithoutDocstrings().visit(ast.parse(text, path)))
@@ -74,10 +74,11 @@ def _code(path: Path) -> str:
     return code
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
+    """For what can be made again at any time."""
     # Unlike Path.home(), this does not fail for a user without a home, as in a container.
     default = os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(os.environ.get("XDG_CACHE_HOME") or default, "pertinfer/code")
+    return Path(os.environ.get("XDG_CACHE_HOME") or default, "pertinfer")
 
 
 class _WithoutDocstrings(ast.NodeTransformer):

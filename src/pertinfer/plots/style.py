@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ from matplotlib.rcsetup import cycler
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.io.results.tables import write_table
+from pertinfer.plots.fonts import font_families
+from pertinfer.progress import with_progress
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -50,7 +53,7 @@ class Plot(NamedTuple):
     data: str  # names the data set and its size
 
     def figure(self) -> Figure:
-        with matplotlib.rc_context(_SETTINGS):
+        with _style(_SETTINGS):
             figure = self.draw(self.table)
             width = int(figure.get_figwidth() * _TITLE_CHARACTERS_PER_INCH)
             lines = (textwrap.fill(line, width) for line in (self.title, self.data))
@@ -70,7 +73,7 @@ class Plot(NamedTuple):
         stem.parent.mkdir(parents=True, exist_ok=True)
         write_table(self.table, Path(f"{stem}.tsv"))
         figure = self.save_picture(Path(f"{stem}.png"))
-        with matplotlib.rc_context(_SAVING):
+        with _style(_SAVING):
             figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         return figure
 
@@ -80,9 +83,13 @@ class Plot(NamedTuple):
         return figure
 
 
+def _style(settings: Any) -> AbstractContextManager[None]:
+    return matplotlib.rc_context(settings | {"font.family": font_families()})
+
+
 def _png(figure: Figure, dpi: int) -> bytes:
     content = io.BytesIO()
-    with matplotlib.rc_context(_SAVING):
+    with _style(_SAVING):
         figure.savefig(
             content, format="png", dpi=dpi, pil_kwargs={"compress_level": _PNG_COMPRESSION}
         )
@@ -123,5 +130,5 @@ def notice(text: str) -> Figure:
 
 
 def save_plots(plots: Mapping[str, Plot], folder: Path) -> None:
-    for name, plot in plots.items():
+    for name, plot in with_progress(plots.items(), len(plots), "Drawing figures"):
         plot.save(folder / name)

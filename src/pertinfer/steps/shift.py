@@ -41,6 +41,6 @@ def run_shift(
 
 def draw_shifts(result: ShiftResult, folder: Path) -> None:
     from pertinfer.plots.shift_figures import shift_plots
+    from pertinfer.plots.style import save_plots
 
-    for name, plot in shift_plots(result).items():
-        plot.save(folder / name)
+    save_plots(shift_plots(result), folder)

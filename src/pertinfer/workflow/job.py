@@ -20,6 +20,7 @@ from pertinfer.errors import InputError, exit_on_user_error
 from pertinfer.workflow.lock import show_presence
 
 SECONDS_BETWEEN_REPORTS = 60
+_OBJECTS_BETWEEN_COLLECTIONS = 2000
 _FULL_DISK_BYTES = 1 << 16
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _IN_CONDA = "PERTINFER_CONDA"  # set by envs/pertinfer.yaml
@@ -30,6 +31,8 @@ logger = logging.getLogger("pertinfer")
 @contextlib.contextmanager
 def job(log: str) -> Iterator[None]:
     """Record everything in the rule's log; show progress, warnings and errors on the terminal."""
+    gc.freeze()  # what the imports made is never garbage
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # spares the last collection, which takes 0.4 s after numba
     try:
         with exit_on_user_error(), _naming_a_full_disk(Path(log).parent):

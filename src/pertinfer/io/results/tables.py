@@ -79,9 +79,9 @@ def read_table(
         pyarrow.csv.ParseOptions(delimiter="\t", newlines_in_values=True),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
-    # A column of missing values alone has no type.
-    fields = [f.with_type(pa.float64()) if pa.types.is_null(f.type) else f for f in parsed.schema]
-    table = parsed.cast(pa.schema(fields)).to_pandas()
+    # A column of missing values alone has no type. `Table.cast` is quadratic in the columns.
+    columns = [c.cast(pa.float64()) if pa.types.is_null(c.type) else c for c in parsed.columns]
+    table = pa.table(columns, names=parsed.column_names).to_pandas()
     table.columns = table.columns.str.replace(_ESCAPED, "", regex=True)
     for name in names:
         table[name] = table[name].str.replace(_ESCAPED, "", regex=True)
