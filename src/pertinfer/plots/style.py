@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -59,6 +60,7 @@ class Plot(NamedTuple):
             lines = (textwrap.fill(line, width) for line in (self.title, self.data))
             figure.suptitle("\n".join(lines), size=10)
             figure.set_dpi(_SETTINGS["savefig.dpi"])
+            FigureCanvasAgg(figure)  # its renderer keeps the texts' sizes from the layout
             if engine := figure.get_layout_engine():
                 engine.execute(figure)
             # Laid out once: with any layout engine, each format would first be drawn for a trial.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,8 +12,10 @@ from pertinfer.io.reading import Reading
 from pertinfer.io.results.h5ad import write_cohort, write_frame
 from pertinfer.io.results.store import save_model
 from pertinfer.io.results.tables import write_table
-from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import Recipe
+
+if TYPE_CHECKING:  # reading needs no numba
+    from pertinfer.preprocess.stages import Stages
 
 
 def run_ingest(
@@ -23,11 +26,11 @@ def run_ingest(
     write_table(pd.DataFrame(cohort.notes), intake)
 
 
-def run_normalise(stages: Stages, recipe: Recipe, matrix: Path, model: Path) -> None:
+def run_normalise(stages: "Stages", recipe: Recipe, matrix: Path, model: Path) -> None:
     _save(stages.normalised(recipe), matrix, model)
 
 
-def run_log_odds(stages: Stages, matrix: Path, model: Path) -> None:
+def run_log_odds(stages: "Stages", matrix: Path, model: Path) -> None:
     _save(stages.log_odds(), matrix, model)
 
 
