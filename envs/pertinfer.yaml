@@ -22,7 +22,7 @@ dependencies:
   - pyyaml >=6
   - requests >=2.32.2
   - scanpy >=1.11.2
-  - scikit-learn >=1.5
+  - scikit-learn >=1.6
   - scipy >=1.15
   - threadpoolctl >=3.5
   - tqdm >=4.66
@@ -32,6 +32,7 @@ dependencies:
   - pip
   - pip:
       - pybiopax>=0.1.5  # not on conda-forge
+      - scikit-learn-intelex>=2026.2; sys_platform == 'linux' and platform_machine == 'x86_64'
 variables:
   PERTINFER_CONDA: "1"   # jobs then drop Snakemake's environment from their search path
   PYTHONNOUSERSITE: "1"

@@ -72,6 +72,20 @@ def test_trees_of_many_classes_vote_as_scikit_learns_forest_does():
     assert np.abs(ours - forest.predict_proba(features)).mean() < 0.03
 
 
+@pytest.mark.parametrize("kinds", [2, 4])
+def test_the_binned_forest_votes_as_the_plain_one_and_follows_its_seed(monkeypatch, kinds):
+    pytest.importorskip("sklearnex")
+    features, labels, _ = example(samples=800, effect=0.7)
+    classes = (labels["A"] + 2 * labels["B"]).to_numpy() % kinds
+    given = features.to_numpy(), np.arange(400), classes, 500
+    plain = trees.vote_shares(*given, seed=1)
+    monkeypatch.setattr(trees, "_MANY_VALUES", 0)
+    first, again, other = (trees.vote_shares(*given, seed) for seed in (1, 1, 2))
+    assert 0 < np.abs(first - plain).mean() < 0.025
+    assert (first == again).all()
+    assert (first != other).any()
+
+
 def test_weighting_the_drawn_samples_equals_copying_them(monkeypatch):
     features, labels, _ = example(effect=0.7)
     copied = baselines.predict("random_forest", features, labels[["A"]])

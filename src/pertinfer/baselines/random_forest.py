@@ -10,6 +10,7 @@ _TREES = 500
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:
     rng = np.random.default_rng(seed)
+    features = np.ascontiguousarray(features, dtype=np.float32)  # once for all forests
 
     def score(target: Mask) -> Matrix:
         return vote_shares(features, training.rows, target, _TREES, int(rng.integers(2**31)))[:, 1]

@@ -19,20 +19,27 @@ def predict(features: Matrix, training: Training, seed: int) -> Matrix:
     def score(target: Mask) -> Matrix:
         held_out = np.empty(len(target))
         for fold in stratified_folds(target[:, None], _PLATT_FOLDS, rng):
-            to_rest = among_training[:, ~fold]
-            held_out[fold] = _margins(to_rest[~fold], target[~fold], to_rest[fold])
-        return _platt(held_out, target, _margins(among_training, target, kernel))
+            held_out[fold] = _margins(among_training, target, ~fold, among_training)[fold]
+        everyone = np.ones(len(target), dtype=bool)
+        return _platt(held_out, target, _margins(among_training, target, everyone, kernel))
 
     return each_gene(training, len(features), score)
 
 
-def _margins(among_training: Matrix, target: Mask, to_training: Matrix) -> Matrix:
+def _margins(among_training: Matrix, target: Mask, used: Mask, to_training: Matrix) -> Matrix:
+    """Of a machine fitted to the `used` training samples. Copying kernels costs more than that."""
+    from sklearn import config_context
     from sklearn.svm import SVC
 
+    rows, target = np.flatnonzero(used), target[used]
     if target.all() or not target.any():
         return np.full(len(to_training), 1.0 if target[0] else -1.0)
-    machine = SVC(kernel="precomputed").fit(among_training, target)
-    return to_training[:, machine.support_] @ machine.dual_coef_[0] + machine.intercept_
+    kernel = among_training if used.all() else among_training[np.ix_(rows, rows)]
+    with config_context(assume_finite=True):
+        machine = SVC(kernel="precomputed").fit(kernel, target)
+    weights = np.zeros(len(used))
+    weights[rows[machine.support_]] = machine.dual_coef_[0]
+    return to_training @ weights + machine.intercept_
 
 
 def _platt(held_out: Matrix, target: Mask, margins: Matrix) -> Matrix:

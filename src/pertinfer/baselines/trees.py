@@ -1,6 +1,7 @@
-"""Breiman's bagged trees, each a decision tree of scikit-learn."""
+"""Breiman's bagged trees: scikit-learn's, or oneDAL's for a large forest where it is installed."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,8 @@ from pertinfer.baselines.training import Matrix
 
 # Up to this many values, copying the drawn samples is quicker than having their weights checked.
 _FEW_VALUES = 10_000
+# From this many training values on, oneDAL repays the second that it takes to load.
+_MANY_VALUES = 500_000
 
 
 def grow(
@@ -43,8 +46,25 @@ def vote_shares(
     features: Matrix, rows: NDArray[np.intp], classes: NDArray, count: int, seed: int
 ) -> Matrix:
     """Samples by classes: the share of the trees that vote for each."""
+    if len(rows) * features.shape[1] >= _MANY_VALUES and find_spec("sklearnex"):
+        return _binned_vote_shares(features, rows, classes, count, seed)
     votes = np.zeros((len(features), int(classes.max()) + 1))
     samples = np.arange(len(features))
     for leaves, verdicts in grow(features, rows, classes, count, seed):
         votes[samples, verdicts[leaves]] += 1
     return votes / count
+
+
+def _binned_vote_shares(
+    features: Matrix, rows: NDArray[np.intp], classes: NDArray, count: int, seed: int
+) -> Matrix:
+    """The same forest, but with each gene's training values in at most 256 bins."""
+    from sklearnex.ensemble import RandomForestClassifier
+
+    everyone = np.ascontiguousarray(features, dtype=np.float32)
+    state = np.random.RandomState(np.random.MT19937(seed))
+    forest = RandomForestClassifier(count, random_state=state, n_jobs=1)
+    forest.fit(everyone[rows], classes.astype(int))
+    shares = np.zeros((len(features), int(classes.max()) + 1))
+    shares[:, forest.classes_] = forest.predict_proba(everyone)
+    return shares
