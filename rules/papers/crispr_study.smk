@@ -1,40 +1,38 @@
-# The NEMπ paper's CRISPR study. A job is one run on every screen.
+# The NEMπ paper's CRISPR study. A job is one run on one screen, with one share of labels hidden.
 
-SCREEN_DATA = [study_data(screen["dataset"], CRISPR["recipe"]) for screen in SCREENS.values()]
+SCREEN_RUN = "{kind}/{methods}/{screen}/{share}/{run}"
+SHARES = sorted({CRISPR["unlabelled"], *CRISPR["also_unlabelled"]})
 
 
-rule run_screens:
+rule run_screen:
     input:
-        **{name: [files[name] for files in SCREEN_DATA] for name in SCREEN_DATA[0]},
+        unpack(screen_data),
     output:
-        scores=f"{NEMPI_PAPER}/runs/crispr/{{kind}}/{{methods}}/{{run}}.tsv",
+        scores=f"{NEMPI_PAPER}/runs/crispr/{SCREEN_RUN}.tsv",
     log:
-        f"{NEMPI_PAPER}/logs/crispr/{{kind}}/{{methods}}/{{run}}.log",
+        f"{NEMPI_PAPER}/logs/crispr/{SCREEN_RUN}.log",
     wildcard_constraints:
         kind="leak_free|leaky",
+        screen="[^/]+",
+        share="[^/]+",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2),
-        runtime=minutes(0.2, base=60),
+        mem_mb=memory(2, base=2000),
+        runtime=minutes(0, base=30),
     params:
-        screens={
-            name: {"genes": datasets.genes(screen["dataset"]), "p_genes": screen.get("p_genes")}
-            for name, screen in SCREENS.items()
-        },
         design=screen_design,
-        code=code("papers/run_screens.py"),
+        code=code("papers/run_screen.py"),
     script:
-        "../../scripts/papers/run_screens.py"
+        "../../scripts/papers/run_screen.py"
 
 
 rule plot_crispr:
     input:
         runs=lambda wildcards: screen_runs("leak_free"),
     output:
-        **paper_figures("fig6", "figS7", "figS8", "figS9"),
-        **paper_figures("fig6_fair", "figS7_fair", "figS8_fair", "figS9_fair"),
+        **paper_figures("fig6", "fig6_fair"),
     log:
         f"{NEMPI_PAPER}/logs/crispr.log",
     conda:
@@ -45,10 +43,30 @@ rule plot_crispr:
         runtime=10,
     params:
         screens=SCREENS,
-        share=CRISPR["unlabelled"],
         code=code("papers/plot_crispr.py"),
     script:
         "../../scripts/papers/plot_crispr.py"
+
+
+rule plot_crispr_supplement:
+    input:
+        runs=lambda wildcards: screen_runs("leak_free", shares=SHARES),
+    output:
+        **paper_figures("figS7", "figS8", "figS9", "figS7_fair", "figS8_fair", "figS9_fair"),
+    log:
+        f"{NEMPI_PAPER}/logs/crispr_supplement.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        screens=SCREENS,
+        share=CRISPR["unlabelled"],
+        code=code("papers/plot_crispr_supplement.py"),
+    script:
+        "../../scripts/papers/plot_crispr_supplement.py"
 
 
 rule plot_leakage:
@@ -66,7 +84,6 @@ rule plot_leakage:
         runtime=10,
     params:
         screens=SCREENS,
-        share=CRISPR["unlabelled"],
         code=code("papers/plot_leakage.py"),
     script:
         "../../scripts/papers/plot_leakage.py"

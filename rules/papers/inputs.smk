@@ -35,18 +35,33 @@ def paper_figures(*names):
     return {key: path for name in names for key, path in figure(f"{NEMPI_PAPER}/{name}").items()}
 
 
+def screen_data(wildcards):
+    return study_data(SCREENS[wildcards.screen]["dataset"], CRISPR["recipe"])
+
+
 def screen_design(wildcards):
-    others = [] if wildcards.kind == "leaky" else CRISPR["also_unlabelled"]
+    screen = SCREENS[wildcards.screen]
     return {
         "methods": METHOD_GROUPS[wildcards.methods],
-        "unlabelled": sorted({CRISPR["unlabelled"], *others}),
+        "unlabelled": float(wildcards.share),
+        "run": int(wildcards.run),
         "seed": config["seed"],
+        "genes": datasets.genes(screen["dataset"]),
+        "p_genes": screen.get("p_genes"),
         "cells_per_label": CRISPR["cells_per_label"],
     }
 
 
-def screen_runs(*kinds):
-    return expand(rules.run_screens.output, kind=kinds, methods=list(METHOD_GROUPS), run=RUNS)
+def screen_runs(*kinds, shares=None):
+    """The scores of all runs; by default, with the main share of labels hidden."""
+    return expand(
+        rules.run_screen.output,
+        kind=kinds,
+        methods=list(METHOD_GROUPS),
+        screen=list(SCREENS),
+        share=shares or CRISPR["unlabelled"],
+        run=RUNS,
+    )
 
 
 def batches(runs):

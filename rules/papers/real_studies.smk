@@ -37,8 +37,8 @@ include: "cancer_study.smk"
 REAL_FILES = [
     path
     for name in (
-        *("plot_crispr", "plot_cancer_fit", "write_table1", "plot_pan_cancer"),
-        *("plot_leave_one_out", "plot_dawnrank", "enrich_p_genes"),
+        *("plot_crispr", "plot_crispr_supplement", "plot_cancer_fit", "write_table1"),
+        *("plot_pan_cancer", "plot_leave_one_out", "plot_dawnrank", "enrich_p_genes"),
     )
     for path in getattr(rules, name).output
 ]

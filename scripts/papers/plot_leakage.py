@@ -5,4 +5,4 @@ from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):
     runs = read_runs(snakemake.input.runs, snakemake.params.screens)
-    plot_leakage(runs, snakemake.params.share, Path(snakemake.output[0]).parent)
+    plot_leakage(runs, Path(snakemake.output[0]).parent)

@@ -27,7 +27,7 @@ def cohort_of(targets, effect):
 
 
 def design(**changes):
-    return replace(crispr.Design(["lda"], [0.5], run=1, seed=1), **changes)
+    return replace(crispr.Design(["lda"], 0.5, run=1, seed=1), **changes)
 
 
 def test_only_the_authors_log_odds_recover_meaningless_labels():
@@ -39,10 +39,10 @@ def test_only_the_authors_log_odds_recover_meaningless_labels():
     assert (leaky["chance"] == honest["chance"]).all()
 
 
-def test_a_run_does_not_depend_on_other_methods_or_shares():
+def test_a_run_does_not_depend_on_other_methods():
     cohort, _, log_odds = cohort_of(GENES * 20, effect=2)
     alone = crispr.run_screen(cohort, log_odds, design(methods=["nempi_paper"]))
-    wider = design(methods=["random", "nempi_paper"], unlabelled=[0.1, 0.5])
+    wider = design(methods=["random", "nempi_paper"])
     last = crispr.run_screen(cohort, log_odds, wider).iloc[-1]
     assert last.drop("cpu_seconds").equals(alone.iloc[0].drop("cpu_seconds"))
     assert last["ap_hidden_propagated"] > 0.95

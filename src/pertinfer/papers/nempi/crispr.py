@@ -18,6 +18,7 @@ from pertinfer.nempi.inputs import align
 from pertinfer.papers.nempi.leaky_log_odds import leaky_log_odds
 from pertinfer.papers.nempi.simulation_studies import cell_seed
 from pertinfer.preprocess.splits import label_matrix
+from pertinfer.progress import with_progress
 from pertinfer.settings import Search
 from pertinfer.studies.compare import Truth, score
 from pertinfer.studies.methods import Task, run_method
@@ -35,8 +36,8 @@ class Design:
     """One run on one screen."""
 
     methods: Sequence[str]
-    # The shares of cells that lose their label.
-    unlabelled: Sequence[float]
+    # The share of cells that lose their label.
+    unlabelled: float
     run: int
     seed: int
     # The screen's P-genes (None: all targets), and how many of them a run draws (None: all).
@@ -54,7 +55,7 @@ class Screen(NamedTuple):
 
 
 def run_screen(cohort: Cohort, log_odds: pd.DataFrame, design: Design) -> pd.DataFrame:
-    """A row per share of unlabelled cells and method."""
+    """A row per method."""
     screen = draw_screen(cohort, log_odds, design)
     return _recover(cohort, screen, log_odds, design).assign(log_odds=LEAK_FREE)
 
@@ -110,20 +111,18 @@ def _recover(
     log_odds, size = log_odds[direct.columns], len(direct)
     perturbed = nempi.propagate(phi, direct).clip(upper=1)
     options = {"nempi_paper": {"search": _search(direct)}}
-    rows = []
-    for share in design.unlabelled:
-        rng = _generator(design, unlabelled=share)
-        visible = hide_labels(direct.to_numpy(dtype=bool), share, rng).any(axis=0)
-        labels = cohort.labels[cohort.labels["sample"].isin(direct.columns[visible])]
-        task = Task(log_odds, log_odds, labels, direct.index.tolist())
-        truth = Truth(perturbed, direct.columns[~visible], phi)
-        seed = int(rng.integers(2**31))
-        for method in design.methods:
-            prediction = run_method(method, task, seed, **options.get(method, {}))
-            if method == "random":  # in this study the paper guesses scores, not labels
-                guesses = np.where(visible, direct, rng.random(direct.shape))
-                prediction = prediction._replace(as_in_paper=direct * 0 + guesses)
-            rows.append({"method": method, "unlabelled": share} | score(prediction, truth))
+    rng = _generator(design, unlabelled=design.unlabelled)
+    visible = hide_labels(direct.to_numpy(dtype=bool), design.unlabelled, rng).any(axis=0)
+    labels = cohort.labels[cohort.labels["sample"].isin(direct.columns[visible])]
+    task = Task(log_odds, log_odds, labels, direct.index.tolist())
+    truth = Truth(perturbed, direct.columns[~visible], phi)
+    seed, rows = int(rng.integers(2**31)), []
+    for method in with_progress(design.methods, len(design.methods), f"Methods on {cohort.name}"):
+        prediction = run_method(method, task, seed, **options.get(method, {}))
+        if method == "random":  # in this study the paper guesses scores, not labels
+            guesses = np.where(visible, direct, rng.random(direct.shape))
+            prediction = prediction._replace(as_in_paper=direct * 0 + guesses)
+        rows.append({"method": method, "unlabelled": design.unlabelled} | score(prediction, truth))
     return pd.DataFrame(rows).assign(
         run=design.run,
         dataset=cohort.name,

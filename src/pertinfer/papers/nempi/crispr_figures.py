@@ -29,10 +29,14 @@ def read_runs(paths: Sequence[str], screens: Mapping[str, Mapping[str, Any]]) ->
     return table.assign(share=[f"{100 * share:g}% unlabelled" for share in table["unlabelled"]])
 
 
-def plot_crispr(runs: pd.DataFrame, main_share: float, folder: Path) -> None:
-    """Write fig6, figS7, figS8 and figS9, each with its fair twin."""
+def plot_crispr(runs: pd.DataFrame, folder: Path) -> None:
+    """Write fig6 and its fair twin."""
+    _save_both(runs, _BY_SCREEN, folder / "fig6", _TITLE)
+
+
+def plot_supplement(runs: pd.DataFrame, main_share: float, folder: Path) -> None:
+    """Write figS7, figS8 and figS9, each with its fair twin."""
     is_main = runs["unlabelled"] == main_share
-    _save_both(runs[is_main], _BY_SCREEN, folder / "fig6", _TITLE)
     _save_both(runs if is_main.all() else runs[~is_main], _BY_SCREEN, folder / "figS8", _TITLE)
 
     layout = Layout("network_accuracy", "Network accuracy", x="screen", row="share")
@@ -49,9 +53,8 @@ def plot_crispr(runs: pd.DataFrame, main_share: float, folder: Path) -> None:
     _save_both(split, layout, folder / "figS9", f"{_TITLE}, by the density of the true network")
 
 
-def plot_leakage(runs: pd.DataFrame, main_share: float, folder: Path) -> None:
+def plot_leakage(runs: pd.DataFrame, folder: Path) -> None:
     """Write `crispr_leakage` by the paper's score, and its fair twin for the hidden cells."""
-    runs = runs[runs["unlabelled"] == main_share]
     title = f"Label leakage in the published CRISPR benchmark, {runs['share'].iloc[0]}"
     layout, data = _BY_SCREEN._replace(row="log_odds"), _describe(runs)
     save_comparison(runs, layout, folder / "crispr_leakage", title, data)
