@@ -10,12 +10,13 @@ from pertinfer import nempi
 from pertinfer.errors import InputError
 from pertinfer.io.results import matrices
 from pertinfer.nempi import accuracy, data, limits
-from pertinfer.nempi.effects import folds, nesting, pairs, signatures, stack, views
+from pertinfer.nempi.effects import folds, learning, nesting, pairs, signatures, stack, views
 from pertinfer.nempi.effects.features import fit_transcripts
 from pertinfer.nempi.effects.moments import moments_of
+from pertinfer.plots import results as plots
 from pertinfer.preprocess import scratch, stages
 from pertinfer.preprocess.confounders import Confounders, label_log_odds
-from tests.nempi.effects.cases import screen, simulate
+from tests.nempi.effects.cases import screen, simulate, tumours
 from tests.nempi.effects.test_parts import plain_design
 
 
@@ -101,6 +102,22 @@ def test_drawn_pairs_calibrate_as_all_pairs_do():
     assert np.abs(drawn.intercepts - whole.intercepts).mean() < 0.1
 
 
+@pytest.mark.parametrize("make", [screen, tumours])
+@pytest.mark.parametrize("positives_only", [False, True])
+def test_a_fit_on_drawn_pairs_of_some_samples_is_close(make, positives_only, monkeypatch):
+    """Even with a single rival and a single draw."""
+    case = make()
+    if positives_only:
+        case = case._replace(labels=case.labels[~case.labels["gene"].isin(["control", "none"])])
+    whole = case.fit()
+    for name, value in (("MOST_PAIRS", 0), ("RIVALS", 1), ("DRAWN", 1)):
+        monkeypatch.setattr(pairs, name, value)
+    monkeypatch.setattr(learning, "MOST_CALIBRATED_SAMPLES", len(whole.checks.tested) * 0.9)
+    drawn = case.fit()
+    assert 0 < np.abs(drawn.gamma - whole.gamma).mean(axis=None) < 0.06
+    assert np.abs(drawn.checks.out_of_fold() - whole.checks.out_of_fold()).mean() < 0.06
+
+
 def test_odds_from_some_negatives_are_those_from_all():
     rng = np.random.default_rng(5)
     design = np.column_stack([np.ones(40_000), rng.random(40_000) < 0.5])
@@ -147,6 +164,18 @@ def test_large_results_are_parquet_and_load_again(tmp_path, monkeypatch):
         assert f"{name}.by_sample.parquet" in (tmp_path / f"{name}.tsv").read_text()
     stored = pd.read_parquet(tmp_path / "gamma.by_sample.parquet").set_index("sample")
     np.testing.assert_array_equal(stored.T, result.gamma)
+
+
+def test_figures_of_many_p_genes_show_some_and_say_so(monkeypatch):
+    monkeypatch.setattr(plots, "_MOST_P_GENES", 2)
+    monkeypatch.setattr(plots, "_MOST_VALUES", 200)
+    case = screen()
+    drawn = plots.nempi_plots(
+        nempi.fit(expression=case.expression, labels=case.labels, scale="log")
+    )
+    assert len(drawn["gamma"].table) == 200
+    assert drawn["gamma"].title.endswith("the 2 clearest of 4, in 100 samples")
+    assert drawn["network"].table.index.tolist() == ["A", "B"]
 
 
 @pytest.mark.parametrize(

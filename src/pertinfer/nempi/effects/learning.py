@@ -191,7 +191,7 @@ def _pool_shifts(probabilities: Floats, design: Design) -> Floats:
         chances = (csr_array(group[None], dtype=probabilities.dtype) @ probabilities)[0]
         known: Mask | slice = slice(None)
         if design.unknown is not None:
-            known = ~design.unknown[:, group > 0].any(axis=1)
+            known = design.unknown @ group == 0
         truth = (design.targets @ group)[known].clip(0, 1)
         shifts.append(prevalence_shift(chances[design.training[known]], truth, chances[pool]))
     return shifts @ groups

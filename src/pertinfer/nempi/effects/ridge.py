@@ -61,10 +61,9 @@ class Ridge:
         self._samples, self._unit, self._values, self._vectors, self._features = spectrum
         self._products = products
         # `_lengths` times a squared overlap gives (yᵀXᵀv)² for a unit vector v of genes.
+        self._lengths = np.ones((1, 1)) if self._features is None else self._values[:, None]
         if self._features is None:
-            self._lengths, projected = np.ones((1, 1)), projected / np.sqrt(self._unit)
-        else:
-            self._lengths = self._values[:, None]
+            projected = projected / np.sqrt(self._unit)
         self._overlaps = (self._vectors.T @ projected.astype(np.float32)).astype(float)
 
     def discriminants(self) -> Floats:

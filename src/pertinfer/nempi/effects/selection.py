@@ -59,9 +59,8 @@ def selection_loss(
     counts: the `labelled_counts`.
     """
     if design.exclusive:
-        clean = np.bincount(
-            pairs.samples, chances * pairs.weights * ~design.perturbed[pairs.classes]
-        )
+        of_clean = chances * pairs.weights * ~design.perturbed[pairs.classes]
+        clean = np.bincount(pairs.samples, of_clean).astype(float)
     else:
         logs = np.log(np.maximum(1 - chances, _LEAST**2))
         clean = np.exp(np.bincount(pairs.samples, logs * pairs.weights))
