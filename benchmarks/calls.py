@@ -125,8 +125,8 @@ def explain(fitted: Path, sample: str, entity: str) -> Work:
     return partial(pertinfer.paradigm.explain, fitted, sample, entity)
 
 
-def shift(pathways: Path, sources: Sources, gene: str) -> Work:
-    return partial(pertinfer.paradigm.shift, pathways, ingest(sources)(), genes=gene)
+def shift(pathways: Path, sources: Sources, genes: str) -> Work:
+    return partial(pertinfer.paradigm.shift, pathways, ingest(sources)(), genes=genes.split(","))
 
 
 def baseline(method: str, shape: Shape, seed: int) -> Work:

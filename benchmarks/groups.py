@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import calls, ingest, inputs, kernels, peers
+from benchmarks import analyses, calls, ingest, inputs, kernels, peers
 from benchmarks.bench import Bench
 from benchmarks.inputs import (
     BRCA,
@@ -18,6 +18,7 @@ from benchmarks.inputs import (
     Shape,
 )
 from benchmarks.measure import Usage, apart
+from pertinfer.io.results.files import files_below
 from pertinfer.io.results.tables import write_table
 
 TWO_THREADS, TENFOLD = 1.8, 12
@@ -95,10 +96,14 @@ def nempi(bench: Bench) -> None:
             bench.python(case, calls.nempi, function, method, SMALL_SHAPE, bench.seed)
     _small_nempi(bench, "posterior")
     bench.command("`predict` from that fit", "predict", "posterior", "log_odds.tsv", out="new")
+    case = f"`paper`, `predict`, {SMALL_SHAPE}"
+    bench.python(case, calls.nempi_predict, SMALL_SHAPE, bench.seed)
     if bench.quick:
         return
     shape = Shape(8, 2000, 1000)
-    bench.python(f"`posterior`, `fit`, {shape}", calls.nempi, "fit", "posterior", shape, bench.seed)
+    for function in ("fit", "cross_validate"):
+        case = f"`posterior`, `{function}`, {shape}"
+        bench.python(case, calls.nempi, function, "posterior", shape, bench.seed)
     bench.python(
         f"`paper`, `predict`, {SCREEN_SHAPE}", calls.nempi_predict, SCREEN_SHAPE, bench.seed
     )
@@ -109,16 +114,11 @@ def nempi(bench: Bench) -> None:
 
 
 def paradigm(bench: Bench) -> None:
-    fitted, small = bench.folder / "lusc", inputs.PID_V1 / "pid_112_pathway.tab"
+    fitted, small = bench.folder / "lusc", analyses.SMALL_PATHWAY
     case = "`paradigm`, pid_112 on LUSC, EM, 2,000 nulls"
     bench.command(case, "paradigm", pathways=small, **LUSC, nulls=1000, out=fitted)
     bench.python(case, calls.paradigm, small, LUSC, {"nulls": 1000})
-    bench.command("`predict` from that fit", "predict", fitted, **LUSC, out="new_tumours")
-    bench.python("`predict` from that fit", calls.paradigm_predict, fitted, LUSC)
-    activities = pd.read_table(fitted / "ipa.tsv", index_col=["pathway", "entity"])
-    sample, (_, entity) = activities.columns[0], activities.iloc[:, 0].abs().idxmax()
-    bench.command("`explain` an IPA of it", "explain", fitted, sample=sample, entity=entity)
-    bench.python("`explain` an IPA of it", calls.explain, fitted, sample, entity)
+    analyses.predict_and_explain(bench, fitted, LUSC)
     if bench.quick:
         return
     _against_libdai(bench, "pid_v1 on BRCA", inputs.PID_V1, BRCA, peers.LIBDAI_PID_V1, 30)
@@ -164,11 +164,13 @@ def shift(bench: Bench) -> None:
     bench.at_most(f"{case}, 1,000 backgrounds", used.wall, 15, "s")
     if not bench.quick:
         bench.python(case, calls.shift, inputs.GLOBAL_V1, sources, "TP53")
+        case, sources = "`shift`, 8 genes on BRCA and pid_v1", analyses.BRCA_MUTATED
+        bench.python(case, calls.shift, inputs.PID_V1, sources, analyses.BRCA_GENES)
 
 
 def baselines(bench: Bench) -> None:
-    for shape in [SMALL_SHAPE] if bench.quick else [Shape(8, 20_000, 300), Shape(8, 300, 10_000)]:
-        for method in ("logistic", "lda"):
+    for shape in [SMALL_SHAPE, *[Shape(8, 20_000, 300), Shape(8, 300, 10_000)] * (not bench.quick)]:
+        for method in ("logistic", "lda", "elastic_net"):
             bench.python(f"Baseline `{method}`, {shape}", calls.baseline, method, shape, bench.seed)
 
 
@@ -181,23 +183,27 @@ def workflow(bench: Bench) -> None:
     """Every stage, the figures and the report: the run lists its rules."""
     if bench.quick:
         return
-    bench.at_most("The default workflow", bench.workflow("Default").wall, 45, "s")
+    bench.at_most("The default workflow", bench.workflow("Default").wall, 40, "s")
     used = bench.workflow("Default, first run", cold=True)
     bench.at_most("The default workflow, with compilation", used.wall, 120, "s")
+    bench.workflow("The full comparison of methods", "baselines")
 
 
 def brca(bench: Bench) -> None:
     if bench.quick:
         return
-    case = "BRCA with pid_v1: EM, 2,000 nulls, p-values, figures"
+    case = "BRCA with pid_v1: EM, 2,000 nulls, p-values, figures, report"
     config = {
         "analyse": ["large"],
         "pathways": {"local": inputs.PID_V1},
         "datasets": {"large": BRCA | {"pathways": ["local"]}},
     }
-    used = bench.workflow(case, "paradigm", "figures", config=config)
+    used = bench.workflow(case, config=config)
     bench.at_most(case, used.wall, 180, "s")
     bench.at_most("The same: memory", used.megabytes, 2000, "MB")
+    files = files_below(bench.folder / "workflow/results")
+    on_disk = sum(file.stat().st_size for file in files) / 1e6
+    bench.add("On disk", {"Work": case, "MB": on_disk})
 
 
 def limits(bench: Bench) -> None:
@@ -248,3 +254,4 @@ GROUPS = {
     group.__name__: group
     for group in (startup, preprocess, *_NEMPI, *_PARADIGM, figures, workflow, brca, limits)
 }
+GROUPS |= {group.__name__: group for group in analyses.GROUPS}
