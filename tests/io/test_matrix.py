@@ -132,3 +132,9 @@ def test_any_names_survive(tmp_path_factory, genes, samples, delimiter):
     frame, path = pd.DataFrame(values, genes, samples), tmp_path_factory.mktemp("any") / "m"
     frame.to_csv(path, sep=delimiter, index_label="gene")
     pd.testing.assert_frame_equal(read_matrix(path), frame, check_exact=True)
+
+
+def test_a_header_may_be_longer_than_any_cell(tmp_path):
+    wide = pd.DataFrame(1, ["A", "B"], [f"a_long_name_{number:020}" for number in range(5000)])
+    wide.rename_axis("gene").to_csv(tmp_path / "wide.tsv", sep="\t")
+    assert read_matrix(tmp_path / "wide.tsv").shape == wide.shape

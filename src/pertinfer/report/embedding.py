@@ -36,10 +36,11 @@ def packed_table(table: pd.DataFrame) -> str:
 def picture_attributes(path: Path) -> dict[str, object]:
     """A figure as a data URL, at a fraction of the PNG's size; all are shown at one scale."""
     content = io.BytesIO()
-    with Image.open(path) as image:
-        width = round(image.width * _SCALE)
-        image.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
-        image.convert("RGB").save(content, "WEBP", quality=_QUALITY, method=1)
+    with Image.open(path) as stored:
+        image = stored.convert("RGB")  # first, since transparency is slow to resample
+    width = round(image.width * _SCALE)
+    image.thumbnail((_MOST_PIXELS, _MOST_PIXELS), Image.Resampling.HAMMING)
+    image.save(content, "WEBP", quality=_QUALITY, method=1)
     address = "data:image/webp;base64," + base64.b64encode(content.getvalue()).decode()
     return {"src": address, "width": width}
 

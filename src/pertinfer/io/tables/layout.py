@@ -65,6 +65,8 @@ def choose_delimiter(path: Path, lines: list[str]) -> str:
 
 def _agreement(lines: list[str], delimiter: str) -> tuple[int, bool]:
     """The lines of the usual width; and, to break ties, whether the last cell is a number."""
+    if not any(delimiter in line for line in lines):
+        return 0, False  # a wide line would be one cell, and longer than `csv` allows
     rows = [cells for cells in csv.reader(lines, delimiter=delimiter) if cells]
     widths = [len(cells) for cells in rows]
     usual = _usual([width for width in widths if width > 1] or [0])
