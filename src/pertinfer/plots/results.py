@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Stem = str | PathLike[str] | None
 _FAINTEST_EDGE = 0.01  # an edge of φ is drawn however improbable it is by itself
-_MOST_P_GENES, _MOST_VALUES = 100, 5_000_000  # that a figure shows
+_MOST_P_GENES, _MOST_VALUES = 100, 1_000_000  # that a figure shows
 
 
 def nempi_plots(result: "nempi.Result") -> dict[str, Plot]:
