@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -36,6 +37,10 @@ def start_of(path: Path, stream: IO[bytes]) -> bytes:
 
 
 def encoding_of(path: Path, start: bytes) -> str:
+    # Valid UTF-8 is no accident, though a guess from a few names may prefer another reading.
+    with suppress(UnicodeError):
+        if "\0" not in start.decode():
+            return _CODECS["utf_8"]
     # Tables are not prose, so no share of digits or punctuation counts against an encoding.
     match = from_bytes(
         start, cp_isolation=list(_CODECS), threshold=100, preemptive_behaviour=False
