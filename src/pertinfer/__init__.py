@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 _PUBLIC = ("activity", "baselines", "nempi", "paradigm", "plots", "report", "screen")
 
 # A job of the workflow starts here. Its imports make many objects and no garbage, and looking for
-# some would take a sixth of their time. `workflow.job` lowers the threshold again.
+# some would take a tenth of their time. `workflow.job` lowers the threshold again.
 if "PERTINFER_JOB" in os.environ:
     gc.set_threshold(1_000_000)
 

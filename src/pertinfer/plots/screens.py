@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.special import bdtrik
 
 from pertinfer.errors import counted
 from pertinfer.plots.heat_maps import clustered, draw_matrix
@@ -269,14 +270,14 @@ def calibration_plot(result: "Result") -> Plot:
 
 
 def draw_calibration(table: pd.DataFrame) -> Figure:
-    from scipy.stats import binom
-
     if table.empty:
         return notice("There are too few control cells to check the p-values on.")
     figure = Figure((5.5, 4.8))
     axes = figure.subplots()
     levels, tests = table["level"].to_numpy(), int(table["tests"].iloc[0])
-    low, high = (np.maximum(end, 0.5) / tests for end in binom.interval(0.95, tests, levels))
+    # The binomial's quantiles, without the import of scipy.stats.
+    ends = (np.ceil(bdtrik(share, tests, levels)) for share in (0.025, 0.975))
+    low, high = (np.fmax(end, 0.5) / tests for end in ends)
     axes.fill_between(levels, low, high, color="0.88", label="expected of independent tests (95%)")
     axes.plot(levels, levels, color=GREY, linewidth=0.8)
     found = table[table["share_below"] > 0]
