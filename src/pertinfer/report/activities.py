@@ -1,51 +1,80 @@
 """Activities and their associations as the report shows them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from pertinfer import activity
-from pertinfer.activity.model import REGULATORS, ROW_NAMES
+from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES
 from pertinfer.data.labels import MUTATION, OTHER_MUTATION
 from pertinfer.data.p_genes import gene_of
-from pertinfer.errors import counted
+from pertinfer.paradigm.significance import LEVEL
 from pertinfer.plots.activities import ASSOCIATION_LEVEL, with_support
 from pertinfer.report.findings import Findings
-from pertinfer.report.words import Sentence, listed, named
+from pertinfer.report.pathways import changed_activities, footprint_name, pathway_names
+from pertinfer.report.words import (
+    Sentence,
+    Standing,
+    Tables,
+    count_link,
+    named,
+    page_link,
+    rows_of,
+    say,
+)
 
 MOST_EXTREMES, EXTREME_LEVEL = 3, 0.05  # named per sample and direction, below this p-value
-_MOST_ROWS, _LEAST_PER_VARIABLE = 30_000, 50
 _MOST_SENTENCES, _MOST_NAMED = 5, 3
+_REGULATOR, _FOOTPRINT, _PARADIGM = ROW_NAMES[REGULATORS], "footprint", "PARADIGM"
+_KINDS = {_REGULATOR: _REGULATOR, ROW_NAMES[FOOTPRINTS]: _FOOTPRINT}
 
 
-def all_associations(findings: Findings) -> pd.DataFrame | None:
+def activity_tables(findings: Findings) -> dict[str, pd.DataFrame]:
+    tables = {}
+    if result := findings.activity:
+        tables["support"] = _support(result)
+        if REGULATORS in result.activities:
+            tables["regulators"] = changed_activities(result, REGULATORS).sort_values(
+                "supported", ascending=False, kind="stable"
+            )
+    if (table := _associations(findings)) is not None:
+        tables["variables"] = _variables(table).reset_index()
+        tables["associations"] = table.dropna(subset="p_value").sort_values(
+            ["significant", "supported"], ascending=False, kind="stable"
+        )
+    return tables
+
+
+def _with_page_names(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    kinds = table["kind"].map(_KINDS)
+    names = table[column].mask(kinds == _FOOTPRINT, table[column].map(footprint_name))
+    return table.assign(kind=kinds, **{column: names})
+
+
+def _associations(findings: Findings) -> pd.DataFrame | None:
     """Those of `activity` and of each collection of PARADIGM, the most significant first."""
     parts = []
     if findings.activity and findings.activity.associations is not None:
-        parts.append(with_support(findings.activity))
-    for collection, found in findings.paradigm.items():
+        parts.append(_with_page_names(with_support(findings.activity), "activity"))
+    for collection, names in pathway_names(findings).items():
+        found = findings.paradigm[collection]
         if found.associations is not None and len(found.associations):
-            titles = {one.name: one.title or one.name for one in found.pathways}
-            rows = found.associations.reset_index().assign(kind=f"PARADIGM, {collection}")
+            rows = found.associations.reset_index().assign(kind=_PARADIGM)
             measured = ~rows["activity"].map(found.ranking["poorly_measured"]).astype(bool)
-            parts.append(rows.assign(activity=rows["activity"].map(titles), supported=measured))
+            parts.append(rows.assign(activity=rows["activity"].map(names), supported=measured))
     if not parts:
         return None
     table = pd.concat(parts).sort_values(["q_value", "p_value"], kind="stable", ignore_index=True)
     return table.assign(
+        gene=table["variable"].str.split().str[0].where(table["type"] == "lesion"),
         significant=table["q_value"] < ASSOCIATION_LEVEL,
         direction=np.where(table["effect"] > 0, "higher", "lower"),
     )
 
 
-def associations_shown(table: pd.DataFrame) -> pd.DataFrame:
-    most = max(_MOST_ROWS // table["variable"].nunique(), _LEAST_PER_VARIABLE)
-    rows = table.dropna(subset="p_value").groupby("variable").head(most)
-    return rows.sort_values(["significant", "supported"], ascending=False, kind="stable")
-
-
-def variables_shown(table: pd.DataFrame) -> pd.DataFrame:
+def _variables(table: pd.DataFrame) -> pd.DataFrame:
     """A row per lesion, clinical column and outcome: what was tested, or why it was not."""
     groups = table.groupby("variable", sort=False)
     counts = pd.DataFrame(
@@ -60,33 +89,50 @@ def variables_shown(table: pd.DataFrame) -> pd.DataFrame:
     return groups[["type", "samples", "cases", "reason"]].first().join(counts)
 
 
-def support_shown(result: activity.Result) -> pd.DataFrame:
+def _support(result: activity.Result) -> pd.DataFrame:
     parts = {
-        ROW_NAMES[kind]: table.assign(changed=(result.q_values[kind] < 0.05).sum(axis=1))
+        ROW_NAMES[kind]: table.assign(changed=(result.q_values[kind] <= LEVEL).sum(axis=1))
         for kind, table in result.summary.items()
     }
-    table = pd.concat(parts, names=["kind", "name"])
+    table = _with_page_names(pd.concat(parts, names=["kind", "name"]).reset_index(), "name")
     return table.sort_values(["q_value", "changed"], ascending=[True, False], kind="stable")
 
 
-def extremes(result: activity.Result) -> pd.DataFrame:
-    """Per sample, the most `raised` and `lowered` activities; supported ones, if there are any."""
+def _extremes(
+    result: activity.Result, of_footprint: Callable[[str], str]
+) -> Iterator[tuple[str, pd.Series]]:
+    """Per sample, the most `raised` and `lowered` names and values; supported ones, if any are."""
     summaries, p_values, parts = result.summary, result.p_values, []
     for kind, found in result.activities.items():
         supported = summaries[kind]["supported"]
         clear = found.values.where(p_values[kind] < EXTREME_LEVEL, 0)
         clear = clear[supported] if supported.any() else clear
-        parts.append(clear if kind == REGULATORS else clear.add_suffix(" pathway", axis=0))
+        parts.append(clear if kind == REGULATORS else clear.rename(index=of_footprint))
     table = pd.concat(parts).rename(columns=str)
-    names, columns = table.index.to_numpy(), {}
+    names, values = table.index.to_numpy(), table.to_numpy(float).T
     for word, sign in (("raised", 1), ("lowered", -1)):
-        values = table.to_numpy(float).T
         best = np.argsort(-sign * values, axis=1, kind="stable")[:, :MOST_EXTREMES]
-        columns[word] = [
-            "; ".join(f"{names[at]} ({row[at]:+.1f})" for at in places if sign * row[at] > 0)
+        chosen = [
+            [(names[at], row[at]) for at in places if sign * row[at] > 0]
             for row, places in zip(values, best, strict=True)
         ]
-    return pd.DataFrame(columns, table.columns)
+        yield word, pd.Series(chosen, table.columns)
+
+
+def extremes(result: activity.Result) -> pd.DataFrame:
+    """As text, for the files."""
+    return pd.DataFrame(
+        {
+            word: found.map(lambda pairs: "; ".join("{} ({:+.1f})".format(*one) for one in pairs))
+            for word, found in _extremes(result, "{} pathway".format)
+        }
+    )
+
+
+def extreme_names(result: activity.Result) -> pd.DataFrame:
+    """As the names of pages."""
+    found = _extremes(result, footprint_name)
+    return pd.DataFrame({word: own.map(lambda pairs: tuple(dict(pairs))) for word, own in found})
 
 
 def own_activities(result: activity.Result, genes: list[str]) -> dict[str, pd.DataFrame]:
@@ -101,67 +147,67 @@ def own_activities(result: activity.Result, genes: list[str]) -> dict[str, pd.Da
     }
 
 
-def activity_sentences(findings: Findings) -> Iterator[Sentence]:
-    if findings.activity:
-        counts = [
-            f"{summary['supported'].sum():,} of {counted(len(summary), ROW_NAMES[kind])}"
-            for kind, summary in findings.activity.summary.items()
-        ]
-        sentence = f"Supported, as their target genes move together here: {listed(counts)}."
-        yield "activities", f"{sentence} Any other activity rests on less."
-    if (table := all_associations(findings)) is not None:
-        labels = findings.cohort.labels
+def activity_sentences(findings: Findings, tables: Tables) -> Iterator[Sentence]:
+    if "associations" in tables:
+        table, labels = tables["associations"], findings.cohort.labels
         sources = labels["source"][labels["gene"].isin(table["variable"])]
         word = "mutated" if sources.isin([MUTATION, OTHER_MUTATION]).all() else "perturbed"
-        of_paradigm = table["kind"].str.startswith("PARADIGM")
-        if not of_paradigm.all():
-            for sentence in _of_associations(table[~of_paradigm], word):
-                yield "associations", sentence
-        if of_paradigm.any():
-            yield "associations", _of_paradigm(table[of_paradigm])
-
-
-def _of_paradigm(table: pd.DataFrame) -> str:
-    counts = table["variable"][table["significant"]].value_counts()
-    if counts.empty:
-        return "None of PARADIGM's pathways was found to differ with a lesion, group or outcome."
-    names = named(f"{name} ({count:,})" for name, count in counts.items())
-    return f"Some of PARADIGM's pathways differ with {names}, perhaps only by one member gene."
-
-
-def _of_associations(table: pd.DataFrame, word: str) -> Iterator[str]:
-    """A gene's own activity comes first, as it was not picked from many; then supported ones."""
-    found = table[table["significant"]]
-    is_own = found["variable"].str.split().str[0] == found["activity"]
-    own = found[is_own & (found["kind"] == ROW_NAMES[REGULATORS]) & (found["type"] == "lesion")]
-    for row in own.head(_MOST_SENTENCES).itertuples():
-        where = _where(row.variable, row.type, word)
-        caution = "" if row.supported else " It is not among the supported."
-        yield (
-            f"{row.activity}'s own activity is {row.direction} {where}, "
-            f"by {abs(row.effect):.1f} standard deviations (q = {row.q_value:.2g}).{caution}"
-        )
-    believed = list(found[found["supported"]].groupby("variable", sort=False))
-    for variable, rows in believed[:_MOST_SENTENCES]:
-        names = rows["activity"] + np.where(rows["kind"] == "pathway", " pathway", "")
-        strongest = named(names + " (" + rows["direction"] + ")", _MOST_NAMED)
-        where = _where(variable, rows["type"].iloc[0], word)
-        yield f"Supported activities that differ {where}: {strongest}."
-    variables = variables_shown(table)
-    for names, sentence in (
-        ([name for name, _ in believed[_MOST_SENTENCES:]], "Supported activities also differ with"),
-        (
-            variables.query("significant > 0 and believed == 0").index,
-            "Only unsupported activities differ with",
-        ),
-        (
-            variables.query("tested > 0 and significant == 0").index,
-            "No activity clearly differs with",
-        ),
-        (variables.query("tested == 0").index, "Associations could not be tested for"),
+        yield from _of_associations(tables, word)
+        if len(rows_of(tables, "associations", kind=_PARADIGM, significant=True)):
+            text = "PARADIGM's pathways have {}, some perhaps only through one member gene."
+            count = count_link(
+                tables, "associations", "association", kind=_PARADIGM, significant=True
+            )
+            yield say(Standing.UNCERTAIN, "associations", text, count)
+    for query, text in (
+        ("significant > 0 and believed == 0", "Only unsupported activities differ with {}."),
+        ("tested > 0 and significant == 0", "No activity clearly differs with {}."),
+        ("tested == 0", "Associations could not be tested for {}."),
     ):
-        if len(names):
-            yield f"{sentence} {named(names)}."
+        if "variables" in tables and len(names := tables["variables"].query(query)["variable"]):
+            yield say(Standing.UNKNOWN, "associations", text, named(names))
+    if "support" in tables and not tables["support"]["supported"].all():
+        text = "For {} of the {} regulators and footprints, the target genes do not move together."
+        counts = count_link(tables, "support", supported=False), count_link(tables, "support")
+        yield say(Standing.UNKNOWN, "activities", text, *counts)
+
+
+def _of_associations(tables: Tables, word: str) -> Iterator[Sentence]:
+    """A gene's own activity comes first, as it was not picked from many; then supported ones."""
+    found = rows_of(tables, "associations", significant=True)
+    own = found[(found["gene"] == found["activity"]) & (found["kind"] == _REGULATOR)]
+    for row in own.head(_MOST_SENTENCES).itertuples():
+        yield say(
+            Standing.BELIEVED if row.supported else Standing.UNCERTAIN,
+            "associations",
+            "{}'s own activity is {} {}, by {:.1f} standard deviations{}.",
+            page_link(row.activity),
+            row.direction,
+            _where(row.variable, row.type, word),
+            abs(row.effect),
+            "" if row.supported else ", but may only repeat its mRNA",
+        )
+    believed = found[found["supported"] & (found["kind"] != _PARADIGM)]
+    groups = list(believed.groupby("variable", sort=False))
+    for variable, rows in groups[:_MOST_SENTENCES]:
+        clearest = named(
+            Markup("{} ({})").format(
+                page_link(row.activity, "gene" if row.kind == _REGULATOR else "pathway"),
+                row.direction,
+            )
+            for row in rows.head(_MOST_NAMED).itertuples()
+        )
+        chosen = {"variable": variable, "significant": True, "supported": True}
+        yield say(
+            Standing.BELIEVED,
+            "associations",
+            "Activities differ {}, most clearly {}: {} in all.",
+            _where(variable, rows["type"].iloc[0], word),
+            clearest,
+            count_link(tables, "associations", **chosen),
+        )
+    if rest := [name for name, _ in groups[_MOST_SENTENCES:]]:
+        yield say(Standing.BELIEVED, "associations", "Activities also differ with {}.", named(rest))
 
 
 def _where(variable: str, kind: str, word: str) -> str:

@@ -6,7 +6,9 @@ import hashlib
 import io
 import json
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from PIL import Image
 
@@ -16,21 +18,35 @@ _QUALITY = 82
 _DIGITS = 3  # significant
 
 
-def packed_table(table: pd.DataFrame) -> str:
-    """Gzipped JSON in base 64, which no name can break out of.
+def packed(content: object) -> str:
+    """Gzipped JSON in base 64, which no name can break out of."""
+    text = json.dumps(content, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
-    Each column is its distinct values in order, and per row the place of its value, -1 for none.
+
+def coded(column: pd.Series) -> dict[str, Any]:
+    """Its distinct values in order, and per row the place of its value, -1 for none.
+
     The page sorts by those places, and searches the distinct values only.
     """
-    columns = []
-    for name, column in table.items():
-        if column.dtype.kind == "f":
-            rounded = pd.Series([float(f"{value:.{_DIGITS}g}") for value in column.tolist()])
-            column = rounded.where(rounded.abs() < float("inf"))
-        codes, values = pd.factorize(column, sort=True)
-        columns.append({"name": name, "values": values.tolist(), "codes": codes.tolist()})
-    text = json.dumps(columns, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+    is_number = column.dtype.kind in "iuf"
+    is_whole = is_number and bool((column.dropna() % 1 == 0).all())
+    if is_number:
+        column = column.where(np.isfinite(column))
+        column = column if is_whole else _rounded(column)
+    codes, values = pd.factorize(column, sort=True)
+    # Empty text and an empty list sort first, and are no value.
+    is_empty = int(len(values) > 0 and not is_number and values[0] in ("", ()))
+    return {
+        "values": values.tolist()[is_empty:],
+        "codes": np.maximum(codes - is_empty, -1).tolist(),
+        "isNumber": is_number,
+        "isWhole": is_whole,
+    }
+
+
+def _rounded(column: pd.Series) -> pd.Series:
+    return pd.Series([float(f"{value:.{_DIGITS}g}") for value in column.tolist()])
 
 
 def picture_attributes(path: Path) -> dict[str, object]:

@@ -17,6 +17,7 @@ from pertinfer.errors import InputError, examples
 from pertinfer.nempi.accuracy import TRUSTED, UNTESTED
 from pertinfer.nempi.result import NEMPI
 from pertinfer.paradigm.shifts.result import SHIFT
+from pertinfer.report.behind import behind_changes
 from pertinfer.screen import Result as ScreenResult
 from pertinfer.screen.result import SCREEN
 
@@ -56,6 +57,7 @@ class Activities(NamedTuple):
     ranking: pd.DataFrame  # by pathway
     by_sample: pd.DataFrame  # by pathway and sample
     mean_ipa: pd.Series  # by pathway and entity
+    behind: pd.DataFrame  # by pathway and sample, where it is changed
     associations: pd.DataFrame | None = None
 
     @property
@@ -85,6 +87,7 @@ class Findings:
     expressed_genes: int = 0
     activity: ActivityResult | None = None
     screen: ScreenResult | None = None
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # clinical ones, by sample
 
     @property
     def is_screen(self) -> bool:
@@ -158,6 +161,7 @@ def findings_of(
                 result.pathways,
                 result.pathway_by_sample,
                 result.ipa.astype(float).mean(axis=1),
+                behind_changes(result.model.pathways, result.pathway_by_sample, result.ipa),
                 getattr(result, "associations", None),
             )
             findings.paradigm[name], kind = Activities(result.model.pathways, *tables), result.kind

@@ -1,42 +1,46 @@
 """The report: one HTML page that holds all it needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
+import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pertinfer import __version__
+from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.activity.result import SUPPORT_LEVEL
-from pertinfer.io.results.graphml import network_edges
-from pertinfer.nempi.accuracy import GOOD_GAIN, SIGNAL_LEVEL, UNTESTED
+from pertinfer.nempi.accuracy import GOOD_GAIN, SIGNAL_LEVEL
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.estimators import ESTIMATORS
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.plots.activities import ASSOCIATION_LEVEL
-from pertinfer.plots.methods import METHOD_STYLES
-from pertinfer.plots.screens import strongest_first
 from pertinfer.report import activities, screens
-from pertinfer.report.embedding import packed_table, picture_attributes, security_policy
-from pertinfer.report.findings import Findings, Perturbations
-from pertinfer.report.patients import MOST_PATHWAYS, NOT_SCORED
+from pertinfer.report.behind import MOST_BEHIND
+from pertinfer.report.embedding import coded, packed, picture_attributes, security_policy
+from pertinfer.report.findings import Findings
+from pertinfer.report.genes import shift_source
 from pertinfer.report.summary import summarise
-from pertinfer.report.words import listed
+from pertinfer.report.tables import report_tables, within_limit
+from pertinfer.report.words import Tables, listed, named
 from pertinfer.screen.testing import Q_LEVEL
 
 _ASSETS = Path(__file__).with_name("assets")
-_LEAST_IN_DECIMALS = 0.001
-_LEAST_P_VALUE = 1e-300  # smaller ones are rounded to zero
-_TRUST_ORDER = {"good": 0, "weak": 1, "none": 2, UNTESTED: 3}
-
-
-_TABLES: tuple[Callable[..., Any], ...] = (
-    *(activities.associations_shown, activities.support_shown, activities.variables_shown),
-    *(screens.calibration_sentence, screens.changed_activities, screens.changed_genes),
-    *(screens.guides_shown, screens.rows_per_target, strongest_first),
-)
+_LIMITS = {
+    "q": LEVEL,
+    "behind": MOST_BEHIND,
+    "effects": EFFECT_LEVEL,
+    "signal": SIGNAL_LEVEL,
+    "good_gain": GOOD_GAIN,
+    "changed": Q_LEVEL,
+    "specific": screens.ACTIVITY_LEVEL,
+    "associated": ASSOCIATION_LEVEL,
+    "supported": SUPPORT_LEVEL,
+    "extremes": activities.MOST_EXTREMES,
+    "extreme": activities.EXTREME_LEVEL,
+}
 
 
 def render_page(
@@ -54,46 +58,40 @@ def render_page(
         lstrip_blocks=True,
     )
     environment.filters |= {
-        **{function.__name__: function for function in _TABLES},
-        "accuracy_shown": _accuracy_shown,
-        "cell": _cell,
-        "columns": _columns,
+        "calibration_sentence": screens.calibration_sentence,
         "file_name": lambda path: PurePath(path).name,
         "listed": listed,
-        "packed": packed_table,
+        "named": named,
+        "number": "{:,}".format,
         "picture": picture_attributes,
+        "shift_source": shift_source,
         "unquote": unquote,
-        "with_recurring_hotspots": _with_recurring_hotspots,
-        "with_unscored": _with_unscored,
     }
-    style, script = ((_ASSETS / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    style = (_ASSETS / "page.css").read_text("utf-8")
+    script = "".join(path.read_text("utf-8") for path in sorted(_ASSETS.glob("scripts/*.js")))
+    tables, cuts = within_limit(report_tables(findings, patients))
+    words = _words(findings)
+    content = {
+        "name": findings.cohort.name,
+        "isSimulated": findings.cohort.simulated,
+        "tables": _described(tables, words),
+        "pathways": _pathways(tables),
+    }
     return environment.get_template("page.html").render(
         **vars(findings),
         samples=findings.samples,
-        unit=findings.cohort.unit,
-        patients=patients,
-        associations=activities.all_associations(findings),
-        sentences=summarise(findings, patients),
-        edges=network_edges(findings.nempi.phi, findings.nempi.edges) if findings.nempi else None,
-        intake=pd.DataFrame(findings.cohort.notes),
+        is_screen=findings.is_screen,
+        unit=words["unit"],
+        one=words["one"],
+        words=words,
+        tables=tables,
+        cuts=cuts,
+        packed=packed(content),
+        summary=summarise(findings, tables),
         figures=figures,
         with_exports=with_exports,
         estimators=ESTIMATORS,
         validated=bool(findings.nempi and findings.nempi.validated),
-        method_labels={name: label for name, (label, _) in METHOD_STYLES.items()},
-        limits={
-            "q": LEVEL,
-            "pathways": MOST_PATHWAYS,
-            "effects": EFFECT_LEVEL,
-            "signal": SIGNAL_LEVEL,
-            "good_gain": GOOD_GAIN,
-            "changed": Q_LEVEL,
-            "specific": screens.ACTIVITY_LEVEL,
-            "associated": ASSOCIATION_LEVEL,
-            "supported": SUPPORT_LEVEL,
-            "extremes": activities.MOST_EXTREMES,
-            "extreme": activities.EXTREME_LEVEL,
-        },
         version=__version__,
         style=style,
         script=script,
@@ -101,38 +99,54 @@ def render_page(
     )
 
 
-def _columns(table: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
-    """Those of the named columns and index levels that hold anything, under their headings."""
-    table = table.reset_index()
-    named = table[[name for name in headings if name in table]]
-    return named.loc[:, (named.notna() & (named != "")).any()].rename(columns=headings)
+def _words(findings: Findings) -> dict[str, Any]:
+    """For the braces of tables.yaml: the limits, and a screen's words or a cohort's."""
+    unit, nempi, is_screen = findings.cohort.unit, findings.nempi, findings.is_screen
+    return _LIMITS | {
+        "unit": unit,
+        "one": unit[:-1],
+        "One": unit[:-1].capitalize(),
+        "Gene": "Target" if is_screen else "Gene",
+        "lesion": "guide" if is_screen else "lesion",
+        "others": "controls" if is_screen else "others",
+        "saw": "did not see" if nempi and nempi.validated else "saw",
+        "beyond": "the confounders alone" if nempi and nempi.held_fixed else "chance",
+    }
 
 
-def _accuracy_shown(nempi: Perturbations) -> pd.DataFrame:
-    table = nempi.accuracy.copy()
-    for name in table.columns.intersection(["p_value", "effects_p_value"]):
-        table[name] = table[name].clip(_LEAST_P_VALUE)
-    if not nempi.held_fixed:
-        table = table.loc[:, ~table.columns.str.startswith("confounders_")]
-    return table.sort_values("trust", key=lambda trust: trust.map(_TRUST_ORDER), kind="stable")
+def _described(tables: Tables, words: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """Each table's columns that hold anything, with what tables.yaml says of them."""
+    known = yaml.safe_load((_ASSETS / "tables.yaml").read_text("utf-8"))
+    found = {}
+    for name, table in tables.items():
+        columns = {
+            key: {
+                part: text.format(**words) if isinstance(text, str) else text
+                for part, text in own.items()
+            }
+            for key, own in known[name].items()
+            if key in table
+        }
+        for key in table.columns[table.columns.str.startswith("group:")]:
+            columns[key] = {
+                "heading": key.removeprefix("group:"),
+                "filter": True,
+                "empty": "not given",
+            }
+        described = ({"key": key, **own, **coded(table[key])} for key, own in columns.items())
+        found[name] = [column for column in described if column["values"]]
+    return found
 
 
-def _with_unscored(calls: pd.DataFrame) -> pd.DataFrame:
-    return calls.assign(call=calls["call"].where(calls["p_value"].notna(), NOT_SCORED))
-
-
-def _with_recurring_hotspots(calls: pd.DataFrame) -> pd.DataFrame:
-    recurs = (calls["hotspot_share"] * calls["mutants"]).round() >= 2
-    return calls.assign(
-        **{name: calls[name].where(recurs) for name in ("hotspot", "hotspot_share")}
-    )
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if pd.isna(value):
-        return ""
-    if isinstance(value, int):
-        return f"{value:,}"
-    return f"{value:.1e}" if 0 < abs(value) < _LEAST_IN_DECIMALS else f"{value:,.3f}"
+def _pathways(tables: Tables) -> list[str]:
+    """The names whose pages are a pathway's, and not a gene's."""
+    names = {
+        name
+        for key in ("pathways", "members")
+        if key in tables
+        for name in tables[key]["pathway"].unique()
+    }
+    if "regulation" in tables:
+        rows = tables["regulation"]
+        names |= set(rows["name"][rows["kind"] == ROW_NAMES[FOOTPRINTS]])
+    return sorted(names)

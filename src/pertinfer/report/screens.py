@@ -1,58 +1,81 @@
-"""A screen's results as the report shows them: in sentences, and in tables of bounded length."""
+"""A screen's targets, guides and effects as the report shows them."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from pertinfer import screen
-from pertinfer.data.cohort import CONTROL
-from pertinfer.errors import counted
+from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.plots.screens import strongest_first
-from pertinfer.report.words import Sentence, named
+from pertinfer.report.pathways import footprint_name
+from pertinfer.report.words import (
+    Sentence,
+    Standing,
+    Tables,
+    count_link,
+    gene_links,
+    named,
+    page_link,
+    rows_of,
+    say,
+)
 from pertinfer.screen.analysis import MOST_FALSE
 from pertinfer.screen.testing import Q_LEVEL
 from pertinfer.screen.verdicts import KNOCK_DOWN_LEVEL
 
 ACTIVITY_LEVEL = 0.05
-_MOST_ROWS, _PER_TARGET = 20_000, (10, 200)
-_MOST_GROUPS = 3
+_MOST_GROUPS, _MOST_REGULATED = 3, 5
+_UNREMARKABLE = ("", "too few cells")  # flags
 
 
-def rows_per_target(result: screen.Result) -> int:
-    return int(np.clip(_MOST_ROWS // len(result.targets), *_PER_TARGET))
+def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
+    targets = strongest_first(result.targets)
+    is_clear, change = targets["knock_down_p_value"] < KNOCK_DOWN_LEVEL, targets["knock_down"]
+    states = {"not measured": change.isna(), "unchanged": ~is_clear, "falls": change < 0}
+    departs = result.doubles["verdict"].astype(str).str.match("less|more|unlike")
+    return {
+        "targets": targets.assign(
+            transcript=np.select(list(states.values()), list(states), "rises"),
+            responds=targets["share_responding"] > 0,
+        ).reset_index(),
+        "guides": _guides(result.guides[: None if targets["guides"].any() else 0], targets.index),
+        "changed": _changed_genes(result.effects, targets.index),
+        "regulation": _changed_activities(result.activities, targets.index),
+        "doubles": result.doubles.assign(departs=departs),
+    }
 
 
-def _best(result: screen.Result, rows: pd.DataFrame) -> pd.DataFrame:
-    """Each target's most significant rows, the strongest target first."""
-    places = strongest_first(result.targets).index.get_indexer(rows["gene"])
-    rows = rows.iloc[np.lexsort((rows["p_value"], places))]
-    return rows.groupby("gene", observed=True).head(rows_per_target(result))
+def _clearest_first(rows: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
+    return rows.iloc[np.lexsort((rows["p_value"], targets.get_indexer(rows["gene"])))]
 
 
-def changed_genes(result: screen.Result) -> pd.DataFrame:
+def _changed_genes(effects: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
     """Without the targets' own transcripts, as `targets.tsv` counts them."""
-    rows = result.effects[result.effects["q_value"] < Q_LEVEL].astype({"gene": str, "e_gene": str})
-    pairs = zip(rows["gene"], rows["e_gene"], strict=True)
+    rows = effects[effects["q_value"] < Q_LEVEL].astype({"gene": str, "e_gene": str})
+    pairs = zip(rows["gene"].tolist(), rows["e_gene"].tolist(), strict=True)
     is_other = np.array([gene not in target.split("+") for target, gene in pairs], bool)
-    rows = _best(result, rows[is_other])
+    rows = _clearest_first(rows[is_other], targets)
     return rows.assign(direction=np.where(rows["log2_fold_change"] > 0, "up", "down"))
 
 
-def changed_activities(result: screen.Result) -> pd.DataFrame:
-    rows = _best(result, result.activities[result.activities["q_value"] < ACTIVITY_LEVEL])
+def _changed_activities(activities: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
+    if activities.empty:
+        return activities
+    rows = _clearest_first(activities[activities["q_value"] < ACTIVITY_LEVEL], targets)
+    is_pathway = rows["kind"] == ROW_NAMES[FOOTPRINTS]
     return rows.assign(
+        name=rows["name"].mask(is_pathway, rows["name"].map(footprint_name)),
         direction=np.where(rows["activity"] > 0, "up", "down"),
         specific=rows["specific_p_value"] < ACTIVITY_LEVEL,
     )
 
 
-def guides_shown(result: screen.Result) -> pd.DataFrame:
-    """Flagged ones first; those of too few cells say least."""
-    guides = result.guides.fillna({"flag": ""})
-    guides = guides.assign(flagged=~guides["flag"].isin(["", "too few cells"]))
-    places = strongest_first(result.targets).index.get_indexer(guides["gene"])
-    return guides.iloc[np.lexsort((places, places < 0, ~guides["flagged"]))]
+def _guides(guides: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
+    """Flagged ones first, and controls last."""
+    guides, places = guides.fillna({"flag": ""}), targets.get_indexer(guides["gene"])
+    return guides.iloc[np.lexsort((places, places < 0, guides["flag"].isin(_UNREMARKABLE)))]
 
 
 def calibration_sentence(result: screen.Result) -> str:
@@ -65,59 +88,74 @@ def calibration_sentence(result: screen.Result) -> str:
     return f"The p-values pass their check: {found}."
 
 
-def screen_sentences(result: screen.Result) -> Iterator[Sentence]:
-    yield "calibration", calibration_sentence(result)
-    yield from _of_targets(result)
-    guides = guides_shown(result)
-    for (is_control, flag), rows in guides[guides["flagged"]].groupby(
-        [guides["gene"] == CONTROL, "flag"]
-    ):
-        kind = "control guide" if is_control else "guide"
-        yield "guides", f"{counted(len(rows), kind)} flagged “{flag}”: {named(rows['guide'])}."
-    if len(doubles := result.doubles):
-        departing = doubles[doubles["verdict"].str.match("less|more|unlike")]
-        names = departing["gene"] + " (" + departing["verdict"].str.split().str[0] + ")"
-        count = f"{len(departing):,} of {counted(len(doubles), 'double')}"
-        yield "doubles", f"Departing from the sum of their singles: {count}{_colon(names)}"
-    if len(result.activities):
-        rows = changed_activities(result)
-        best = rows[rows["specific"]].drop_duplicates("gene")
-        names = best["gene"] + " (" + best["name"] + " " + best["direction"] + ")"
-        count = counted(len(best), "target")
-        yield (
-            "regulation",
-            f"A regulator or pathway changes specifically for {count}{_colon(names)}",
+def screen_sentences(result: screen.Result, tables: Tables) -> Iterator[Sentence]:
+    """Nothing is believed unless the p-values pass their check."""
+    share = result.facts()["control_p_values_below_0.05"]
+    found = Standing.UNCERTAIN if share is None or share > MOST_FALSE else Standing.BELIEVED
+    yield say(found, "calibration", "{}", calibration_sentence(result))
+    yield from _of_targets(tables, found)
+    if "guides" in tables:
+        for flag, rows in tables["guides"].groupby("flag"):
+            if flag not in _UNREMARKABLE:
+                count = count_link(tables, "guides", "guide", flag=flag)
+                yield say(
+                    Standing.UNCERTAIN,
+                    "guides",
+                    "Flagged “{}”: {} ({}).",
+                    flag,
+                    count,
+                    named(rows["guide"]),
+                )
+    if "doubles" in tables:
+        counts = (
+            count_link(tables, "doubles", departs=True),
+            count_link(tables, "doubles", "double"),
         )
+        yield say(
+            found, "doubles", "The sum of the two singles does not explain {} of {}.", *counts
+        )
+    if "regulation" in tables and len(rows := rows_of(tables, "regulation", specific=True)):
+        best = (
+            Markup("{} turns {} {}").format(
+                page_link(row.gene),
+                page_link(row.name, "pathway" if row.kind == ROW_NAMES[FOOTPRINTS] else "gene"),
+                row.direction,
+            )
+            for row in rows.drop_duplicates("gene").head(_MOST_REGULATED).itertuples()
+        )
+        text = "The clearest change of a regulator or pathway, for the strongest targets: {}."
+        yield say(Standing.UNCERTAIN, "regulation", text, named(best))
 
 
-def _colon(names: pd.Series | pd.Index) -> str:
-    return f": {named(names)}." if len(names) else "."
+def _of_targets(tables: Tables, found: Standing) -> Iterator[Sentence]:
+    def count(noun: str = "target", **filters: str | bool) -> Markup:
+        return count_link(tables, "targets", noun, **filters)
 
-
-def _of_targets(result: screen.Result) -> Iterator[Sentence]:
-    targets = strongest_first(result.targets)
-    # The verdict is stricter than the count: a few genes at the q-level may be chance.
-    acting = targets[targets["has_effects"]]
-    names = pd.Index([f"{name} ({count:,})" for name, count in acting["changed_genes"].items()])
-    count = f"{len(acting):,} of {counted(len(targets), 'target')}"
-    yield "targets", f"Other genes clearly change for {count}{_colon(names)}"
-    groups = [rows.index for _, rows in acting[acting["group"].fillna("") != ""].groupby("group")]
-    for members in sorted(groups, key=len, reverse=True)[:_MOST_GROUPS]:
-        if len(members) > 1:
-            yield "targets", f"These targets have the same phenotype: {named(members)}."
-    shares = acting["share_responding"][acting["share_responding"] > 0]
-    if len(shares):
+    acting = rows_of(tables, "targets", has_effects=True)
+    if len(acting):
+        text = "Other genes clearly change for {} of {}: {}."
+        yield say(
+            found, "targets", text, count("", has_effects=True), count(), gene_links(acting["gene"])
+        )
+    if len(acting) < len(tables["targets"]):
+        text = "No other gene clearly changes for {}."
+        yield say(Standing.UNKNOWN, "targets", text, count(has_effects=False))
+    sizes = acting["group"][acting["group"].fillna("") != ""].value_counts()
+    for group in sizes.index[sizes > 1][:_MOST_GROUPS]:
+        members = gene_links(acting["gene"][acting["group"] == group])
+        yield say(
+            found, "targets", "One phenotype is shared by {}: {}.", count(group=group), members
+        )
+    if len(shares := acting["share_responding"][acting["responds"]]):
         low, high = (f"{share:.0%}" for share in (shares.min(), shares.max()))
+        text = "Single cells respond for {} with effects: {} of their cells."
         span = low if low == high else f"{low} to {high}"
-        count = f"{len(shares):,} of the targets that change genes"
-        yield "targets", f"Responses show in single cells for {count}: {span} of their cells."
-    measured = targets.dropna(subset="knock_down")
-    clear = measured["knock_down"][measured["knock_down_p_value"] < KNOCK_DOWN_LEVEL]
-    sentence = f"The target's own transcript is measured for {counted(len(measured), 'target')}"
-    changes = [
-        f"{word} for {rows.sum():,}"
-        for word, rows in (("falls", clear < 0), ("rises", clear > 0))
-        if rows.any()
-    ]
-    if len(measured):
-        yield "guides", f"{sentence}, and {' and '.join(changes) or 'changes for none'}."
+        yield say(found, "targets", text, count(has_effects=True, responds=True), span)
+    for state, standing, text in (
+        ("falls", found, "The target's own transcript falls for {}."),
+        ("rises", found, "The target's own transcript rises for {}."),
+        ("unchanged", Standing.UNKNOWN, "The target's own transcript shows no change for {}."),
+        ("not measured", Standing.UNKNOWN, "The target's own transcript is not measured for {}."),
+    ):
+        if (tables["targets"]["transcript"] == state).any():
+            yield say(standing, "targets", text, count(transcript=state))

@@ -1,0 +1,277 @@
+# The report's tables, by name, with their columns in order. report/tables.py gives the rows.
+#   heading, meaning: its name, and what is said of it under each view. Braces take the page's words.
+#   empty: why a cell has no value.
+#   link: `sample` or `feature` (a gene or a pathway), whose page each name leads to.
+#   filter: readers can filter by it. typed: always by typing. hidden: only a filter, or a key.
+#   style: `p` for p-values and q-values, `share` for 0 to 1, `word` for coloured words.
+
+shared:
+  sample: &sample {heading: "{One}", link: sample, filter: true}
+  gene: &gene {heading: Gene, link: feature, filter: true}
+  target: &target {heading: Target, link: feature, filter: true}
+  direction: &direction {heading: Direction, filter: true, style: word}
+  q_value: &q_value
+    heading: q-value
+    style: p
+    meaning: the share of chance findings among those that are at least as clear.
+  supported: &supported
+    heading: Supported
+    filter: true
+    meaning: in this cohort its target genes move together more than unrelated genes do (p < {supported}). Any other activity may only repeat the regulator's own mRNA.
+  probability: &probability
+    heading: Probability
+    style: share
+    empty: not scored
+    meaning: NEMπ's, that the gene is perturbed, from a fit that {saw} this {one}'s label.
+  trust: &trust
+    heading: Trust
+    style: word
+    filter: true
+    meaning: >-
+      whether single {unit} can be recognised. Weak is better than {beyond} (p < {signal}), and good is also
+      {good_gain:.0%} of the way from there to perfect. None means that they cannot, and untested that too few have or lack the label.
+  knock_down: &knock_down
+    heading: Own transcript
+    empty: not measured
+    meaning: the log2 fold change of the target's own mRNA, where −1 is halved.
+  share_responding: &share_responding
+    heading: Share responding
+    style: share
+    meaning: the estimated share of the cells that show the target's effect; 0 if single cells show none.
+  changed_genes: &changed_genes
+    heading: Changed genes
+    meaning: those with q < {changed}, apart from the target's own. About one in ten is chance, so a handful may mean nothing.
+  strength: &strength
+    heading: Strength
+    meaning: the size of the response, where an unperturbed cell has 0 and a typical responder 1.
+  kind: &kind {heading: Kind, filter: true}
+  pathway: &pathway {heading: Pathway, link: feature, filter: true, typed: true}
+  measured: &measured
+    heading: Well measured
+    filter: true
+    meaning: at least half of the pathway's genes have expression data.
+
+targets:
+  gene: *target
+  has_effects: {heading: Has effects, filter: true, meaning: other genes change more clearly than chance allows.}
+  cells: {heading: Cells}
+  changed_genes: *changed_genes
+  share_responding: *share_responding
+  knock_down: *knock_down
+  group: {heading: Phenotype, link: feature, filter: true, empty: too few effects, meaning: "targets with like effects share one, named after the strongest."}
+  verdict: {heading: Verdict}
+  transcript: {heading: Own transcript, filter: true, hidden: true}
+  responds: {heading: Single cells respond, filter: true, hidden: true}
+
+guides:
+  gene: *target
+  guide: {heading: Guide, filter: true, typed: true}
+  cells: {heading: Cells}
+  knock_down: {<<: *knock_down, empty: not tested, meaning: "the log2 fold change of the target's own mRNA, where −1 is halved. It is not tested for controls, for too few cells, or if it is not measured."}
+  changed_genes: {<<: *changed_genes, empty: too few cells}
+  share_responding: {<<: *share_responding, empty: control}
+  strength: {<<: *strength, heading: Mean strength, empty: control}
+  flag: {heading: Flag, filter: true, empty: none}
+
+changed:
+  gene: *target
+  e_gene: {heading: Changed gene, link: feature, filter: true}
+  direction: *direction
+  log2_fold_change: {heading: log2 fold change, meaning: "1 is a doubling, averaged over all the target's cells, escapers included."}
+  standard_error: {heading: Standard error}
+  q_value: *q_value
+
+cells:
+  sample: *sample
+  gene: {<<: *target, empty: none}
+  guide: {heading: Guide, filter: true, typed: true, empty: not named}
+  state: {heading: Verdict, filter: true, style: word, meaning: "a cell responded if its probability is above 0.5. Any other may have escaped its guide, or have too few counts to tell."}
+  probability: {heading: Responded, style: share, empty: not scored, meaning: "the probability of a response, from a signature that did not see this cell. The verdict says why a cell is not scored."}
+  strength: {<<: *strength, empty: not scored}
+
+doubts:
+  sample: *sample
+  carries: {heading: Carries, link: feature, filter: true, empty: no guide, meaning: the targets of the cell's own guides.}
+  gene: {<<: *target, heading: Judged for}
+  finding: {heading: Finding, filter: true}
+  probability: *probability
+
+doubles:
+  gene: {<<: *target, heading: Double}
+  verdict: {heading: Verdict, filter: true}
+  departs: {heading: Departs from the sum, filter: true, hidden: true}
+  e_genes: {heading: Genes compared}
+  scale: {heading: Scale, empty: too weak, meaning: "its size along the sum, where 1 is additive, less is buffering and more is synergy."}
+  scale_lower_95: {heading: Scale from, empty: too weak, meaning: "with “to”, the 95% interval."}
+  scale_upper_95: {heading: Scale to, empty: too weak}
+  departure: {heading: Departure, empty: too weak, meaning: "the size of their difference beyond noise, as a share of the larger."}
+  departure_lower_95: {heading: Departure from, empty: too weak}
+  departure_upper_95: {heading: Departure to, empty: too weak}
+
+regulation:
+  gene: *target
+  name: {heading: Regulator or pathway, link: feature, filter: true}
+  kind: *kind
+  direction: *direction
+  activity: {heading: Activity, meaning: in standard deviations of what chance gives.}
+  q_value: *q_value
+  specific: {heading: Specific, filter: true, meaning: "unrelated genes rarely change as much (p < {specific}). A strong perturbation moves many sets of genes, so trust these most."}
+  specific_p_value: {heading: p-value of specificity, style: p}
+
+trust:
+  gene: {<<: *gene, heading: "{Gene}"}
+  labelled: {heading: Labelled, meaning: "the number of {unit} with its {lesion}."}
+  has_effects: {heading: Effects, style: word, filter: true, meaning: "whether the expression of those differs from that of the {others} (p < {effects}). With few of them, “no” says little."}
+  effects_p_value: {heading: p-value of effects, style: p, empty: untested}
+  trust: *trust
+  p_value: {heading: p-value of trust, style: p, empty: untested}
+  average_precision: {heading: Average precision, empty: untested, meaning: "1 if all labelled {unit} rank first when their labels are hidden."}
+  confounders_average_precision: {heading: Confounders alone, empty: untested, meaning: "the average precision from what is held fixed, without any expression."}
+  chance: {heading: Chance, empty: untested, meaning: the average precision of guessing.}
+  auc: {heading: AUC, empty: untested, meaning: "how often a labelled {one} ranks above one of the {others}; 0.5 is guessing."}
+  confounders_auc: {heading: AUC of confounders, empty: untested}
+
+calls:
+  sample: *sample
+  gene: *gene
+  lesion:
+    heading: Lesion
+    filter: true
+    hidden: true
+    meaning: a mutation, label, deep change of copy number or hypermethylation of this gene. In a sample that was not sequenced, none may have been looked for.
+  mutation: {heading: Mutation, style: word, filter: true}
+  label: {heading: Label, style: word}
+  copy_number: {heading: Copy number, style: word}
+  methylation: {heading: Methylation, style: word}
+  call:
+    heading: Call
+    filter: true
+    style: word
+    meaning: >-
+      a sample looks perturbed above a probability of 0.5. Without a lesion it must also stand out from samples of its batch and
+      tissue. A label is contradicted if expression speaks clearly against it, as for a passenger mutation or few tumour cells.
+  probability: *probability
+  others: {heading: Other lesions, link: feature, filter: true, empty: none known, meaning: "the sample's other genes with a lesion, which may have the same effects."}
+  expression_z: {heading: Own mRNA, empty: not expressed, meaning: in standard deviations from the cohort's mean.}
+  activity: {heading: Own activity, empty: no regulon, meaning: "the gene's as a regulator, in standard deviations."}
+  shift: {heading: Shift, empty: not scored, meaning: "negative where the gene's targets fall short of what its regulators predict. It is scored for mutants and sequenced wild types of the genes that SHIFT could score."}
+
+samples:
+  sample: *sample
+  lesions: {heading: Known lesions, link: feature, filter: true, empty: none known}
+  unexplained: {heading: "Looks perturbed, no known lesion", link: feature, filter: true, empty: none}
+  changed_pathways: {heading: Changed pathways}
+  raised: {heading: Most raised, link: feature, empty: none clearly, meaning: "with “most lowered”, up to {extremes} supported activities with p < {extreme}."}
+  lowered: {heading: Most lowered, link: feature, empty: none clearly}
+
+shifts:
+  gene: *gene
+  source: {heading: "On", filter: true, meaning: "“activities” takes a gene's own regulon, or the regulators below it in the signalling network; any other is a collection of pathways."}
+  call: {heading: Call, style: word, filter: true}
+  reason: {heading: Why no call}
+  m_separation: {heading: m-separation, empty: not scored, meaning: "how far the mutants' shifts lie from the wild types', as a t statistic. Negative is a loss."}
+  q_value: {<<: *q_value, empty: not scored}
+  background_p: {heading: Background p, style: p, empty: not scored, meaning: how often unrelated genes separate the mutants as well.}
+  by_regulators: {heading: By regulators, empty: not scored, meaning: "with “by targets”, the same statistic for either side alone."}
+  by_targets: {heading: By targets, empty: not scored}
+  mutants: {heading: Mutants}
+  wild_types: {heading: Wild types}
+
+spectrum:
+  gene: *gene
+  truncating_share: {heading: Share truncating, style: share, meaning: "of the mutants. Many mutations that cut the protein short speak for a loss."}
+  hotspot: {heading: Hotspot, empty: none recurs, meaning: "the commonest site. Many mutations there speak for a gain, though some hotspots disable a protein."}
+  hotspot_share: {heading: Share at the hotspot, style: share, empty: none recurs}
+
+variables:
+  variable: {heading: Compared with}
+  samples: {heading: Patients}
+  cases: {heading: "With it, or events", empty: a number}
+  tested: {heading: Activities tested}
+  significant: {heading: Significant}
+  believed: {heading: Significant and supported}
+  reason: {heading: Why not tested}
+
+associations:
+  variable: {heading: Compared with, filter: true}
+  gene: {heading: Gene, link: feature, hidden: true}
+  activity: {heading: Activity, link: feature, filter: true, typed: true}
+  kind: *kind
+  direction: *direction
+  effect:
+    heading: Effect
+    meaning: >-
+      the difference in activity, in standard deviations; for PARADIGM, in mean IPA. For survival it is the log hazard ratio per
+      standard deviation, so “higher” goes with earlier events.
+  lower_95: {heading: 95% from}
+  upper_95: {heading: 95% to}
+  q_value: *q_value
+  significant: {heading: Significant, filter: true, meaning: "q < {associated}."}
+  supported:
+    <<: *supported
+    meaning: the activity's target genes move together in this cohort; or, for PARADIGM, at least half the pathway's genes are measured.
+
+support:
+  name: {heading: Name, link: feature, filter: true, typed: true}
+  kind: *kind
+  supported: *supported
+  p_value: {heading: p-value of support, style: p}
+  targets: {heading: Measured target genes}
+  own_mrna_share: {heading: Share of own mRNA, style: share, meaning: how much of the activity's weight lies on the regulator's own transcript.}
+  changed: {heading: "Changed in {unit}", meaning: "it is further from zero there than unrelated genes would put it (q ≤ {q})."}
+
+regulators:
+  sample: *sample
+  name: {heading: Regulator, link: feature, filter: true}
+  direction: *direction
+  activity: {heading: Activity, meaning: in standard deviations from the cohort's average sample.}
+  q_value: *q_value
+  supported: *supported
+
+pathways:
+  pathway: *pathway
+  collection: {heading: Collection, filter: true}
+  changed: {heading: "Changed in {unit}", meaning: "its IPAs, PARADIGM's activities of its parts, are further from zero there than random genes would make them (q ≤ {q})."}
+  up: {heading: Up}
+  down: {heading: Down}
+  genes_measured: {heading: Share of genes measured, style: share}
+  score: {heading: Mean absolute IPA}
+  inference: {heading: Inference, meaning: "exact, or by belief propagation (bp), which approximates a pathway that is too tangled."}
+  measured: {<<: *measured, hidden: true}
+  is_changed: {heading: Changed anywhere, filter: true, hidden: true}
+  genes: {heading: Member gene, filter: true, typed: true, hidden: true}
+
+changes:
+  sample: *sample
+  pathway: *pathway
+  method: {heading: Method, filter: true, meaning: "a footprint is judged by the genes that respond to the pathway, and PARADIGM by the pathway's own members."}
+  direction: {<<: *direction, meaning: "for PARADIGM, the sign of the mean activity of all parts, inhibitors included."}
+  q_value: *q_value
+  raising: {heading: Genes that raise it, link: feature, filter: true, typed: true, empty: none stands out, meaning: "with “genes that lower it”, the {behind} that weigh most in this {one}: for PARADIGM, the members with the largest IPAs."}
+  lowering: {heading: Genes that lower it, link: feature, filter: true, typed: true, empty: none stands out}
+  measured: {<<: *measured, hidden: true}
+
+members:
+  pathway: *pathway
+  gene: {<<: *gene, typed: true}
+  raises: {heading: "Raises it in {unit}", meaning: "with “lowers it”, in how many of the {unit} with this pathway changed the gene is among the {behind} that weigh most."}
+  lowers: {heading: "Lowers it in {unit}"}
+
+edges:
+  source: {heading: Upstream, link: feature, filter: true}
+  target: {heading: Downstream, link: feature, filter: true}
+  probability: {heading: Probability, style: share, meaning: "that perturbing the upstream gene has all the effects of perturbing the downstream one. Near 0.5, an edge is a toss-up."}
+  in_network: {heading: In the network, filter: true}
+  implied: {heading: Follows from others, filter: true}
+
+baselines:
+  method: {heading: Method}
+  ap_hidden_direct: {heading: Direct scores, meaning: "the average precision, which is 1 if all hidden labels rank first."}
+  ap_hidden_propagated: {heading: With network propagation, meaning: "this also credits the genes downstream of a perturbed one, which labels do not name, so it is usually lower."}
+  chance: {heading: Chance}
+
+intake:
+  data: {heading: Data}
+  action: {heading: Action}
+  number: {heading: Number}
+  detail: {heading: Detail}

@@ -1,0 +1,99 @@
+"""Bulk samples as the report shows them: a row per sample and gene, and one per sample."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from pertinfer.data.types import LESIONS
+from pertinfer.nempi.accuracy import UNTESTED
+from pertinfer.nempi.validation import CALL
+from pertinfer.report.activities import extreme_names
+from pertinfer.report.findings import Findings
+from pertinfer.report.observed import LESION_WORDS, NOT_SEQUENCED
+from pertinfer.report.words import (
+    Sentence,
+    Standing,
+    Tables,
+    count_link,
+    named,
+    page_link,
+    rows_of,
+    say,
+)
+
+UNEXPLAINED, CONTRADICTED = "looks perturbed, no known lesion", "label contradicted"
+NO_LESION = "no known lesion"
+
+
+def calls_table(patients: pd.DataFrame) -> pd.DataFrame:
+    seen = patients[patients.columns.intersection(["mutation", "label", *LESIONS])].to_numpy(object)
+    lesions = [tuple(word for word in row if word in LESION_WORDS) for row in seen]
+    table = patients.assign(
+        lesion=[found or (NO_LESION,) for found in lesions],
+        has_lesion=np.array(list(map(bool, lesions)), bool),
+    ).astype({"sample": str})
+    hit = _genes_by_sample(table[table["has_lesion"]]).to_dict()
+    table["others"] = [
+        tuple(other for other in hit.get(sample, ()) if other != gene)
+        for sample, gene in zip(table["sample"], table["gene"], strict=True)
+    ]
+    if "probability" not in table:
+        return table
+    is_high = table["probability"] > CALL
+    calls = {
+        "no call: the gene could not be tested": table["trust"] == UNTESTED,
+        "no call: the gene cannot be recognised": table["trust"] == "none",
+        "no call: too little expression data": table["probability"].isna(),
+        CONTRADICTED: table["label_contradicted"],
+        UNEXPLAINED: table["perturbed_without_lesion"],
+        "looks perturbed, has a lesion": is_high & table["has_lesion"],
+        "no call: as high as its like": is_high,
+    }
+    table["call"] = np.select(list(calls.values()), list(calls), "does not look perturbed")
+    return table
+
+
+def _genes_by_sample(rows: pd.DataFrame) -> pd.Series:
+    return rows["gene"].astype(object).groupby(rows["sample"]).agg(tuple)
+
+
+def samples_table(findings: Findings, tables: Tables) -> pd.DataFrame:
+    table = pd.DataFrame(index=findings.samples.astype(str).rename("sample"))
+    if (calls := tables.get("calls")) is not None:
+        table["lesions"] = _genes_by_sample(calls[calls["has_lesion"]])
+        if "call" in calls:
+            table["unexplained"] = _genes_by_sample(calls[calls["call"] == UNEXPLAINED])
+    if "changes" in tables:
+        counts = tables["changes"]["sample"].value_counts()
+        table["changed_pathways"] = counts.reindex(table.index, fill_value=0)
+    if findings.activity:
+        table = table.join(extreme_names(findings.activity))
+    groups = findings.groups.rename(index=str).add_prefix("group:")
+    return table.join(groups).reset_index()
+
+
+def call_sentences(tables: Tables) -> Iterator[Sentence]:
+    if "call" not in tables.get("calls", ()):
+        return
+    if len(rows := rows_of(tables, "calls", call=UNEXPLAINED)):
+        genes = rows["gene"].value_counts().index
+        counts = (
+            count_link(tables, "calls", "sample", gene=one, call=UNEXPLAINED) for one in genes
+        )
+        found = named(map(Markup("{} in {}").format, map(page_link, genes), counts))
+        text = "A gene looks perturbed with no known lesion: {}."
+        unsequenced = ""
+        if "mutation" in rows and (rows["mutation"] == NOT_SEQUENCED).any():
+            text += " In {} of these cases the sample was not sequenced."
+            unsequenced = count_link(tables, "calls", call=UNEXPLAINED, mutation=NOT_SEQUENCED)
+        yield say(Standing.UNCERTAIN, "calls", text, found, unsequenced)
+    if (tables["calls"]["call"] == CONTRADICTED).any():
+        text = "Expression speaks against {}: a lesion there may be a passenger."
+        yield say(
+            Standing.UNCERTAIN,
+            "calls",
+            text,
+            count_link(tables, "calls", "label", call=CONTRADICTED),
+        )
