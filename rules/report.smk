@@ -6,6 +6,12 @@ from importlib.resources import files
 PAGE_ASSETS = sorted(Path(files("pertinfer"), "report/assets").rglob("*.*"))
 
 
+def groups_shown(wildcards):
+    """The clinical columns that the config names for the data set."""
+    compared = datasets.settings(wildcards.dataset, "associations")["associate"]
+    return [*compared, *adjusted_sources(wildcards).get("adjust_for", ())]
+
+
 rule write_report:
     input:
         cohort=rules.ingest.output.cohort,
@@ -26,6 +32,7 @@ rule write_report:
         mem_mb=memory(3),
         runtime=minutes(0.01),
     params:
+        groups=groups_shown,
         code=code("write_report.py"),
         assets="".join(map(code_hash, PAGE_ASSETS)),
     script:

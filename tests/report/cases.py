@@ -32,9 +32,14 @@ def activities(genes, sample, others):
     index = pd.MultiIndex.from_product([names, [*others, sample]], names=["pathway", "sample"])
     by_sample = pd.DataFrame({"score": 1.0, "direction": "up", "mean_ipa": 0.5}, index)
     by_sample["q_value"] = [q for i in range(7) for q in [0.06] * len(others) + [0.005 * (i + 1)]]
-    ranking = pd.DataFrame({"significant_samples": 1, "poorly_measured": names == "p0"}, names)
+    ranking = pd.DataFrame({"score": 1.0, "poorly_measured": names == "p0"}, names)
     ranking["unconverged"] = 2 * (names == "p1")
-    return Activities(pathways, ranking, by_sample, pd.Series({("p6", "Y"): -0.25}))
+    entities = [(pathway.name, name) for pathway in pathways for name in pathway.proteins]
+    ipa = pd.DataFrame(
+        0.0, pd.MultiIndex.from_tuples(entities, names=["pathway", "entity"]), [*others, sample]
+    )
+    ipa[sample] = [-0.25 * ipa.shape[1] if name == "Y" else 2.0 for _, name in entities]
+    return Activities(pathways, ranking, by_sample, ipa)
 
 
 def tumours(first="mutant", gene="A", name="cohort"):

@@ -1,103 +1,272 @@
-"""The report in a real browser, offline."""
+"""The report in a real browser, offline, held to the tables of results."""
 
+import io
+import re
 import shutil
+import subprocess
+from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
+from pertinfer import screen
+from pertinfer.report.findings import findings_of
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
 from tests.report import cases
+from tests.screen import cases as screen_cases
+from tests.workflow.running import run_workflow
 
 pytestmark = pytest.mark.slow
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-UNEXPLAINED = "Looks perturbed, no known lesion"
+UNEXPLAINED = "looks perturbed, no known lesion"
+BARCODE = "TCGA-A1-A0SB-01"
 
 
 @pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("chromium is not on PATH")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """Of the default workflow, on simulated data."""
+    folder = tmp_path_factory.mktemp("default")
+    run_workflow(folder)
+    return folder / "results"
+
+
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open the report of some findings; collect its errors, dialogues and requests."""
-    page, events = browser.new_page(offline=True), []
+    """Open a report, or that of some findings. No error, dialogue or request may follow."""
+    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    page, events = context.new_page(), []
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda item: events.append(item))
-    page.on("request", lambda request: request.is_navigation_request() or events.append(request))
+    page.on("request", lambda request: request.url.startswith("http") and events.append(request))
 
-    def visit(findings):
-        Image.new("RGB", (30, 20)).save(tmp_path / "network.png")
-        figures = {"figures/network": tmp_path / "network.png"}
-        text = render_page(findings, patient_table(findings), figures)
-        (tmp_path / "report.html").write_text(text, "utf-8")
-        page.goto((tmp_path / "report.html").as_uri())
-        return page, page.locator("#samples"), events
+    def visit(source, address=""):
+        if not hasattr(source, "as_uri"):
+            Image.new("RGB", (3000, 20)).save(tmp_path / "network.png")
+            figures = {"figures/network": tmp_path / "network.png"}
+            text = render_page(source, patient_table(source), figures)
+            (tmp_path / "report.html").write_text(text, "utf-8")
+            source = tmp_path
+        page.goto(f"{(source / 'report.html').as_uri()}#{address}")
+        page.wait_for_selector("body[aria-busy=false]")
+        return page
 
+    visit.events = events
     yield visit
-    page.close()
-
-
-def test_filter_sort_and_follow_a_name(visit):
-    page, view, events = visit(cases.tumours())
-    names = view.locator("td button")
-    view.get_by_label(UNEXPLAINED).check()
-    expect(names).to_have_text(["clean", "unsequenced"])
-    view.get_by_role("button", name="Own expression").click()
-    expect(names).to_have_text(["unsequenced", "clean"])
-    view.get_by_role("searchbox").fill("NOT seq")
-    expect(names).to_have_text(["unsequenced"])
-    page.locator("#labels").get_by_role("button", name="quiet").click()
-    expect(names).to_have_text(["quiet", "quiet"])
-    view.get_by_role("button", name="Only quiet").click()
-    expect(names).to_have_count(12)
-    assert page.locator("img").evaluate("picture => picture.naturalWidth") == 30
+    context.close()
     assert not events
 
 
-@pytest.mark.parametrize("name", cases.AWKWARD)
-def test_names_stay_text(visit, name):
-    page, view, events = visit(cases.tumours(name, name, name))
-    view.get_by_role("button", name=name).first.click()
-    expect(view.locator("td button")).to_have_text([name, name])
+def view(page, name):
+    return page.locator(f".view[data-id={name}]:visible")
+
+
+def saved(page, name, **options):
+    with page.expect_download() as download:
+        view(page, name).get_by_role("button", name="Save").click()
+    return pd.read_table(download.value.path(), **options)
+
+
+def first_cells(page, name):
+    return view(page, name).locator("tbody td:first-child")
+
+
+def find(page, text):
+    page.get_by_role("search").get_by_role("searchbox").fill(text)
+    page.keyboard.press("Enter")
+
+
+def test_filters_give_exactly_the_rows_of_patients_tsv(visit, results):
+    page = visit(results / "simulated_tumours")
+    table = pd.read_table(results / "simulated_tumours/patients.tsv")
+    for gene in ("simGUARD", "simRTK"):
+        for column, value, chosen in (
+            ("call", UNEXPLAINED, table["perturbed_without_lesion"]),
+            ("lesion", "mutated", table["mutation"] == "mutated"),
+        ):
+            view(page, "calls").locator("[name=gene]").select_option(gene)
+            view(page, "calls").locator(f"[name={column}]").select_option(value)
+            found, expected = saved(page, "calls"), table[chosen & (table["gene"] == gene)]
+            assert found["Sample"].tolist() == expected["sample"].tolist()
+            np.testing.assert_allclose(found["Probability"], expected["probability"], rtol=0.005)
+            view(page, "calls").get_by_role("button", name="Clear filters").click()
+    view(page, "calls").get_by_role("button", name="Copy", exact=True).click()
+    expect(view(page, "calls").locator(".copy")).to_have_text("Copied")
+    copied = pd.read_table(io.StringIO(page.evaluate("navigator.clipboard.readText()")))
+    pd.testing.assert_frame_equal(copied, saved(page, "calls"))
+    assert len(copied) == len(table)
+
+
+@pytest.mark.parametrize("name", ["simulated_tumours", "simulated_screen"])
+def test_each_count_in_the_summary_leads_to_so_many_rows(visit, results, name):
+    page = visit(results / name)
+    links = page.locator("#summary [data-count]").all()
+    assert len(links) > 5
+    for link in links:
+        link.click()
+        number, section = link.inner_text().split()[0], link.get_attribute("href")[1:].split("?")[0]
+        output = page.locator(f"#{section} output").first
+        expect(output).to_have_text(re.compile(f" of {number}$"))
+        expect(page.locator(f"#{section} h2")).to_be_in_viewport()
+
+
+def test_pages_of_pathways_and_samples_hold_all_their_changes(visit, results):
+    folder = results / "simulated_tumours"
+    page = visit(folder)
+    table = pd.read_table(folder / "paradigm/simulated/pathway_by_sample.tsv").query(
+        "q_value <= 0.05"
+    )
+    ipa = pd.read_table(folder / "paradigm/simulated/ipa.tsv", index_col=[0, 1])
+    pathway = table["pathway"].mode()[0]
+    find(page, "simguard")
+    expect(page.locator("[data-found=holding] a").first).to_be_visible()
+    find(page, pathway)
+    page.locator("[data-found=pathway] a", has_text="(simulated)").click()
+    found, expected = saved(page, "changes"), table[table["pathway"] == pathway]
+    pairs = set(zip(expected["sample"], expected["direction"], strict=True))
+    assert set(zip(found["Sample"], found["Direction"], strict=True)) == pairs
+    for sample, genes in found.set_index("Sample")["Genes that raise it"].dropna().items():
+        own = ipa.loc[pathway, sample][genes.split("; ")]
+        assert own.is_monotonic_decreasing
+        assert own.min() > 0
+    direction = expected["direction"].mode()[0]
+    view(page, "changes").locator("[name=direction]").select_option(direction)
+    assert len(saved(page, "changes")) == (expected["direction"] == direction).sum()
+    (link := first_cells(page, "changes").first.locator("a")).wait_for()
+    sample = link.inner_text()
+    link.click()
+    expect(page.locator("h1:visible")).to_have_text(sample)
+    own = saved(page, "changes").query("Method == 'PARADIGM'")
+    assert len(own) == (table["sample"] == sample).sum()
+    page.go_back()
+    for _ in range(2):
+        expect(view(page, "changes").locator("[name=direction]")).to_have_value(direction)
+        page.reload()
+
+
+def test_a_targets_page_holds_its_guides_genes_and_cells(visit, results):
+    result = screen.load(results / "simulated_screen/screen")
+    target = result.targets["changed_genes"].idxmax()
+    page = visit(results / "simulated_screen", f"gene/{target}")
+    effects = result.effects.query("gene == @target and e_gene != @target and q_value < 0.1")
+    found = saved(page, "changed", index_col="Changed gene")["log2 fold change"]
+    assert len(found) == len(effects)
+    np.testing.assert_allclose(found[effects["e_gene"]], effects["log2_fold_change"], rtol=0.005)
+    assert set(saved(page, "guides")["Guide"]) == set(
+        result.guides.query("gene == @target")["guide"]
+    )
+    view(page, "cells").locator("[name=state]").select_option("responded")
+    cells = result.cells.query("gene == @target and probability > 0.5")
+    assert saved(page, "cells")[["Cell", "Guide"]].to_numpy().tolist() == (
+        cells[["sample", "guide"]].to_numpy().tolist()
+    )
+
+
+@pytest.mark.parametrize("name", ["simulated_tumours", "simulated_screen"])
+def test_no_column_is_out_of_view_on_a_laptop_or_a_phone(visit, results, name):
+    page = visit(results / name)
+    gene = page.locator("#summary a[href^='#gene/']").first.get_attribute("href")
+    for address in ("#summary", gene):
+        page.evaluate("address => { location.hash = address }", address)
+        for width in (1024, 375):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.wait_for_timeout(500)
+            edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+            assert max(page.locator("td:visible, th:visible").evaluate_all(edges)) <= width
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_print_has_every_column_and_says_what_it_leaves_out(visit, results, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on PATH")
+    page = visit(results / "simulated_tumours", "calls?calls.gene=simGUARD")
+    last_columns = page.locator("#overview .view th:last-child").all_inner_texts()
+    table = saved(page, "calls")
+    page.pdf(path=tmp_path / "report.pdf", prefer_css_page_size=True)
+    command = ["pdftotext", "-raw", tmp_path / "report.pdf", "-"]
+    text = " ".join(subprocess.check_output(command, text=True).split())
+    assert [name for name in last_columns if name not in text] == []
+    assert f"1–100 of {len(table)} Only Gene: simGUARD. Save the table" in text
+    rows = re.findall(r"(\S+) simGUARD (?:mutated|none found|not sequenced) ", text)
+    assert rows == table["Sample"][:100].tolist()
+    assert "Simulated data" in text
+    assert "SHA-256" in text
+
+
+@pytest.mark.parametrize(
+    "typed", [BARCODE, "TCGA-A1-A0SB", "tcga.a1.a0sb.01a", "TCGA_A1_A0SB_11A_22R_A144_07", "a0sb"]
+)
+def test_any_spelling_of_a_barcode_finds_the_patient(visit, typed):
+    page = visit(cases.tumours(BARCODE))
+    view(page, "calls").locator("[name=sample]").fill(typed)
+    expect(first_cells(page, "calls")).to_have_text([BARCODE] * 2)
+    find(page, typed)
+    expect(page.locator("h1:visible")).to_have_text(BARCODE)
+    expect(first_cells(page, "changes")).to_have_count(7)
+
+
+def test_the_keyboard_sorts_pages_and_enlarges(visit):
+    page = visit(cases.tumours(), f"calls?calls.call={UNEXPLAINED}")
+    expect(first_cells(page, "calls")).to_have_text(["clean", "unsequenced"])
+    view(page, "calls").get_by_role("button", name="Own mRNA").press("Enter")
+    page.reload()
+    expect(first_cells(page, "calls")).to_have_text(["unsequenced", "clean"])
+    before = page.locator("img").bounding_box()["width"]
+    page.locator("figure button").press("Space")
+    assert page.locator("img").bounding_box()["width"] > 2 * before
+
+
+def test_a_heat_map_sorts_by_a_group_and_leads_to_its_samples(visit):
+    findings = cases.tumours()
+    groups = pd.DataFrame({"stage": list("bbbabb")}, findings.samples)
+    page = visit(replace(findings, groups=groups))
+    figure = page.locator("[data-map=calls]")
+    figure.get_by_role("combobox").select_option(label="stage")
+    figure.locator("canvas").last.click(position={"x": 5, "y": 5})
+    expect(page.locator("h1:visible")).to_have_text("deleted")
+
+
+@pytest.mark.parametrize("name", [*cases.AWKWARD, "@a\tb", "50% + #1?"])
+def test_names_stay_text_on_pages_in_addresses_and_in_files(visit, name):
+    page = visit(cases.tumours(name, name, name))
+    for column in (1, 2):
+        view(page, "calls").locator(f"tbody tr:first-child td:nth-child({column}) a").click()
+        page.reload()
+        expect(page.locator("#page h1")).to_have_text(name)
+        found = saved(page, "calls").loc[0, ["Sample", "Gene"]].tolist()
+        assert found == ["'" * (name[0] in "=@") + name] * 2
+        page.go_back()
     expect(page.locator("img")).to_have_count(1)
-    assert not events
 
 
 def test_the_policy_stops_any_other_script(visit):
-    page, _, _ = visit(cases.tumours())
+    page = visit(cases.tumours())
     page.evaluate("document.body.setAttribute('onclick', 'document.title = 1')")
     page.locator("h1").click()
     assert page.title() == "cohort · pertinfer"
+    assert "Content Security Policy" in visit.events.pop().text
 
 
-def test_fifty_thousand_cells_are_paged(visit, tmp_path):
-    findings = cases.screen(50_000, 30)
-    _, view, events = visit(findings)
-    view.get_by_label("Next page").click()
-    expect(view.locator("output")).to_have_text("21–40 of 50,000")
-    view.get_by_label("Looks perturbed without its guide").check()
-    expect(view.locator("output")).to_have_text("1–20 of 5,000")
-    view.get_by_role("searchbox").fill(findings.samples[49_991])
-    expect(view.locator("td button")).to_have_text([findings.samples[49_991]])
-    assert (tmp_path / "report.html").stat().st_size < 2_000_000
-    assert not events
-
-
-def test_a_chosen_gene_gives_exactly_its_rows(browser, tmp_path):
-    findings = cases.tumours()
-    (path := tmp_path / "report.html").write_text(
-        render_page(findings, patient_table(findings), {}), "utf-8"
+def test_two_thousand_targets_are_paged_and_found(visit):
+    names = [f"T{number}_g1" for number in range(2000)]
+    changes = (screen_cases.moving(at % 130, at % 130 + 20 * (at % 2)) for at in range(2000))
+    data = screen_cases.screen(
+        {name: (one, 1) for name, one in zip(names, changes, strict=True)}, 20
     )
-    page = browser.new_page(offline=True)
-    page.goto(path.as_uri())
-    page.select_option("#samples select", label="B")
-    expect(page.locator("#samples tbody tr:not(.continued) td:nth-child(2)")).to_have_text(
-        ["B"] * 6
-    )
+    page = visit(findings_of({"screen": screen.fit(data)}))
+    view(page, "targets").get_by_label("Next page").click()
+    expect(view(page, "targets").locator("output")).to_have_text("16–30 of 2,000")
+    view(page, "cells").locator("[name=gene]").fill("t19")  # and not T190
+    expect(view(page, "cells").locator("output")).to_have_text("1–10 of 20")

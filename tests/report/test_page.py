@@ -1,52 +1,75 @@
-import base64
-import gzip
-import json
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
-from lxml import html
 
-from pertinfer.report.page import render_page
-from pertinfer.report.patients import patient_table
+from pertinfer.report import tables
+from pertinfer.report.behind import weightiest
+from pertinfer.report.embedding import coded
+from pertinfer.report.heat_maps import clinical_groups
 from tests.report import cases
+from tests.report.reading import content_of, page_of, table_of, text_of
 
 
-def parsed(findings):
-    return html.fromstring(render_page(findings, patient_table(findings), {}))
+@pytest.fixture(scope="module")
+def page():
+    return page_of(cases.tumours())
 
 
-def test_the_summary_says_what_was_found():
-    page = parsed(cases.tumours())
-    summary = page.get_element_by_id("summary").text_content()
-    assert "In 2 of 6 samples a gene looks perturbed with no known lesion: A (2)" in summary
-    assert "Not sequenced among them: 1." in summary
-    assert "In 1 of the 7 pathways of made, under half" in summary
-    assert "Effects on expression show for A. No effect was found for B." in summary
-    assert "perturbed in B cannot be recognised:" in summary
-    assert "Mutations of A act as a loss" in summary
+def test_the_summary_leads_with_what_can_be_believed(page):
+    believed, leads, unknown = (part.text_content() for part in page.find_class("findings"))
+    assert "perturbed in A." in believed
+    assert "Mutations of A act as a loss" in believed
+    assert "no known lesion: A in 2 samples. In 1 of these cases the sample was not" in leads
+    assert "Most often it is p1 (made), in 1 sample" in leads  # p0 is poorly measured
+    assert "In 1 of the 7 pathways, under half" in unknown
+    assert "perturbed in B cannot be recognised:" in unknown
     assert not page.find_class("simulated")
     assert "/home/someone" not in page.text_content()
 
 
-def test_what_cannot_be_relied_on_is_said_in_its_section():
-    page = parsed(cases.tumours())
-    text = {
-        name: page.get_element_by_id(name).text_content() for name in page.xpath("//section/@id")
+def test_what_cannot_be_relied_on_is_said_in_its_section(page):
+    assert "a gene that has shown no effects: B." in text_of(page, "network")
+    assert "did not converge in 2 runs" in text_of(page, "pathways")
+    assert table_of(page, "shifts")["call"].tolist() == ["loss", "not scored"]
+
+
+def test_each_call_and_missing_call_is_in_words(page):
+    calls = table_of(page, "calls").set_index(["gene", "sample"])
+    assert calls.loc["A", "call"].to_dict() == {
+        "mutant": "looks perturbed, has a lesion",
+        "clean": "looks perturbed, no known lesion",
+        "unsequenced": "looks perturbed, no known lesion",
+        "deleted": "looks perturbed, has a lesion",
+        "silenced": "looks perturbed, has a lesion",
+        "quiet": "label contradicted",
     }
-    assert "a gene that has shown no effects: B." in text["network"]
-    assert "did not converge in 2 runs" in text["pathways"]
-    assert page.xpath("//section[@id='shift']//@data-word") == ["loss", "not scored"]
+    assert set(calls.loc["B", "call"]) == {"no call: the gene cannot be recognised"}
+    assert calls.loc[("A", "deleted"), ["lesion", "others"]].tolist() == [["deleted"], ["B"]]
+
+
+def test_a_sample_has_all_its_changed_pathways_with_their_genes(page):
+    changes = table_of(page, "changes").set_index("pathway")
+    assert changes["sample"].tolist() == ["mutant"] * 7
+    assert changes.loc["p6 (made)", ["raising", "lowering"]].tolist() == [["A"], ["Y"]]
+    assert table_of(page, "samples").set_index("sample")["changed_pathways"]["mutant"] == 7
+
+
+def test_only_genes_that_stand_out_are_behind_a_change():
+    weights = pd.DataFrame({"one": [0.1, 4, -2, 3, -0.5], "flat": 0}, list("ABCDE"))
+    assert weightiest(weights).to_numpy().tolist() == [[("B", "D"), ("C",)], [(), ()]]
 
 
 def with_verdict_on_b(trust, has_effects, **changes):
     findings = cases.tumours()
     findings.nempi.accuracy.loc["B", ["trust", "has_effects"]] = [trust, has_effects]
-    return parsed(replace(findings, nempi=findings.nempi._replace(**changes)))
+    return page_of(replace(findings, nempi=findings.nempi._replace(**changes)))
 
 
 @pytest.mark.parametrize("has_effects", ["no", "untested"])
 def test_a_gene_too_rare_to_test_is_not_said_to_lack_anything(has_effects):
-    summary = with_verdict_on_b("untested", has_effects).get_element_by_id("summary").text_content()
+    summary = text_of(with_verdict_on_b("untested", has_effects), "summary")
     assert "perturbed in B can be recognised could not be tested" in summary
     assert "No effect" not in summary
     assert "cannot be recognised" not in summary
@@ -54,24 +77,59 @@ def test_a_gene_too_rare_to_test_is_not_said_to_lack_anything(has_effects):
 
 def test_a_gene_may_have_effects_though_its_samples_cannot_be_recognised():
     page = with_verdict_on_b("none", "yes")
-    assert page.xpath("//section[@id='trust']//@data-word") == ["yes", "good", "yes", "none"]
+    assert table_of(page, "trust")["trust"].tolist() == ["good", "none"]
     assert "Effects on expression show for A, B." in page.text_content()
     assert "Do not rely on the place" not in page.text_content()
 
 
-def test_accuracy_stands_beside_that_of_the_confounders_which_are_named():
-    page = with_verdict_on_b("none", "no", held_fixed=["age", "batch", "project"])
-    trust = page.get_element_by_id("trust").text_content()
-    assert "age, batch and project held fixed" in trust
-    assert "0.625" in trust
-    assert "better than by age, batch and project alone" in page.text_content()
-    trust = with_verdict_on_b("none", "no").get_element_by_id("trust").text_content()
-    assert "Nothing was held fixed" in trust
-    assert "0.625" not in trust
+def test_accuracy_stands_beside_that_of_the_confounders_which_are_named(page):
+    held = with_verdict_on_b("none", "no", held_fixed=["age", "batch", "project"])
+    assert "age, batch and project, and are held fixed" in text_of(held, "trust")
+    assert table_of(held, "trust")["confounders_auc"].tolist() == [0.625] * 2
+    assert "better than by age, batch and project alone" in held.text_content()
+    assert "Nothing was held fixed" in text_of(page, "trust")
+    assert "confounders_auc" not in table_of(page, "trust")
 
 
-def test_simulated_data_are_marked():
-    assert "Simulated" in parsed(cases.screen(20, 2)).find_class("simulated")[0].text
+def test_heat_maps_carry_lesions_and_only_the_chosen_clinical_columns():
+    findings = cases.tumours()
+    clinical = pd.DataFrame(
+        {"Stage": [1, 1, 2, 2, 2, np.nan, 1], "HIV": list("ynnnnnn"), "name": list("abcdefg")},
+        findings.cohort.samples.index,
+    )
+    assert list(clinical_groups(clinical, ["hiv"])) == ["HIV"]
+    content = content_of(page_of(replace(findings, groups=clinical_groups(clinical, []))))
+    tracks = {
+        track["name"]: [[*track["values"], None][code] for code in track["codes"]]
+        for track in content["tracks"]
+    }
+    assert list(tracks) == ["Stage", "A", "B"]
+    assert tracks["Stage"] == ["1", "1", "2", "2", "2", None]
+    assert tracks["A"][:4] == ["mutated", "no known lesion", "not sequenced", "deleted"]
+    assert set(content["maps"]) == {"calls", "pathways/made"}
+
+
+def test_a_cell_with_a_guide_is_never_said_to_carry_an_undetected_one():
+    findings = cases.screen(20, 2)
+    findings.nempi.suspects.loc[9] = [findings.samples[0], "G1", 0.9]
+    page = page_of(findings)
+    doubts = table_of(page, "doubts").set_index("sample")
+    assert doubts["finding"].str.contains("undetected").tolist() == [True, True, False]
+    assert doubts["carries"].tolist() == [None, None, ["control"]]
+    assert "Simulated" in page.find_class("simulated")[0].text
+    assert "lesion" not in page.xpath("string(//main)") + str(content_of(page))
+
+
+def test_a_long_table_is_cut_fairly_and_says_so(monkeypatch):
+    monkeypatch.setattr(tables, "MOST_ROWS", 10)
+    kept, notes = tables.within_limit({"changed": pd.DataFrame({"gene": list("A" * 20 + "BBBC")})})
+    assert kept["changed"]["gene"].value_counts().to_dict() == {"A": 6, "B": 3, "C": 1}
+    assert "Of 24 rows, the page holds up to 6 for each target" in notes["changed"]
+
+
+def test_counts_are_not_rounded():
+    assert coded(pd.Series([12_345, np.nan]))["values"] == [12_345]
+    assert coded(pd.Series([0.12345, np.inf]))["values"] == [0.123]
 
 
 @pytest.mark.parametrize(
@@ -84,18 +142,18 @@ def test_simulated_data_are_marked():
     ],
 )
 def test_any_method_may_be_absent(absent, sections):
-    page = parsed(replace(cases.tumours(), **absent))
+    page = page_of(replace(cases.tumours(), **absent))
     ids = set(page.xpath("//section/@id"))
     assert ids & {"trust", "pathways", "shift"} == sections
-    assert {link[1:] for link in page.xpath("//a/@href")} == ids
+    assert {
+        link[1:].partition("?")[0] for link in page.xpath("//a/@href") if "/" not in link
+    } == ids
 
 
 @pytest.mark.parametrize("name", cases.AWKWARD)
 def test_names_stay_text(name):
-    page = parsed(cases.tumours(name, name, name))
+    page = page_of(cases.tumours(name, name, name))
     assert page.findtext(".//h1") == name
     assert (len(page.xpath("//script")), page.xpath("//img")) == (1, [])
-    (packed,) = page.xpath("//*[@id='samples']//@data-table")
-    samples, genes, *_ = json.loads(gzip.decompress(base64.b64decode(packed)))
-    assert name in samples["values"]
-    assert name in genes["values"]
+    assert f"Mutations of {name} act" in text_of(page, "summary")
+    assert table_of(page, "calls").loc[0, ["sample", "gene"]].tolist() == [name, name]

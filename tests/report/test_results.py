@@ -8,6 +8,7 @@ from pertinfer.errors import InputError
 from pertinfer.studies.simulate import simulate
 from tests.cli.commands import pertinfer, shift
 from tests.paths import SIMULATED_PATHWAYS
+from tests.report.reading import content_of
 
 pytestmark = pytest.mark.full
 
@@ -32,7 +33,7 @@ def test_the_commands_results_make_one_page(folder, tmp_path):
     pertinfer("report", *sorted(folder.iterdir()), out=tmp_path / "report.html")
     page, sections = parsed(tmp_path / "report.html")
     assert {"summary", "trust", "network", "pathways", "shift", "samples"} <= sections
-    assert len(page.xpath("//img")) == 4
+    assert (len(page.xpath("//img")), len(page.xpath("//@data-map"))) == (2, 2)
     assert "Mutations of simGUARD act as a loss" in page.text_content()
     assert "the estimator effects" in " ".join(page.text_content().split())
     assert str(folder.parent) not in page.text_content()
@@ -62,6 +63,18 @@ def test_only_an_unchanged_report_is_replaced(folder, tmp_path):
     with pytest.raises(InputError, match="not an unchanged report"):
         pertinfer("report", folder / "paradigm", out=out)
     assert out.read_bytes() == edited
+
+
+def test_clinical_groups_come_from_a_table(folder, tumours, tmp_path):
+    names = tumours.expression.columns
+    rows = "".join(f"{name}\t{'AB'[at % 2]}\t{at % 3}\n" for at, name in enumerate(names))
+    (tmp_path / "clinical.tsv").write_text(f"sample\tsubtype\tward\n{rows}")
+    for options, shown in (({}, "subtype"), ({"groups": "ward"}, "ward")):
+        out = tmp_path / "report.html"
+        pertinfer(
+            "report", folder / "paradigm", clinical=tmp_path / "clinical.tsv", out=out, **options
+        )
+        assert [track["name"] for track in content_of(parsed(out)[0])["tracks"]] == [shown]
 
 
 def test_what_makes_no_report_is_refused(folder, tumours, tmp_path):

@@ -6,7 +6,6 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from lxml import html
 
 from pertinfer import activity, nempi, plots, report, screen
 from pertinfer.errors import InputError
@@ -15,11 +14,8 @@ from pertinfer.io.results.h5ad import write_cohort, write_frame
 from pertinfer.io.results.tables import write_table
 from pertinfer.plots.screens import screen_plots
 from pertinfer.preprocess.stages import Stages
-from pertinfer.report import screens
-from pertinfer.report.activities import all_associations
 from pertinfer.report.export import write_h5ad
 from pertinfer.report.findings import findings_of, results_by_folder
-from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
 from pertinfer.settings import ScreenSettings
 from pertinfer.steps.report import run_report
@@ -27,6 +23,7 @@ from pertinfer.steps.screen import run_screen
 from tests.activity.cases import simulate
 from tests.cli.commands import pertinfer
 from tests.report import cases
+from tests.report.reading import page_of, table_of
 from tests.screen import cases as screen_cases
 from tests.screen.cases import moving
 
@@ -62,22 +59,18 @@ def joined(*results):
     return findings_of(results_by_folder(results))
 
 
-def page_of(findings):
-    return html.fromstring(render_page(findings, patient_table(findings), {}))
-
-
 def test_a_screen_is_reported_in_its_own_words(screened):
     page = page_of(joined(screened))
     summary = page.get_element_by_id("summary").text_content()
-    assert "for 2 of 3 targets" in summary
+    assert "by 2 of 3 targets" in summary
     assert "A_g3" in summary
-    assert f"{ODD} (rising up)" in summary
+    assert f"{ODD} turns rising (footprint) up" in summary
     assert "lesion" not in page.xpath("string(//main)")
     assert not page.xpath("//img")
 
 
 def test_the_changed_genes_are_those_that_are_counted(screened):
-    counts = screens.changed_genes(screened)["gene"].value_counts()
+    counts = table_of(page_of(joined(screened)), "changed")["gene"].value_counts()
     expected = screened.targets["changed_genes"]
     assert counts.reindex(expected.index, fill_value=0).tolist() == expected.tolist()
 
@@ -90,7 +83,10 @@ def test_every_cell_keeps_its_response_beside_nempi(screened):
         found = table.set_index(["sample", "gene"])["response_probability"]
         assert found.dropna().to_dict() == expected.to_dict()
         assert set(table["sample"]) == set(CELLS.obs_names)
-        page_of(findings)
+        cells = table_of(page_of(findings), "cells").set_index("sample")
+        is_targeted = CELLS.obs["perturbation"] != "control"
+        assert cells["guide"].dropna().to_dict() == CELLS.obs["guide"].to_dict()
+        assert set(cells["state"][~is_targeted]) == {"control"}
 
 
 @pytest.mark.full
@@ -98,7 +94,7 @@ def test_a_screen_without_findings_has_a_page_and_figures(tmp_path):
     idle = screen.fit(screen_cases.screen({"IDLE_g1": (moving(0, 0), 0.0)}))
     idle.save(tmp_path / "idle")
     report.write_report(tmp_path / "idle", tmp_path / "report.html")
-    assert "for 0 of 1 target." in (tmp_path / "report.html").read_text("utf-8")
+    assert "No other gene is clearly changed by" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_of_many_targets_the_strongest_are_drawn_and_any_on_request(screened):
@@ -144,9 +140,11 @@ def test_paradigms_associations_share_the_table(activities):
     rows = activities.associations.iloc[:1].rename(index={"R0": "p0"}, level="activity")
     made = cases.activities(["A"], "S0", [])._replace(associations=rows)
     findings = replace(joined(activities), paradigm={"made": made})
-    assert "pathways differ with R0 (1)" in page_of(findings).xpath("string(//main)")
-    table = all_associations(findings)
-    assert table.query("kind == 'PARADIGM, made'")["supported"].tolist() == [False]
+    page = page_of(findings)
+    assert "PARADIGM's pathways have 1 association" in page.xpath("string(//main)")
+    assert table_of(page, "associations").query("kind == 'PARADIGM'")["supported"].tolist() == [
+        False
+    ]
 
 
 def test_the_workflows_folder_gets_its_exports(tmp_path):

@@ -27,15 +27,22 @@ def _shown(values: pd.DataFrame, errors: pd.DataFrame, summary: pd.DataFrame) ->
     return values.loc[ranked.index[:_MAP_ROWS]]
 
 
-def activity_plots(result: "Result") -> dict[str, Plot]:
-    summaries, parts, counts = result.summary, {}, []
-    for kind in sorted(result.activities, key=lambda kind: kind != FOOTPRINTS):
-        found = result.activities[kind]
-        parts[ROW_NAMES[kind]] = part = _shown(found.values, found.errors, summaries[kind])
-        best = f"the {len(part)} most supported and variable of " * (len(part) < len(found.values))
-        counts.append(best + counted(len(found.values), ROW_NAMES[kind]))
+def activity_map(result: "Result") -> pd.DataFrame:
+    """By `kind` and `activity`, clustered."""
+    parts = {
+        ROW_NAMES[kind]: _shown(found.values, found.errors, result.summary[kind])
+        for kind, found in sorted(result.activities.items(), key=lambda one: one[0] != FOOTPRINTS)
+    }
     table = clustered(pd.concat(parts, names=["kind", "activity"]).fillna(0))
-    table = table.sort_index(level="kind", sort_remaining=False, kind="stable")
+    return table.sort_index(level="kind", sort_remaining=False, kind="stable")
+
+
+def activity_plots(result: "Result") -> dict[str, Plot]:
+    table, counts = activity_map(result), []
+    for kind in sorted(result.activities, key=lambda kind: kind != FOOTPRINTS):
+        total = len(result.activities[kind].values)
+        best = f"the {_MAP_ROWS} most supported and variable of " * (total > _MAP_ROWS)
+        counts.append(best + counted(total, ROW_NAMES[kind]))
     data = describe(result.run.samples, table.shape[1])
     return {
         "activities": Plot(draw_activities, table, f"Activities: {', and '.join(counts)}", data),

@@ -23,6 +23,7 @@ from pertinfer.report.words import (
     page_link,
     rows_of,
     say,
+    stacked,
 )
 
 MOST_EXTREMES, EXTREME_LEVEL = 3, 0.05  # named per sample and direction, below this p-value
@@ -66,7 +67,7 @@ def _associations(findings: Findings) -> pd.DataFrame | None:
             parts.append(rows.assign(activity=rows["activity"].map(names), supported=measured))
     if not parts:
         return None
-    table = pd.concat(parts).sort_values(["q_value", "p_value"], kind="stable", ignore_index=True)
+    table = stacked(parts).sort_values(["q_value", "p_value"], kind="stable", ignore_index=True)
     return table.assign(
         gene=table["variable"].str.split().str[0].where(table["type"] == "lesion"),
         significant=table["q_value"] < ASSOCIATION_LEVEL,

@@ -2,29 +2,43 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pertinfer import activity, nempi, paradigm, screen
+from pertinfer.data.inputs import as_source, names_in
 from pertinfer.errors import InputError
+from pertinfer.io.clinical import join_table
 from pertinfer.io.results.files import stopping_cleanly, whole_file
 from pertinfer.io.results.folder import RUN_RECORD, read_record
 from pertinfer.plots.activities import activity_plots
-from pertinfer.plots.results import ipa_plot, nempi_plots
+from pertinfer.plots.results import nempi_plots
 from pertinfer.plots.screens import screen_plots
 from pertinfer.plots.shift_figures import shift_plots
 from pertinfer.plots.style import Plot
 from pertinfer.progress import with_progress
 from pertinfer.report.findings import METHODS, AnyResult, findings_of, results_by_folder
+from pertinfer.report.heat_maps import clinical_groups
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
+
+if TYPE_CHECKING:
+    from pertinfer.data.inputs import TableLike
 
 Given = AnyResult | str | PathLike[str]
 _WITHOUT_REPORT = ("nempi prediction", "original")
 
 
-def write_report(results: Given | Iterable[Given], out: str | PathLike[str]) -> None:
+def write_report(
+    results: Given | Iterable[Given],
+    out: str | PathLike[str],
+    *,
+    clinical: "TableLike | None" = None,
+    groups: str | Sequence[str] = (),
+) -> None:
     """Write one page that joins the results of a data set and opens offline.
 
     Parameters
@@ -34,6 +48,11 @@ def write_report(results: Given | Iterable[Given], out: str | PathLike[str]) -> 
         folder that holds such folders, as the workflow's does, stands for all of them.
     out
         The HTML file. Only an earlier report that nobody has changed is replaced.
+    clinical
+        A table with a row per sample or patient, whose groups the heat maps and the samples' pages
+        then show. Results keep no clinical columns themselves.
+    groups
+        Its columns to show. By default up to four that are named for a subtype, stage or grade.
 
     Examples
     --------
@@ -48,6 +67,10 @@ def write_report(results: Given | Iterable[Given], out: str | PathLike[str]) -> 
     listed = [results] if isinstance(results, AnyResult | str | PathLike) else list(results)
     named = results_by_folder([result for given in listed for result in _results(given)])
     findings = findings_of(named)
+    samples = findings.cohort.samples
+    if source := as_source(clinical, "clinical"):
+        samples = join_table(samples, source)[0]
+    findings = replace(findings, groups=clinical_groups(samples, names_in(groups) or ()))
     with stopping_cleanly(), tempfile.TemporaryDirectory(prefix="pertinfer-") as scratch:
         plots = _plots(named)
         figures = {name: Path(scratch, f"{number}.png") for number, name in enumerate(plots)}
@@ -97,15 +120,14 @@ def _plots(results: dict[str, AnyResult]) -> dict[str, Plot]:
         collection = folder.partition("/")[2]
         if isinstance(result, nempi.Result):
             own = nempi_plots(result)
-            plots |= {f"figures/{name}": own[name] for name in ("gamma", "network")}
+            names = ["network", *["gamma"] * (result.run.samples.assay == "single-cell")]
+            plots |= {f"figures/{name}": own[name] for name in names}
         elif isinstance(result, screen.Result):
             plots |= {f"figures/screen/{name}": one for name, one in screen_plots(result).items()}
         elif isinstance(result, activity.Result):
-            own = activity_plots(result)
-            plots |= {f"figures/activity/{name}": own[name] for name in own if len(own[name].table)}
-        elif isinstance(result, paradigm.Result):
-            plots[f"figures/{collection}/ipa"] = ipa_plot(result)
-        elif len(result.run.samples.genes):
+            if len((plot := activity_plots(result)["associations"]).table):
+                plots["figures/activity/associations"] = plot
+        elif isinstance(result, paradigm.ShiftResult) and len(result.run.samples.genes):
             own = shift_plots(result)
             maps = (name for name in own if name.endswith("_circlemap"))
             plots |= {f"figures/{collection}/shift/{name}": own[name] for name in maps}

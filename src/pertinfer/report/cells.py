@@ -9,7 +9,7 @@ from pertinfer.data.cohort import CONTROL
 from pertinfer.data.guides import guide_table, shares_target
 from pertinfer.nempi.validation import CALL
 from pertinfer.report.findings import Findings, Perturbations
-from pertinfer.report.words import Sentence, Standing, Tables, count_link, say
+from pertinfer.report.words import Sentence, Standing, Tables, count_link, say, stacked
 from pertinfer.screen import Result
 
 _UNDETECTED = "may carry an undetected guide"
@@ -28,7 +28,7 @@ def cell_tables(findings: Findings) -> dict[str, pd.DataFrame]:
     guides = guides[(guides["gene"] != CONTROL) | ~has_target]
     table = _cells(guides, findings.screen)
     bare = findings.samples.astype(str).difference(table["sample"], sort=False)
-    table = pd.concat([table, pd.DataFrame({"sample": bare, "state": "no guide detected"})])
+    table = stacked([table, pd.DataFrame({"sample": bare, "state": "no guide detected"})])
     order = findings.samples.astype(str).get_indexer(table["sample"])
     tables = {"cells": table.iloc[np.argsort(order, kind="stable")]}
     if findings.nempi and findings.nempi.validated:
@@ -53,16 +53,16 @@ def _cells(guides: pd.DataFrame, screen: Result | None) -> pd.DataFrame:
         guides = guides[~shares_target(guides, pd.concat([cells, parts]))]
     is_several = guides.duplicated(["sample", "gene"], keep=False)
     joined = guides[is_several].groupby(["sample", "gene"], as_index=False)["guide"].agg("+".join)
-    rest = pd.concat([guides[~is_several], joined])
+    rest = stacked([guides[~is_several], joined])
     other = "no call: too few cells with these targets" if screen else "has a guide"
     rest = rest.assign(state=np.where(rest["gene"] == CONTROL, CONTROL, other))
-    return pd.concat([*scored, rest], ignore_index=True)
+    return stacked([*scored, rest])
 
 
 def _doubts(nempi: Perturbations, cells: pd.DataFrame) -> pd.DataFrame:
     parts = {_RESEMBLES: nempi.suspects, _CONTRADICTED: nempi.contradicted}
-    table = pd.concat([rows.assign(finding=finding) for finding, rows in parts.items()])
-    table = table.astype({"sample": str}).reset_index(drop=True)
+    table = stacked([rows.assign(finding=finding) for finding, rows in parts.items()])
+    table = table.astype({"sample": str})
     own = cells[cells["sample"].isin(table["sample"])].astype({"gene": object})
     table["carries"] = table["sample"].map(own.groupby("sample")["gene"].agg(tuple))
     table.loc[table["carries"].isna(), "finding"] = _UNDETECTED

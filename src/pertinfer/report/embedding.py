@@ -34,11 +34,12 @@ def coded(column: pd.Series) -> dict[str, Any]:
     if is_number:
         column = column.where(np.isfinite(column))
         column = column if is_whole else _rounded(column)
-    codes, values = pd.factorize(column, sort=True)
+    codes, distinct = pd.factorize(column, sort=True)
+    values = distinct.tolist()
     # Empty text and an empty list sort first, and are no value.
     is_empty = int(len(values) > 0 and not is_number and values[0] in ("", ()))
     return {
-        "values": values.tolist()[is_empty:],
+        "values": values[is_empty:],
         "codes": np.maximum(codes - is_empty, -1).tolist(),
         "isNumber": is_number,
         "isWhole": is_whole,

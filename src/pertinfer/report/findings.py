@@ -17,7 +17,6 @@ from pertinfer.errors import InputError, examples
 from pertinfer.nempi.accuracy import TRUSTED, UNTESTED
 from pertinfer.nempi.result import NEMPI
 from pertinfer.paradigm.shifts.result import SHIFT
-from pertinfer.report.behind import behind_changes
 from pertinfer.screen import Result as ScreenResult
 from pertinfer.screen.result import SCREEN
 
@@ -56,8 +55,7 @@ class Activities(NamedTuple):
     pathways: list[Pathway]
     ranking: pd.DataFrame  # by pathway
     by_sample: pd.DataFrame  # by pathway and sample
-    mean_ipa: pd.Series  # by pathway and entity
-    behind: pd.DataFrame  # by pathway and sample, where it is changed
+    ipa: pd.DataFrame  # by pathway and entity, with a column per sample
     associations: pd.DataFrame | None = None
 
     @property
@@ -160,8 +158,7 @@ def findings_of(
             tables = (
                 result.pathways,
                 result.pathway_by_sample,
-                result.ipa.astype(float).mean(axis=1),
-                behind_changes(result.model.pathways, result.pathway_by_sample, result.ipa),
+                result.ipa,
                 getattr(result, "associations", None),
             )
             findings.paradigm[name], kind = Activities(result.model.pathways, *tables), result.kind

@@ -10,7 +10,7 @@ from pertinfer.nempi.accuracy import UNTESTED
 from pertinfer.paradigm.shifts.calls import REGULONS
 from pertinfer.report.findings import Findings, Perturbations
 from pertinfer.report.patients import NOT_SCORED
-from pertinfer.report.words import Sentence, Standing, Tables, gene_links, listed, say
+from pertinfer.report.words import Sentence, Standing, Tables, gene_links, listed, say, stacked
 
 _LEAST_P_VALUE = 1e-300  # smaller ones are rounded to zero
 _TRUST = {
@@ -59,7 +59,7 @@ def shift_source(name: str, records: Mapping[str, Mapping[str, Any]]) -> str:
 
 
 def shift_tables(findings: Findings) -> dict[str, pd.DataFrame]:
-    table = pd.concat(
+    table = stacked(
         shifts.calls.rename_axis("gene")
         .reset_index()
         .assign(source=shift_source(name, findings.records))

@@ -22,6 +22,7 @@ from pertinfer.report.behind import MOST_BEHIND
 from pertinfer.report.embedding import coded, packed, picture_attributes, security_policy
 from pertinfer.report.findings import Findings
 from pertinfer.report.genes import shift_source
+from pertinfer.report.heat_maps import heat_maps
 from pertinfer.report.summary import summarise
 from pertinfer.report.tables import report_tables, within_limit
 from pertinfer.report.words import Tables, listed, named
@@ -76,6 +77,7 @@ def render_page(
         "isSimulated": findings.cohort.simulated,
         "tables": _described(tables, words),
         "pathways": _pathways(tables),
+        **heat_maps(findings, tables),
     }
     return environment.get_template("page.html").render(
         **vars(findings),
@@ -86,6 +88,7 @@ def render_page(
         words=words,
         tables=tables,
         cuts=cuts,
+        maps=content["maps"],
         packed=packed(content),
         summary=summarise(findings, tables),
         figures=figures,

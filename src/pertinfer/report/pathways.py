@@ -8,9 +8,18 @@ import pandas as pd
 from pertinfer import activity
 from pertinfer.activity.model import FOOTPRINTS, as_read_by
 from pertinfer.paradigm.significance import LEVEL
-from pertinfer.report.behind import weightiest
+from pertinfer.report.behind import behind_changes, weightiest
 from pertinfer.report.findings import Activities, Findings
-from pertinfer.report.words import Sentence, Standing, Tables, count_link, page_link, rows_of, say
+from pertinfer.report.words import (
+    Sentence,
+    Standing,
+    Tables,
+    count_link,
+    page_link,
+    rows_of,
+    say,
+    stacked,
+)
 
 _PARADIGM = "PARADIGM"
 
@@ -57,20 +66,21 @@ def pathway_tables(findings: Findings) -> dict[str, pd.DataFrame]:
         rankings.append(ranking)
     tables = {}
     if rankings:
-        table = pd.concat(rankings, ignore_index=True)
+        table = stacked(rankings)
         order = [name for name in ("measured", "changed") if name in table]
         tables["pathways"] = table.sort_values(order, ascending=False, kind="stable")
     if changes:
-        tables["changes"] = pd.concat(changes, ignore_index=True).sort_values(
+        tables["changes"] = stacked(changes).sort_values(
             ["measured", "q_value"], ascending=[False, True], kind="stable"
         )
     if members:
-        tables["members"] = _with_weights(pd.concat(members), tables.get("changes"))
+        tables["members"] = _with_weights(stacked(members), tables.get("changes"))
     return tables
 
 
 def _paradigm_changes(found: Activities, ranking: pd.DataFrame) -> pd.DataFrame:
-    rows = found.by_sample.loc[found.behind.index, ["direction", "q_value"]].join(found.behind)
+    behind = behind_changes(found.pathways, found.by_sample, found.ipa)
+    rows = found.by_sample.loc[behind.index, ["direction", "q_value"]].join(behind)
     rows = rows.reset_index(names=["name", "sample"]).astype({"sample": str})
     return rows.join(ranking[["pathway", "measured"]], on="name").assign(method=_PARADIGM)
 

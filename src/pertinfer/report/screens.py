@@ -31,7 +31,9 @@ _UNREMARKABLE = ("", "too few cells")  # flags
 
 
 def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
-    targets = strongest_first(result.targets)
+    targets = strongest_first(result.targets).sort_values(
+        "has_effects", ascending=False, kind="stable"
+    )
     is_clear, change = targets["knock_down_p_value"] < KNOCK_DOWN_LEVEL, targets["knock_down"]
     states = {"not measured": change.isna(), "unchanged": ~is_clear, "falls": change < 0}
     departs = result.doubles["verdict"].astype(str).str.match("less|more|unlike")
@@ -47,8 +49,10 @@ def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
     }
 
 
-def _clearest_first(rows: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
-    return rows.iloc[np.lexsort((rows["p_value"], targets.get_indexer(rows["gene"])))]
+def _clearest_first(rows: pd.DataFrame, size: str, targets: pd.Index) -> pd.DataFrame:
+    """Within each target. The smallest p-values are all zero, so their sizes decide."""
+    keys = -rows[size].abs(), rows["p_value"], targets.get_indexer(rows["gene"])
+    return rows.iloc[np.lexsort(keys)]
 
 
 def _changed_genes(effects: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
@@ -56,14 +60,14 @@ def _changed_genes(effects: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
     rows = effects[effects["q_value"] < Q_LEVEL].astype({"gene": str, "e_gene": str})
     pairs = zip(rows["gene"].tolist(), rows["e_gene"].tolist(), strict=True)
     is_other = np.array([gene not in target.split("+") for target, gene in pairs], bool)
-    rows = _clearest_first(rows[is_other], targets)
+    rows = _clearest_first(rows[is_other], "log2_fold_change", targets)
     return rows.assign(direction=np.where(rows["log2_fold_change"] > 0, "up", "down"))
 
 
 def _changed_activities(activities: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
     if activities.empty:
         return activities
-    rows = _clearest_first(activities[activities["q_value"] < ACTIVITY_LEVEL], targets)
+    rows = _clearest_first(activities[activities["q_value"] < ACTIVITY_LEVEL], "activity", targets)
     is_pathway = rows["kind"] == ROW_NAMES[FOOTPRINTS]
     return rows.assign(
         name=rows["name"].mask(is_pathway, rows["name"].map(footprint_name)),
@@ -133,12 +137,12 @@ def _of_targets(tables: Tables, found: Standing) -> Iterator[Sentence]:
 
     acting = rows_of(tables, "targets", has_effects=True)
     if len(acting):
-        text = "Other genes clearly change for {} of {}: {}."
+        text = "Other genes are clearly changed by {} of {}: {}."
         yield say(
             found, "targets", text, count("", has_effects=True), count(), gene_links(acting["gene"])
         )
     if len(acting) < len(tables["targets"]):
-        text = "No other gene clearly changes for {}."
+        text = "No other gene is clearly changed by {}."
         yield say(Standing.UNKNOWN, "targets", text, count(has_effects=False))
     sizes = acting["group"][acting["group"].fillna("") != ""].value_counts()
     for group in sizes.index[sizes > 1][:_MOST_GROUPS]:

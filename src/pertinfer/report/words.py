@@ -43,6 +43,14 @@ def rows_of(tables: Tables, table: str, **filters: str | bool) -> pd.DataFrame:
     return rows
 
 
+def stacked(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Their rows, under all their columns. What is empty does not decide a column's type."""
+    parts = list(parts)
+    filled = [part.dropna(axis=1, how="all") for part in parts if len(part)] or parts[:1]
+    columns = list(dict.fromkeys(name for part in parts for name in part))
+    return pd.concat(filled, ignore_index=True).reindex(columns=columns)
+
+
 def count_link(tables: Tables, table: str, noun: str = "", **filters: str | bool) -> Markup:
     """The number of a table's rows that pass the filters, as a link to exactly those."""
     number = len(rows_of(tables, table, **filters))

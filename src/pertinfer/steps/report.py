@@ -1,6 +1,6 @@
 """From a data set's folder in the workflow to its joined table, its report and its exports."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,14 +13,18 @@ from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.report.api import load_result
 from pertinfer.report.export import write_h5ad
 from pertinfer.report.findings import Findings, findings_of
+from pertinfer.report.heat_maps import clinical_groups
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
 
 _COMPARISONS = ("baselines/summary.tsv", "baselines/brief.tsv")
 
 
-def run_report(folder: Path, files: Collection[Path]) -> None:
-    """Only the methods that have results among `files` count: others in the folder are stale."""
+def run_report(folder: Path, files: Collection[Path], groups: Sequence[str] = ()) -> None:
+    """Only the methods that have results among `files` count: others in the folder are stale.
+
+    groups: the clinical columns that the config names.
+    """
     cohort = read_cohort(folder / "cohort.h5ad")
     normalised = folder / "stages/normalised.h5ad"
     summary = next((folder / name for name in _COMPARISONS if folder / name in files), None)
@@ -33,6 +37,7 @@ def run_report(folder: Path, files: Collection[Path]) -> None:
     findings = replace(
         findings_of(results, cohort, expression),
         baselines=read_table(summary, ["method"]) if summary else None,
+        groups=clinical_groups(cohort.samples, groups),
     )
     for name, activities in findings.paradigm.items():
         # The workflow associates PARADIGM's pathways in a step of its own.
@@ -63,4 +68,5 @@ def write_findings(findings: Findings, files: Collection[Path], folder: Path) ->
     (folder / "networks").mkdir(exist_ok=True)
     for name, activities in findings.paradigm.items():
         path = folder / f"networks/pathways_{name}.graphml"
-        write_pathways(activities.pathways, activities.mean_ipa, path, findings.cohort.simulated)
+        mean_ipa = activities.ipa.astype(float).mean(axis=1)
+        write_pathways(activities.pathways, mean_ipa, path, findings.cohort.simulated)

@@ -44,7 +44,7 @@ shared:
   strength: &strength
     heading: Strength
     meaning: the size of the response, where an unperturbed cell has 0 and a typical responder 1.
-  kind: &kind {heading: Kind, filter: true}
+  kind: &kind {heading: Kind, filter: true, meaning: "a regulator is judged by the genes that it controls, and a pathway's footprint by the genes that respond to it."}
   pathway: &pathway {heading: Pathway, link: feature, filter: true, typed: true}
   measured: &measured
     heading: Well measured

@@ -17,6 +17,7 @@ class View {
     const isTelling = (one) => one.key !== key || Array.isArray(one.values[0]);
     const offered = all.filter((one) => isTelling(one) && !omit.split(" ").includes(one.key));
     this.columns = offered.filter((one) => !one.hidden);
+    this.saved = all.filter((one) => this.columns.includes(one) || one.key === key);
     this.chart = chart.split(" ").map(column);
     this.isRecord = root.classList.contains("record");
     const filtered = key && this.base.length < 2 ? [] : offered.filter((one) => one.filter);
@@ -165,13 +166,13 @@ class View {
   }
 
   async copy(button) {
-    const written = navigator.clipboard.writeText(asTabSeparated(this.columns, this.rows));
+    const written = navigator.clipboard.writeText(asTabSeparated(this.saved, this.rows));
     button.textContent = await written.then(() => "Copied", () => "Not allowed: use Save");
     setTimeout(() => (button.textContent = "Copy"), 2000);
   }
 
   save() {
-    const file = new Blob([asTabSeparated(this.columns, this.rows)], { type: "text/tab-separated-values" });
+    const file = new Blob([asTabSeparated(this.saved, this.rows)], { type: "text/tab-separated-values" });
     const parts = [data.isSimulated && "simulated", data.name, this.name, this.id].filter(Boolean);
     const download = `${parts.join("_").replace(/[^\p{L}\p{N}_-]+/gu, "_")}.tsv`;
     element("a", { href: URL.createObjectURL(file), download }).click();

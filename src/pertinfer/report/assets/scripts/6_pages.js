@@ -3,7 +3,7 @@
 const MOST_FOUND = 200; // listed of each kind
 const [overview, page] = ["#overview", "#page"].map((id) => document.querySelector(id));
 const overviewTitle = document.title;
-let overviewViews, directory;
+let overviewViews, heatMaps, directory;
 let pageViews = [];
 
 const viewsIn = (root, name) => [...root.querySelectorAll(".view")].map((one) => new View(one, name));
@@ -58,7 +58,11 @@ function followAddress() {
   page.replaceChildren();
   document.title = overviewTitle;
   pageViews = isPage ? openPage(kind, name) : [];
-  for (const view of isPage ? pageViews : (overviewViews ??= viewsIn(overview))) view.follow(query);
+  if (!isPage) {
+    overviewViews ??= viewsIn(overview);
+    heatMaps ??= [...overview.querySelectorAll("[data-map]")].map((root) => new HeatMap(root));
+  }
+  for (const part of isPage ? pageViews : [...overviewViews, ...heatMaps]) part.follow(query);
   const start = isPage ? page : kind && document.getElementById(kind);
   if (start) {
     start.tabIndex = -1;
@@ -86,7 +90,7 @@ unpack(document.querySelector("#data").dataset.packed).then((found) => {
   data = found;
   history.scrollRestoration = "manual";
   const keepPlace = () => history.replaceState({ top: scrollY }, "");
-  addEventListener("click", ({ target }) => target.closest("a[href^='#']") && keepPlace());
+  addEventListener("click", ({ target }) => target.closest("a, canvas") && keepPlace(), true);
   addEventListener("submit", keepPlace, true);
   addEventListener("beforeunload", keepPlace);
   addEventListener("hashchange", followAddress);
