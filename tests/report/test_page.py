@@ -22,7 +22,7 @@ def test_the_summary_leads_with_what_can_be_believed(page):
     assert "perturbed in A." in believed
     assert "Mutations of A act as a loss" in believed
     assert "no known lesion: A in 2 samples. In 1 of these cases the sample was not" in leads
-    assert "Most often it is p1 (made), in 1 sample" in leads  # p0 is poorly measured
+    assert "Most often it is p1, in 1 sample" in leads  # p0 is poorly measured
     assert "In 1 of the 7 pathways, under half" in unknown
     assert "perturbed in B cannot be recognised:" in unknown
     assert not page.find_class("simulated")
@@ -52,7 +52,7 @@ def test_each_call_and_missing_call_is_in_words(page):
 def test_a_sample_has_all_its_changed_pathways_with_their_genes(page):
     changes = table_of(page, "changes").set_index("pathway")
     assert changes["sample"].tolist() == ["mutant"] * 7
-    assert changes.loc["p6 (made)", ["raising", "lowering"]].tolist() == [["A"], ["Y"]]
+    assert changes.loc["p6", ["raising", "lowering"]].tolist() == [["A"], ["Y"]]
     assert table_of(page, "samples").set_index("sample")["changed_pathways"]["mutant"] == 7
 
 

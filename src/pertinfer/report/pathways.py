@@ -37,8 +37,12 @@ def pathway_names(findings: Findings) -> dict[str, pd.Series]:
     if not parts:
         return {}
     titles = pd.concat(parts)
-    # A title of one word could be a gene's name.
-    is_unclear = titles.duplicated(keep=False) | ~titles.str.contains(" ")
+    # Genes and pathways share their links, so a title that could be a gene's name is unclear too.
+    genes = {
+        gene for found in findings.paradigm.values() for one in found.pathways for gene in one.genes
+    }
+    is_gene = titles.isin([*genes, *findings.genes]) | titles.str.fullmatch(r"[A-Z0-9-]+")
+    is_unclear = titles.duplicated(keep=False) | is_gene
     titles = titles.astype(object)
     titles[is_unclear] = [
         f"{title} ({collection})" if title == name else f"{title} ({collection}, {name})"

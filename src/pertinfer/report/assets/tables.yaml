@@ -28,8 +28,8 @@ shared:
     style: word
     filter: true
     meaning: >-
-      whether single {unit} can be recognised. Weak is better than {beyond} (p < {signal}), and good is also
-      {good_gain:.0%} of the way from there to perfect. None means that they cannot, and untested that too few have or lack the label.
+      whether single {unit} can be recognised. Weak is a better AUC than {beyond} (p < {signal}), and good also has an average precision
+      {good_gain:.0%} of the way from there to 1. None means that they cannot, and untested that too few have or lack the label.
   knock_down: &knock_down
     heading: Own transcript
     empty: not measured
@@ -152,7 +152,7 @@ calls:
       tissue. A label is contradicted if expression speaks clearly against it, as for a passenger mutation or few tumour cells.
   probability: *probability
   others: {heading: Other lesions, link: feature, filter: true, empty: none known, meaning: "the sample's other genes with a lesion, which may have the same effects."}
-  expression_z: {heading: Own mRNA, empty: not expressed, meaning: in standard deviations from the cohort's mean.}
+  expression_z: {heading: Own mRNA, empty: not measured, meaning: "in standard deviations from the cohort's mean. A gene that is barely expressed counts as not measured."}
   activity: {heading: Own activity, empty: no regulon, meaning: "the gene's as a regulator, in standard deviations."}
   shift: {heading: Shift, empty: not scored, meaning: "negative where the gene's targets fall short of what its regulators predict. It is scored for mutants and sequenced wild types of the genes that SHIFT could score."}
 

@@ -20,7 +20,8 @@ class View {
     this.saved = all.filter((one) => this.columns.includes(one) || one.key === key);
     this.chart = chart.split(" ").map(column);
     this.isRecord = root.classList.contains("record");
-    const filtered = key && this.base.length < 2 ? [] : offered.filter((one) => one.filter);
+    const varies = ({ codes }) => this.base.some((row) => codes[row] !== codes[this.base[0]]);
+    const filtered = offered.filter((one) => one.filter && (!key || varies(one)));
     this.filters = filtered.map((one) => [one, this.control(one)]);
     this.build();
   }

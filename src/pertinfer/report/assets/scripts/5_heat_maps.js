@@ -68,7 +68,7 @@ class HeatMap {
       const label = Object.assign(linkTo(target, "feature"), { textContent: name, title: target });
       return [label, this.line(columns, (column) => stepColour(this.values[at][column]))];
     });
-    this.root.querySelector(".lines").replaceChildren(...tracks, element("hr", {}), ...rows);
+    this.root.querySelector(".lines").replaceChildren(...tracks, element("b", {}, this.root.dataset.unit), ...rows);
   }
 
   line(columns, colourOf) {
