@@ -60,7 +60,7 @@ def pathway_tables(findings: Findings) -> dict[str, pd.DataFrame]:
         found = findings.paradigm[collection]
         genes = pd.Series({one.name: tuple(sorted(set(one.genes))) for one in found.pathways})
         members.append(pd.DataFrame({"pathway": names, "gene": genes}).explode("gene").dropna())
-        ranking = found.ranking.assign(pathway=names, genes=genes)
+        ranking = found.ranking.assign(pathway=names, genes=genes, id=found.ranking.index)
         ranking["measured"] = ~ranking["poorly_measured"]
         if len(findings.paradigm) > 1:
             ranking["collection"] = collection

@@ -111,13 +111,13 @@ def screen_sentences(result: screen.Result, tables: Tables) -> Iterator[Sentence
                     named(rows["guide"]),
                 )
     if "doubles" in tables:
-        counts = (
-            count_link(tables, "doubles", departs=True),
-            count_link(tables, "doubles", "double"),
-        )
-        yield say(
-            found, "doubles", "The sum of the two singles does not explain {} of {}.", *counts
-        )
+        for departs, standing, text in (
+            (True, found, "The sum of the two single targets does not explain {}."),
+            (False, Standing.UNKNOWN, "No departure from the sum of its two targets shows for {}."),
+        ):
+            if len(rows_of(tables, "doubles", departs=departs)):
+                count = count_link(tables, "doubles", "double", departs=departs)
+                yield say(standing, "doubles", text, count)
     if "regulation" in tables and len(rows := rows_of(tables, "regulation", specific=True)):
         best = (
             Markup("{} turns {} {}").format(

@@ -230,6 +230,7 @@ regulators:
 
 pathways:
   pathway: *pathway
+  id: {heading: Name in the files}
   collection: {heading: Collection, filter: true}
   changed: {heading: "Changed in {unit}", meaning: "its IPAs, PARADIGM's activities of its parts, are further from zero there than random genes would make them (q ≤ {q})."}
   up: {heading: Up}

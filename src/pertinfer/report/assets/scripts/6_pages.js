@@ -20,16 +20,17 @@ function namesWithPages() {
 
 const meant = (kind, text) => namesMeant(text, namesWithPages().get(kind), kind === "sample");
 
-function pathwaysHolding(genes) {
-  const [pathways, members] = ["pathway", "gene"].map((key) => data.tables.members?.find((one) => one.key === key));
-  if (!members) return [];
-  const rows = [...members.codes.keys()].filter(holding(members, genes));
-  return [...new Set(rows.map((row) => valueAt(pathways, row)))];
+// The pathways that have any of these names in a column of their table.
+function pathwaysWith(table, key, names) {
+  const [pathways, column] = ["pathway", key].map((wanted) => data.tables[table]?.find((one) => one.key === wanted));
+  const rows = column ? [...column.codes.keys()].filter(holding(column, names)) : [];
+  return rows.map((row) => valueAt(pathways, row));
 }
 
 function listFound(text) {
   const found = Object.fromEntries([...namesWithPages().keys()].map((kind) => [kind, meant(kind, text)]));
-  found.holding = pathwaysHolding(found.gene.length === 1 ? found.gene : []);
+  found.pathway = [...new Set([...pathwaysWith("pathways", "id", [text]), ...found.pathway])];
+  found.holding = pathwaysWith("members", "gene", found.gene.length === 1 ? found.gene : []);
   for (const list of page.querySelectorAll("[data-found]")) {
     const names = found[list.dataset.found];
     const items = names.slice(0, MOST_FOUND).map((name) => element("li", {}, linkTo(name, list.dataset.found)));
