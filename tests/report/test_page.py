@@ -84,7 +84,7 @@ def test_a_gene_may_have_effects_though_its_samples_cannot_be_recognised():
 
 def test_accuracy_stands_beside_that_of_the_confounders_which_are_named(page):
     held = with_verdict_on_b("none", "no", held_fixed=["age", "batch", "project"])
-    assert "age, batch and project, and are held fixed" in text_of(held, "trust")
+    assert "holds age, batch and project fixed" in text_of(held, "trust")
     assert table_of(held, "trust")["confounders_auc"].tolist() == [0.625] * 2
     assert "better than by age, batch and project alone" in held.text_content()
     assert "Nothing was held fixed" in text_of(page, "trust")
