@@ -16,13 +16,22 @@ from pertinfer.nempi.data import Data, Preparation
 from pertinfer.nempi.effects.model import EffectsModel
 from pertinfer.nempi.estimate import Model
 from pertinfer.nempi.inputs import names_of
+from pertinfer.preprocess.normalise import Normaliser
 from pertinfer.preprocess.older_references import of_levels, of_log_odds
 from pertinfer.preprocess.reference import Reference, by_name, fit_reference
+from pertinfer.preprocess.scratch import read_columns
 from pertinfer.preprocess.stages import Stages
-from pertinfer.preprocess.transfer import Comparison, adapt_expression, check_log_odds, comparable
+from pertinfer.preprocess.transfer import (
+    Comparison,
+    adapt,
+    adapt_expression,
+    check_log_odds,
+    comparable,
+)
 
 # Given log odds are only checked, for which so many genes and samples are enough.
 _PANEL = 300
+_MOST_COMPARED_CELLS = 10_000
 
 
 class Prediction(NamedTuple):
@@ -88,7 +97,7 @@ class NempiModel:
         assay, normaliser = self.preparation.assay, self.preparation.normaliser
         stages.inputs, stages.fitted_scale = replace(stages.inputs, assay=assay), normaliser.scale
         reference = self.reference or self._older_reference()
-        values, comparison = adapt_expression(stages, normaliser, reference)
+        values, comparison = _adapted(stages, normaliser, reference)
         cohort = stages.cohort
         if self.preparation.log_odds:
             values = self.preparation.log_odds.transform(values)
@@ -110,3 +119,22 @@ class NempiModel:
     def __repr__(self) -> str:
         genes = len(self.estimator.p_genes)
         return f"<NEMπ model of {genes:,} P-genes, for {self.reads.replace('_', ' ')}>"
+
+
+def _adapted(
+    stages: Stages, normaliser: Normaliser, reference: Reference | None
+) -> tuple[pd.DataFrame, Comparison]:
+    """Cells are judged only as a whole, so some of them show that all can be used as given."""
+    cohort = stages.cohort
+    is_many = cohort.assay == "single-cell" and len(cohort.samples) > _MOST_COMPARED_CELLS
+    if is_many and cohort.scale == normaliser.scale:
+        values = stages.transformed(normaliser)
+        cells = by_name(values.columns, _MOST_COMPARED_CELLS)
+        some = pd.DataFrame(
+            read_columns(values.to_numpy(), cells), values.index, values.columns[cells]
+        )
+        of_some = replace(cohort, samples=cohort.samples.iloc[cells])
+        comparison = adapt(some, of_some, reference, "expression")[1]
+        if not comparison.is_warned_of:
+            return values, comparison
+    return adapt_expression(stages, normaliser, reference)

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from pertinfer import nempi
 from pertinfer.errors import InputError
 from pertinfer.io.results import matrices
-from pertinfer.nempi import accuracy, data, limits
+from pertinfer.nempi import accuracy, data, limits, model
 from pertinfer.nempi.effects import folds, learning, nesting, pairs, signatures, stack, views
 from pertinfer.nempi.effects.features import fit_transcripts
 from pertinfer.nempi.effects.moments import moments_of
@@ -164,6 +164,17 @@ def test_large_results_are_parquet_and_load_again(tmp_path, monkeypatch):
         assert f"{name}.by_sample.parquet" in (tmp_path / f"{name}.tsv").read_text()
     stored = pd.read_parquet(tmp_path / "gamma.by_sample.parquet").set_index("sample")
     np.testing.assert_array_equal(stored.T, result.gamma)
+
+
+def test_some_new_cells_vouch_for_all(monkeypatch):
+    case, new = screen(), screen(seed=1).expression
+    result = nempi.fit(
+        expression=case.expression, labels=case.labels, scale="log", assay="single-cell"
+    )
+    expected = result.predict(new)
+    monkeypatch.setattr(model, "_MOST_COMPARED_CELLS", 200)
+    monkeypatch.delattr(model, "adapt_expression")
+    pd.testing.assert_frame_equal(result.predict(new), expected)
 
 
 def test_figures_of_many_p_genes_show_some_and_say_so(monkeypatch):

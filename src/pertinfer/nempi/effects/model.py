@@ -104,6 +104,11 @@ class EffectsModel:
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Γ and Ω, averaged over what the missing genes may be, given the measured ones."""
         gamma, omega = self.predict_both(normalised, covariates)
+        gaps = (np.isnan(part) for _, part in in_columns(numbers_of(normalised, "expression")))
+        if set(self.e_genes) <= set(normalised.index) and all(
+            (gap == gap[0]).all() for gap in gaps
+        ):
+            return gamma, omega  # each sample has all genes or none
         absent = normalised.isna().reindex(self.e_genes, fill_value=True).to_numpy()
         absent = absent & (self.scaling.deviation > 0)[:, None]
         if not absent.any():
