@@ -27,7 +27,7 @@ def predict(features: Matrix, training: Training, seed: int) -> Matrix:
 
 
 def _margins(among_training: Matrix, target: Mask, used: Mask, to_training: Matrix) -> Matrix:
-    """Of a machine fitted to the `used` training samples. Copying kernels costs more than that."""
+    """Of a machine fitted to the `used` training samples. Only their own kernel is copied."""
     from sklearn import config_context
     from sklearn.svm import SVC
 
