@@ -79,7 +79,7 @@ def original(bench: Bench) -> None:
     """Our command `original`, on discretised tumours."""
     _original(bench, "pid_112 on LUSC", SMALL_PATHWAY, LUSC)
     if not bench.quick:
-        _original(bench, "global_v1 on GBM", inputs.GLOBAL_V1, inputs.GBM)
+        _original(bench, "pid_66 on BRCA", inputs.PID_V1 / "pid_66_pathway.tab", BRCA)
 
 
 def predict_and_explain(bench: Bench, fitted: Path, sources: Sources) -> None:
