@@ -22,6 +22,7 @@ class Bench:
     folder: Path  # for inputs and results; programs run here
     seed: int
     quick: bool
+    peers: Path | None = None  # the interpreter that has them
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
 
     def python(self, case: str, prepare: Callable[..., Work], *arguments: Any) -> Usage:
