@@ -126,5 +126,15 @@ def memory(per_input_mb, base=1000):
     return lambda wildcards, input, attempt: int(attempt * (base + per_input_mb * megabytes(input)))
 
 
+def memory_with_results(per_input_mb):
+    """The text file of a large result only names the Parquet file beside it, which counts too."""
+
+    def asked(wildcards, input, attempt):
+        beside = [Path(path).with_suffix(".by_sample.parquet") for path in input]
+        return memory(per_input_mb)(wildcards, [*input, *filter(Path.exists, beside)], attempt)
+
+    return asked
+
+
 def minutes(per_input_mb, base=10):
     return memory(per_input_mb, base)

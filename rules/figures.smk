@@ -19,7 +19,7 @@ rule plot_nempi:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(2),
+        mem_mb=memory_with_results(4),
         runtime=minutes(0.01),
     params:
         code=code("plot_nempi.py"),

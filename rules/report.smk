@@ -29,7 +29,7 @@ rule write_report:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(3),
+        mem_mb=memory_with_results(3),
         runtime=minutes(0.01),
     params:
         groups=groups_shown,

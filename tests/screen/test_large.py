@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 from pertinfer import screen
-from pertinfer.data import disk_rows
+from pertinfer.data import disk_rows, scratch
 from pertinfer.data.disk_rows import DiskRows
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_data_set
-from pertinfer.io.results.h5ad import read_cohort, write_cohort
+from pertinfer.io.results.h5ad import read_cohort, read_frame, write_cohort, write_frame
 from pertinfer.io.screens import reading
 from pertinfer.preprocess.stages import Stages
 from pertinfer.screen import plan
@@ -129,3 +129,13 @@ def test_a_screen_past_a_limit_is_refused(data, monkeypatch, module, limit, word
     monkeypatch.setattr(module, limit, 3)
     with pytest.raises(InputError, match=f"{words}, (and the limit is 3|which is the limit)"):
         screen.fit(data)
+
+
+def test_a_large_normalised_matrix_is_stored_and_read_in_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(scratch, "MOST_VALUES_IN_MEMORY", 100)
+    monkeypatch.setattr(scratch, "VALUES_PER_BLOCK", 30)
+    frame = pd.DataFrame(np.random.default_rng(0).random((7, 50), np.float32), list("ABCDEFG"))
+    write_frame(frame := frame.rename(columns=str), tmp_path / "frame.h5ad")
+    np.testing.assert_array_equal(anndata.read_h5ad(tmp_path / "frame.h5ad").X.T, frame)
+    found = scratch.rows_of(read_frame(tmp_path / "frame.h5ad"), ["F", "absent", "B"])
+    np.testing.assert_array_equal(found, frame.reindex(["F", "absent", "B"]))

@@ -10,6 +10,7 @@ import pandas as pd
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.schema import stored
+from pertinfer.data.scratch import read_columns
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_log_odds
 from pertinfer.nempi.data import Data, Preparation
@@ -19,7 +20,6 @@ from pertinfer.nempi.inputs import names_of
 from pertinfer.preprocess.normalise import Normaliser
 from pertinfer.preprocess.older_references import of_levels, of_log_odds
 from pertinfer.preprocess.reference import Reference, by_name, fit_reference
-from pertinfer.preprocess.scratch import read_columns
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import (
     Comparison,

@@ -17,6 +17,7 @@ from scipy.sparse import csr_matrix, eye, hstack
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.disk_rows import in_blocks
 from pertinfer.data.schema import stored
+from pertinfer.data.scratch import scratch_matrix, write_columns
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
 from pertinfer.preprocess.depth import (
@@ -28,7 +29,6 @@ from pertinfer.preprocess.depth import (
     is_blank,
 )
 from pertinfer.preprocess.matrices import Floats, check_kind, gene_positions
-from pertinfer.preprocess.scratch import scratch_matrix, write_columns
 from pertinfer.progress import with_progress
 from pertinfer.settings import Recipe
 from pertinfer.threads import blocks, in_threads

@@ -11,6 +11,7 @@ import pandas as pd
 from pertinfer.data.cohort import Cohort, Note
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.p_genes import renamed
+from pertinfer.data.scratch import has_values
 from pertinfer.data.types import FOLD_CHANGE, Scale
 from pertinfer.errors import InputError, check_count, examples
 from pertinfer.io.data_sets import read_data_set
@@ -19,7 +20,6 @@ from pertinfer.io.results.h5ad import read_cohort, read_frame
 from pertinfer.io.results.store import load_model
 from pertinfer.preprocess.log_odds import LogOddsModel, fit_log_odds
 from pertinfer.preprocess.normalise import Normaliser, fit_normaliser
-from pertinfer.preprocess.scratch import has_values
 from pertinfer.settings import Recipe
 
 

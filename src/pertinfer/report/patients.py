@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.p_genes import gene_of
+from pertinfer.data.scratch import column_blocks, rows_of
 from pertinfer.nempi.validation import CALL
 from pertinfer.paradigm.significance import LEVEL
-from pertinfer.preprocess.scratch import column_blocks
 from pertinfer.report.activities import extremes, own_activities
 from pertinfer.report.findings import Findings, Perturbations
 from pertinfer.report.observed import LESION_WORDS, observations
@@ -107,7 +107,7 @@ def _rows_of(
     table = pd.DataFrame({"sample": samples[columns], "gene": np.array(genes, object)[rows]})
     for name, matrix in matrices.items():
         table[name] = matrix.to_numpy()[rows, columns]
-    expression = findings.expression.reindex(list(map(gene_of, genes)))[samples]
+    expression = rows_of(findings.expression, list(map(gene_of, genes)))[samples]
     spread = expression.std(axis=1).replace(0, np.nan)
     z_scores = expression.sub(expression.mean(axis=1), axis=0).div(spread, axis=0)
     return table.assign(

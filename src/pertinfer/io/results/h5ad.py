@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from pertinfer.data import disk_rows
+from pertinfer.data import disk_rows, scratch
 from pertinfer.data.cohort import Cohort, Note
 from pertinfer.data.disk_rows import CellMatrix, DiskRows, FileArray, in_blocks
 from pertinfer.data.mutations import Panel, no_mutations
 from pertinfer.errors import InputError
 from pertinfer.io.results.files import whole_file
+from pertinfer.progress import with_progress
 
 FORMAT_VERSION = 1
 # Smaller arrays are not worth it, and larger ones would cost every job that reads them seconds.
@@ -126,6 +127,8 @@ def write_parts(
         for key, part in (parts | {"uns": {_KEY: own | header}}).items():
             if _is_large(part):
                 _write_rows(file, key, part)
+            elif isinstance(part, np.ndarray) and _outgrows_memory(part):
+                _write_dense(file, key, part)
             elif key == "obsm":
                 write_elem(file, key, {})
                 for name, matrix in part.items():
@@ -148,6 +151,26 @@ def _is_large(part: Any) -> bool:
     )
 
 
+def _outgrows_memory(values: Any) -> bool:
+    """Of a dense matrix, in memory or in a file."""
+    return values.dtype == np.float32 and values.size > scratch.MOST_VALUES_IN_MEMORY
+
+
+def _write_dense(file: Any, key: str, values: np.ndarray) -> None:
+    stored = file.create_dataset(key, values.shape, values.dtype)
+    stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
+    for rows, part in scratch.in_columns(values.T, step="Writing cells"):
+        stored[rows] = part.T
+
+
+def _read_dense(stored: Any) -> np.ndarray:
+    values = scratch.scratch_matrix(*stored.shape[::-1])
+    cuts = scratch.column_blocks(*values.shape)
+    for rows in with_progress(cuts, len(cuts), "Reading cells"):
+        scratch.write_columns(values, rows, stored[rows].T)
+    return values.T
+
+
 def _write_rows(file: Any, key: str, matrix: CellMatrix) -> None:
     """AnnData's layout of a CSR matrix, with each array in one piece, for `_read_matrix`."""
     group = file.create_group(key)
@@ -168,10 +191,12 @@ def _write_rows(file: Any, key: str, matrix: CellMatrix) -> None:
 
 
 def _read_matrix(stored: Any, path: Path) -> Any:
-    """What `_write_rows` wrote stays on disk."""
+    """A large one stays on disk."""
     from anndata.io import read_elem
 
     is_sparse = stored.attrs["encoding-type"] == "csr_matrix"
+    if not is_sparse and _outgrows_memory(stored):
+        return _read_dense(stored)
     arrays = [stored["data"], stored["indices"]] if is_sparse else []
     if not arrays or arrays[0].size <= disk_rows.MOST_ENTRIES_IN_MEMORY or arrays[0].chunks:
         return read_elem(stored)

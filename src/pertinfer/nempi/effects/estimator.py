@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
+from pertinfer.data.scratch import column_blocks, in_columns, read_columns
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError, check_count
 from pertinfer.io.results.matrices import result_matrix
@@ -28,7 +29,6 @@ from pertinfer.nempi.estimate import Estimate, trace_table
 from pertinfer.nempi.limits import FROM_EXPRESSION
 from pertinfer.nempi.network.consensus import consensus
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.scratch import column_blocks, in_columns, read_columns
 from pertinfer.preprocess.splits import random_ranks
 from pertinfer.progress import with_progress
 from pertinfer.settings import SEED, NempiSettings

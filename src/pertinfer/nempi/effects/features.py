@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pertinfer.data.schema import stored
+from pertinfer.data.scratch import in_columns, read_columns, scratch_matrix, write_columns
 from pertinfer.preprocess.matrices import leading_components
 from pertinfer.preprocess.reference import evenly
-from pertinfer.preprocess.scratch import in_columns, read_columns, scratch_matrix, write_columns
 
 Matrix = NDArray[np.float32]
 

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from pertinfer.data.scratch import read_columns
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix, Transcripts
 from pertinfer.nempi.effects.moments import gram_of, moments_of
 from pertinfer.nempi.effects.views import MAX_RANK, Covariance, Scorer, fit_scorer, shared_bases
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.scratch import read_columns
 from pertinfer.progress import with_progress
 from pertinfer.threads import in_threads
 

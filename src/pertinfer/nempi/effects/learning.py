@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from pertinfer.data.scratch import column_blocks, read_columns
 from pertinfer.io.results.matrices import result_matrix
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix, Transcripts, typical_scores
@@ -25,7 +26,6 @@ from pertinfer.nempi.effects.stack import (
 )
 from pertinfer.nempi.effects.views import VIEWS, Scorer
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.scratch import column_blocks, read_columns
 from pertinfer.preprocess.splits import fold_numbers
 from pertinfer.progress import with_progress
 from pertinfer.threads import in_threads

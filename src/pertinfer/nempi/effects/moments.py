@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from pertinfer.data.scratch import in_columns
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix, Samples, Transcripts
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.scratch import in_columns
 
 
 class Moments(NamedTuple):

@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtr, ndtri
 
+from pertinfer.data.scratch import column_blocks
 from pertinfer.nempi.effects.features import MOST_SAMPLES, Matrix
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL, Regression, Signatures
 from pertinfer.nempi.network.closure import Network
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
-from pertinfer.preprocess.scratch import column_blocks
 from pertinfer.progress import with_progress
 from pertinfer.threads import in_threads
 

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 from scipy.special import stdtr
 
+from pertinfer.data.scratch import in_columns, read_columns
 from pertinfer.nempi.effects import shrinkage
 from pertinfer.nempi.effects.features import Matrix
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.preprocess.confounders import Confounders, orthonormal_basis
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.scratch import in_columns, read_columns
 
 # In samples: keeps P-genes that always occur together, or have no baseline, estimable.
 RIDGE = 0.5

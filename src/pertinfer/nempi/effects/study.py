@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data.p_genes import own_transcripts
+from pertinfer.data.scratch import has_values
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
 from pertinfer.nempi.effects.design import Design, make_design, with_means
@@ -22,7 +23,6 @@ from pertinfer.preprocess.confounders import (
     is_whole_maf,
 )
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.scratch import has_values
 
 MIN_CONTROLS = 5
 

@@ -3,11 +3,12 @@
 import mmap
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.errors import writing
@@ -58,6 +59,16 @@ def in_columns(
     cuts = column_blocks(len(matrix), matrix.shape[1] if columns is None else len(columns))
     for cut in with_progress(cuts, len(cuts), step) if step else cuts:
         yield cut, read_columns(matrix, cut if columns is None else columns[cut])
+
+
+def rows_of(frame: pd.DataFrame, genes: Sequence[str]) -> pd.DataFrame:
+    """As `frame.reindex(genes)`, a block of samples at a time."""
+    matrix, rows = frame.to_numpy(), frame.index.get_indexer(genes)
+    values = np.full((len(genes), matrix.shape[1]), np.nan, np.result_type(matrix, np.float32))
+    for cut in column_blocks(*matrix.shape) if (rows >= 0).any() else ():
+        values[rows >= 0, cut] = matrix[rows[rows >= 0], cut]
+        _drop_pages(matrix)
+    return pd.DataFrame(values, genes, frame.columns, copy=False)
 
 
 def has_values(matrix: NDArray) -> NDArray[np.bool_]:
