@@ -20,7 +20,7 @@ from pertinfer.studies.metrics import average_precision, network_accuracy
 from pertinfer.studies.simulate import Simulation, simulate
 
 FIRST_SEED = 20_000
-FIT_SEED = 0  # that of the figures in docs/posterior.md
+FIT_SEED = 0  # that of the figures in docs/accuracy.md
 SIGMAS = (1, 3, 5)
 GRIDS = {
     "fig3": {"p_genes": (5, 10, 15), "sigma": SIGMAS, "unlabelled": (0.1, 0.5, 0.9)},

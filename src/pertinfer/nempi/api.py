@@ -130,9 +130,9 @@ def fit(
     network
         A 0/1 matrix, the row being upstream, to use instead of inferring one.
     search, fixed_labels, tolerance, max_iterations, bootstrap
-        Options of the estimator `paper`; see docs/nempi.md.
+        Options of the estimator `paper`; see docs/nempi_method.md.
     chains, sweeps, hidden
-        Options of the estimator `sampler`; see docs/posterior.md.
+        Options of the estimator `sampler`; see docs/nempi_method.md.
     seed
         The seed of every random draw.
     threads
