@@ -122,8 +122,16 @@ def threads_for_text(wildcards, input):
 
 
 def memory(per_input_mb, base=1000):
-    """Megabytes, from the size of the input; each retry asks for more."""
-    return lambda wildcards, input, attempt: int(attempt * (base + per_input_mb * megabytes(input)))
+    """Megabytes, from the size of the input; each retry asks for more.
+
+    Only screens are large enough to pass the first bound, and they are worked on in blocks.
+    """
+
+    def asked(wildcards, input, attempt):
+        size = megabytes(input)
+        return int(attempt * (base + min(per_input_mb * size, 16_000 + size / 4)))
+
+    return asked
 
 
 def memory_with_results(per_input_mb):
@@ -137,4 +145,4 @@ def memory_with_results(per_input_mb):
 
 
 def minutes(per_input_mb, base=10):
-    return memory(per_input_mb, base)
+    return lambda wildcards, input, attempt: int(attempt * (base + per_input_mb * megabytes(input)))

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from pertinfer.data.genotypes import unknown_matrix
 from pertinfer.data.p_genes import own_transcripts
+from pertinfer.data.scratch import has_values
 from pertinfer.nempi.data import Data, given_network
 from pertinfer.nempi.estimators import ESTIMATORS, choose_estimator
 from pertinfer.nempi.inputs import align
@@ -100,7 +101,7 @@ def _whole_task(
     assert cohort is not None
     features = normalised if data.is_expression else normalised[data.values.columns]
     genes = align(features, data.labels, settings.genes, None, "expression").p_genes.tolist()
-    observed = label_matrix(data.labels, genes, features.columns[features.notna().any()])
+    observed = label_matrix(data.labels, genes, features.columns[has_values(features.to_numpy())])
     observed = observed[observed.index.isin(observed.sum(axis=1).nlargest(most_genes).index)]
     genes = observed.index.tolist()
     confounders = confounders_of(normalised, data.labels, cohort.samples, cohort.assay, genes)
