@@ -80,6 +80,7 @@ def original(bench: Bench) -> None:
     _original(bench, "pid_112 on LUSC", SMALL_PATHWAY, LUSC)
     if not bench.quick:
         _original(bench, "pid_66 on BRCA", inputs.PID_V1 / "pid_66_pathway.tab", BRCA)
+        _original(bench, "global_v1 on 16 of GBM, to 10⁻⁹", inputs.GLOBAL_V1, inputs.GBM, 16)
 
 
 def predict_and_explain(bench: Bench, fitted: Path, sources: Sources) -> None:
@@ -123,10 +124,12 @@ def _paradigm(bench: Bench, name: str, pathways: Path, sources: Sources) -> None
         predict_and_explain(bench, fitted, sources)
 
 
-def _original(bench: Bench, name: str, pathway: Path, sources: Sources) -> None:
+def _original(
+    bench: Bench, name: str, pathway: Path, sources: Sources, samples: int | None = None
+) -> None:
     evidence: Any = calls.discretise(sources)()
     for suffix, data_type in (("mRNA.tab", "expression"), ("cn.tab", "copy_number")):
-        states = evidence.frame(data_type).T.rename_axis("id")
+        states = evidence.frame(data_type).T.rename_axis("id")[:samples]
         states.to_csv(bench.folder / suffix, sep="\t", na_rep="NA", float_format="%g")
     (bench.folder / "config.txt").write_text(_ORIGINAL_CONFIG)
     case = f"`original`, {name}"
