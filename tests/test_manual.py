@@ -1,15 +1,21 @@
-"""The guide's and the reference's examples run as written, on simulated files."""
+"""The manual's examples run as written, on simulated files."""
 
 import re
+import shlex
+from pathlib import Path
 
 import pytest
+import yaml
 
 from pertinfer.bundled import workflow_folder
 from tests.manual import blocks, commands, run_examples, write_example_files
-from tests.workflow.running import run_workflow
+from tests.processes import PERTINFER, call
+from tests.workflow.configs import check
 
 ROOT = workflow_folder()
-PAGES = ["guide", "api", "nempi", "paradigm", "shift", "baselines", "activity", "screen_results"]
+PAGES = ["running", "api", "nempi", "paradigm", "shift", "baselines", "activity", "screen_results"]
+TUTORIALS = {"tutorial_tumours": "my_cohort", "tutorial_screen": "my_screen"}
+NEED_A_NETWORK = {"luad.yaml", "adamson.yaml"}
 
 
 @pytest.fixture
@@ -19,25 +25,58 @@ def folder(tmp_path, tumours, monkeypatch):
     return tmp_path
 
 
+def run(*words):
+    """The workflow on one core, since other tests run beside it; downloads are only planned."""
+    planned = ["--dry-run"] if NEED_A_NETWORK.intersection(words) else []
+    call(*PERTINFER, *words, "--cores", 1, *planned)
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("page", PAGES)
 def test_commands_and_python_examples(page, folder):
     run_examples(ROOT / f"docs/{page}.md")
 
 
+@pytest.mark.parametrize("page", ["README", *(f"docs/{name}" for name in TUTORIALS)])
+def test_the_configs_are_accepted(page):
+    for text in blocks(ROOT / f"{page}.md", "yaml"):
+        check(**yaml.safe_load(text))
+
+
 @pytest.mark.slow
-def test_the_guides_workflows(folder):
-    guide = ROOT / "docs/guide.md"
-    for name, text in zip(["cohort", "screen"], blocks(guide, "yaml"), strict=True):
-        (folder / f"{name}.yaml").write_text(text)
-    for name, *arguments in commands(guide):
-        if name == "run":
-            run_workflow(folder, *arguments)
-    for made in ("mine/report.html", "my_screen/report.html", "nempi_paper/fig2.pdf"):
-        assert (folder / "results" / made).is_file()
+@pytest.mark.parametrize("name", TUTORIALS)
+def test_a_tutorial_prints_what_it_shows(name, tmp_path, monkeypatch, capsys):
+    page = ROOT / f"docs/{name}.md"
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks(page, "sh")).splitlines():
+        program, *words = shlex.split(line)
+        if program == "cd":
+            monkeypatch.chdir(*words)
+            for text in blocks(page, "yaml"):  # each opens with its file's name
+                Path(text.split()[1]).write_text(text)
+        elif program != "pertinfer":
+            call(program, *words)
+        elif words[0] == "run":
+            run(*words)
+        else:
+            call(*PERTINFER, *words)
+    assert "Simulated data" in Path(f"results/{TUTORIALS[name]}/report.html").read_text("utf-8")
+    for example, shown in zip(blocks(page, "python"), blocks(page, "text"), strict=True):
+        exec(example, {})
+        assert capsys.readouterr().out == shown
+
+
+@pytest.mark.slow
+def test_a_figure_by_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for words in commands(ROOT / "docs/running.md"):
+        if words[0] == "run":
+            call(*PERTINFER, *words)
+    assert Path("results/nempi_paper/fig2.pdf").is_file()
 
 
 def test_every_link_between_pages_leads_somewhere():
+    """`.ci/run docs` also checks the anchors."""
     pages = [ROOT / "README.md", ROOT / "config/README.md", *(ROOT / "docs").glob("*.md")]
     broken = [
         (page.name, target)

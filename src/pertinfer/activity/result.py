@@ -132,7 +132,7 @@ class Result:
         Returns
         -------
         A row per gene, the largest first: its `role`, its standard `score` in that sample, its
-        `weight`, and their product. These `contribution`s add up to the activity.
+        `weight`, and their product, the `contribution`. These add up to the activity.
 
         Examples
         --------

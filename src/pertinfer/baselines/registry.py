@@ -56,12 +56,23 @@ def predict(
 ) -> pd.DataFrame:
     """Scores in [0, 1] that each P-gene is perturbed directly: all samples by P-genes.
 
-    features: samples by genes; a missing value counts as the gene's mean.
-    labels: training samples by P-genes, 0 or 1. A row may hold several ones, or none.
-    depths: by sample. Their logarithm is a further feature.
-    transcripts: a feature that is named as a P-gene is its transcript.
-
-    The linear methods penalise depth and a P-gene's own transcript less, if that predicts better.
+    Parameters
+    ----------
+    method
+        One of `METHODS`, such as `logistic`; see docs/baselines.md.
+    features
+        Samples by genes. A missing value counts as the gene's mean.
+    labels
+        Training samples by P-genes, 0 or 1. A row may hold several ones, or none.
+    seed
+        The seed of every random draw.
+    depths
+        By sample. Their logarithm is a further feature.
+    transcripts
+        Whether a feature that is named as a P-gene is its transcript. The linear methods penalise
+        depth and a P-gene's own transcript less, if that predicts better.
+    **options
+        The method's own settings.
     """
     if method not in METHODS:
         raise InputError(f"Unknown baseline {method!r}. Choose from {', '.join(METHODS)}.")
