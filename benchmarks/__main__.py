@@ -34,12 +34,13 @@ def main() -> None:
         for name in arguments.groups or (LARGE if arguments.large else GROUPS):
             (GROUPS | LARGE)[name](bench)
     minutes = (time.perf_counter() - start) / 60
-    text = (
+    head = (
         f"{_machine()}\nSeed {bench.seed}. The run took {minutes:.1f} minutes; the load average "
-        f"before it was {load:.1f}.\n\n{bench.markdown()}\n"
+        f"before it was {load:.1f}.\n\n"
     )
-    print(text)
+    print(head + bench.markdown())
     if arguments.docs:
+        text = f"{head}{bench.markdown(with_targets=False)}\n"
         mark = "measured at scale" if arguments.large else "measured"
         place = re.compile(rf"(?<=<!-- {mark} -->\n).*?(?=<!-- end of {mark} -->)", re.DOTALL)
         PAGE.write_text(place.sub(lambda _: text, PAGE.read_text("utf-8")), "utf-8")
