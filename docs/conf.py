@@ -18,16 +18,17 @@ include_patterns = ["README.md", "CHANGELOG.md", "config/README.md", "docs/*.md"
 exclude_patterns = [".*", "results", "resources", "site", "tutorial"]  # large, so not searched
 myst_heading_anchors = 4
 highlight_language = "none"
-smartquotes = False  # they would turn the two hyphens of an option into a dash
 
 default_role = "literal"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_class_signature = "separated"  # users get results, and never construct one
 autodoc_default_options = {"exclude-members": "__init__, __new__"}
-napoleon_use_ivar = True
 napoleon_use_param = False  # arguments that share a description stay together
-napoleon_custom_sections = [("Returns", "notes_style")]  # ours are sentences, without a type
+napoleon_custom_sections = [
+    ("Attributes", "params_style"),  # and so do attributes
+    ("Returns", "notes_style"),  # ours are sentences, without a type
+]
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
