@@ -190,7 +190,7 @@ def predict(
     Parameters
     ----------
     model
-        A result, its `model`, or its folder.
+        A result, its `model`, or its folder. `result.predict` needs none.
     expression
         An AnnData, or genes by samples.
     copy_number, methylation, protein
