@@ -28,7 +28,7 @@ dependencies:
   - tqdm >=4.66
   - urllib3 >=2.2
   - xopen >=2.1
-  - zarr>=3.1
+  - zarr >=3.1.6
   - pip
   - pip:
       - pybiopax>=0.1.5  # not on conda-forge

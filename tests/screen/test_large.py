@@ -88,6 +88,14 @@ def test_a_column_out_of_range_is_named_as_damage(data, tmp_path):
         screen.fit(path)
 
 
+@pytest.mark.parametrize("part", ["data", "indices"])
+def test_a_missing_chunk_is_named_as_damage(data, tmp_path, part):
+    path = saved(data, tmp_path, "csr", "zarr")
+    max(file for file in (path / "X" / part).rglob("[0-9]*") if file.is_file()).unlink()
+    with pytest.raises(InputError, match=f"files of its {part} are missing"):
+        screen.fit(path)
+
+
 def test_pieces_change_only_the_rounding_and_threads_nothing(data, whole, monkeypatch):
     monkeypatch.setattr(plan, "CELLS_PER_PIECE", 50)
     in_pieces = screen.fit(data)

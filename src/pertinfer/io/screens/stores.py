@@ -81,6 +81,8 @@ def cell_blocks(matrix: Any, origin: object) -> Iterator[tuple[slice, csr_matrix
     with naming_damage(origin):
         is_sparse = hasattr(matrix, "format")
         entries = matrix.group["data"].size if is_sparse else matrix.size // _SHARE_STORED
+        if is_sparse:
+            _check_chunks(matrix.group)
         pieces = _turned(matrix, entries) if is_by_gene(matrix) else [matrix]
     cuts = row_blocks(matrix.shape[0], entries)
     for rows in with_progress(cuts, len(cuts), "Reading cells"):
@@ -89,6 +91,14 @@ def cell_blocks(matrix: Any, origin: object) -> Iterator[tuple[slice, csr_matrix
             block = parts[0] if len(parts) == 1 else hstack(parts, "csr")
             block.check_format()  # a column out of range would crash the process
         yield rows, block
+
+
+def _check_chunks(group: Any) -> None:
+    """Zarr reads a missing chunk as zeros, which no chunk of a sparse matrix's entries holds."""
+    for name in ("data", "indices"):
+        array = group[name]
+        if hasattr(array, "nchunks") and array.size and array.nchunks_initialized < array.nchunks:
+            raise ValueError(f"files of its {name} are missing")
 
 
 def _turned(matrix: Any, entries: int) -> list[Any]:
