@@ -44,6 +44,8 @@ onstart:
 
 onsuccess:
     outputs.remember()
+    for page in outputs.reports():
+        print(f"Open {page}", file=sys.stderr)
 
 
 onerror:

@@ -137,7 +137,7 @@ def test_pages_of_pathways_and_samples_hold_all_their_changes(visit, results):
     found, expected = saved(page, "changes"), table[table["pathway"] == pathway]
     pairs = set(zip(expected["sample"], expected["direction"], strict=True))
     assert set(zip(found["Sample"], found["Direction"], strict=True)) == pairs
-    for sample, genes in found.set_index("Sample")["Genes that raise it"].dropna().items():
+    for sample, genes in found.set_index("Sample")["Evidence for up"].dropna().items():
         own = ipa.loc[pathway, sample][genes.split("; ")]
         assert own.is_monotonic_decreasing
         assert own.min() > 0
@@ -168,7 +168,7 @@ def test_a_targets_page_holds_its_guides_genes_and_cells(visit, results):
         result.guides.query("gene == @target")["guide"]
     )
     view(page, "cells").locator("[name=state]").select_option("responded")
-    cells = result.cells.query("gene == @target and probability > 0.5")
+    cells = result.cells.query("gene == @target and probability > 0.5 and strength >= 0.5")
     assert saved(page, "cells")[["Cell", "Guide"]].to_numpy().tolist() == (
         cells[["sample", "guide"]].to_numpy().tolist()
     )
@@ -198,15 +198,15 @@ def test_print_has_every_column_and_says_what_it_leaves_out(visit, results, tmp_
     command = ["pdftotext", "-raw", tmp_path / "report.pdf", "-"]
     text = " ".join(subprocess.check_output(command, text=True).split())
     assert [name for name in last_columns if name not in text] == []
-    assert f"1–100 of {len(table)} Only Gene: simGUARD. Save the table" in text
+    assert f"1–50 of {len(table)} Only Gene: simGUARD. Save the table" in text
     rows = re.findall(r"(\S+) simGUARD (?:mutated|none found|not sequenced) ", text)
-    assert rows == table["Sample"][:100].tolist()
+    assert rows == table["Sample"][:50].tolist()
     assert "Simulated data" in text
     assert "SHA-256" in text
 
 
 @pytest.mark.parametrize(
-    "typed", [BARCODE, "TCGA-A1-A0SB", "tcga.a1.a0sb.01a", "TCGA_A1_A0SB_11A_22R_A144_07", "a0sb"]
+    "typed", [BARCODE, "TCGA-A1-A0SB", "tcga.a1.a0sb.01a", "TCGA_A1_A0SB_11A_22R_A144_07"]
 )
 def test_any_spelling_of_a_barcode_finds_the_patient(visit, typed):
     page = visit(cases.tumours(BARCODE))
@@ -215,6 +215,14 @@ def test_any_spelling_of_a_barcode_finds_the_patient(visit, typed):
     find(page, typed)
     expect(page.locator("h1:visible")).to_have_text(BARCODE)
     expect(first_cells(page, "changes")).to_have_count(7)
+
+
+def test_a_name_that_only_resembles_a_sample_does_not_open_it(visit):
+    page = visit(cases.tumours("Patient_17"))
+    for typed, listed in (("Patient_171", 0), ("Patient_1", 1)):
+        find(page, typed)
+        expect(page.locator("h1:visible")).to_have_text(typed)
+        expect(page.locator("[data-found=sample] a")).to_have_count(listed)
 
 
 def test_the_keyboard_sorts_pages_and_enlarges(visit):

@@ -49,11 +49,18 @@ def test_each_call_and_missing_call_is_in_words(page):
     assert calls.loc[("A", "deleted"), ["lesion", "others"]].tolist() == [["deleted"], ["B"]]
 
 
+def test_a_lesion_of_a_kind_that_was_not_learned_gets_no_verdict_against_it():
+    findings = cases.tumours()
+    findings.nempi.out_of_fold.loc["A", "deleted"] = 0.1
+    calls = table_of(page_of(findings), "calls").set_index(["gene", "sample"])["call"]
+    assert calls["A", "deleted"] == "no call: NEMπ did not learn this kind of lesion"
+
+
 def test_a_sample_has_all_its_changed_pathways_with_their_genes(page):
     changes = table_of(page, "changes").set_index("pathway")
     assert changes["sample"].tolist() == ["mutant"] * 7
     assert changes.loc["p6", ["raising", "lowering"]].tolist() == [["A"], ["Y"]]
-    assert table_of(page, "samples").set_index("sample")["changed_pathways"]["mutant"] == 7
+    assert table_of(page, "samples").set_index("sample")["changed_by_PARADIGM"]["mutant"] == 7
 
 
 def test_only_genes_that_stand_out_are_behind_a_change():
@@ -78,7 +85,7 @@ def test_a_gene_too_rare_to_test_is_not_said_to_lack_anything(has_effects):
 def test_a_gene_may_have_effects_though_its_samples_cannot_be_recognised():
     page = with_verdict_on_b("none", "yes")
     assert table_of(page, "trust")["trust"].tolist() == ["good", "none"]
-    assert "Effects on expression show for A, B." in page.text_content()
+    assert "Effects on expression show for mutations of A, B." in page.text_content()
     assert "Do not rely on the place" not in page.text_content()
 
 

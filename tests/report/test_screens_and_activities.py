@@ -129,7 +129,7 @@ def test_activities_join_the_patients_and_the_export(activities, tmp_path):
     np.testing.assert_allclose(table["activity"][own.index], own)
     assert "R0 (+" in table["raised"][own.idxmax()]
     assert "R0 (-" in table["lowered"][own.idxmin()]
-    assert "R0's own activity is lower" in page_of(findings).xpath("string(//main)")
+    assert "R0 is lower when perturbed" in page_of(findings).xpath("string(//main)")
     write_h5ad(replace(findings, expression=CASE.expression), table, tmp_path / "results.h5ad")
     data = anndata.read_h5ad(tmp_path / "results.h5ad")
     np.testing.assert_allclose(data.obs["activity:R0"][own.index], own)

@@ -8,7 +8,6 @@ from markupsafe import Markup
 
 from pertinfer import activity
 from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES
-from pertinfer.data.labels import MUTATION, OTHER_MUTATION
 from pertinfer.data.p_genes import gene_of
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.plots.activities import ASSOCIATION_LEVEL, with_support
@@ -27,7 +26,7 @@ from pertinfer.report.words import (
 )
 
 MOST_EXTREMES, EXTREME_LEVEL = 3, 0.05  # named per sample and direction, below this p-value
-_MOST_SENTENCES, _MOST_NAMED = 5, 3
+_MOST_SENTENCES, _MOST_NAMED = 3, 3
 _REGULATOR, _FOOTPRINT, _PARADIGM = ROW_NAMES[REGULATORS], "footprint", "PARADIGM"
 _KINDS = {_REGULATOR: _REGULATOR, ROW_NAMES[FOOTPRINTS]: _FOOTPRINT}
 
@@ -70,6 +69,7 @@ def _associations(findings: Findings) -> pd.DataFrame | None:
     table = stacked(parts).sort_values(["q_value", "p_value"], kind="stable", ignore_index=True)
     return table.assign(
         gene=table["variable"].str.split().str[0].where(table["type"] == "lesion"),
+        by_paradigm=table["kind"] == _PARADIGM,
         significant=table["q_value"] < ASSOCIATION_LEVEL,
         direction=np.where(table["effect"] > 0, "higher", "lower"),
     )
@@ -150,9 +150,9 @@ def own_activities(result: activity.Result, genes: list[str]) -> dict[str, pd.Da
 
 def activity_sentences(findings: Findings, tables: Tables) -> Iterator[Sentence]:
     if "associations" in tables:
-        table, labels = tables["associations"], findings.cohort.labels
-        sources = labels["source"][labels["gene"].isin(table["variable"])]
-        word = "mutated" if sources.isin([MUTATION, OTHER_MUTATION]).all() else "perturbed"
+        word = (
+            "mutated" if findings.are_mutations(tables["associations"]["variable"]) else "perturbed"
+        )
         yield from _of_associations(tables, word)
         if len(rows_of(tables, "associations", kind=_PARADIGM, significant=True)):
             text = "PARADIGM's pathways have {}, some perhaps only through one member gene."
@@ -177,35 +177,44 @@ def _of_associations(tables: Tables, word: str) -> Iterator[Sentence]:
     """A gene's own activity comes first, as it was not picked from many; then supported ones."""
     found = rows_of(tables, "associations", significant=True)
     own = found[(found["gene"] == found["activity"]) & (found["kind"] == _REGULATOR)]
-    for row in own.head(_MOST_SENTENCES).itertuples():
-        yield say(
-            Standing.BELIEVED if row.supported else Standing.UNCERTAIN,
-            "associations",
-            "{}'s own activity is {} {}, by {:.1f} standard deviations{}.",
-            page_link(row.activity),
-            row.direction,
-            _where(row.variable, row.type, word),
-            abs(row.effect),
-            "" if row.supported else ", but may only repeat its mRNA",
+    for is_supported, rows in own.groupby("supported"):
+        changes = named(
+            Markup("{} is {} {}").format(
+                page_link(row.activity),
+                row.direction,
+                _where(row.variable, row.type, word).replace(f"with {row.activity} ", "when ", 1),
+            )
+            for row in rows.itertuples()
         )
+        caution = "" if is_supported else ", but may only repeat its mRNA"
+        standing = Standing.BELIEVED if is_supported else Standing.UNCERTAIN
+        text = "A gene's own activity differs with its lesions{}: {}."
+        yield say(standing, "associations", text, caution, changes)
     believed = found[found["supported"] & (found["kind"] != _PARADIGM)]
     groups = list(believed.groupby("variable", sort=False))
     for variable, rows in groups[:_MOST_SENTENCES]:
         clearest = named(
-            Markup("{} ({})").format(
+            Markup("{} is {}").format(
                 page_link(row.activity, "gene" if row.kind == _REGULATOR else "pathway"),
                 row.direction,
             )
             for row in rows.head(_MOST_NAMED).itertuples()
         )
-        chosen = {"variable": variable, "significant": True, "supported": True}
+        chosen: dict[str, str | bool] = {
+            "variable": variable,
+            "by_paradigm": False,
+            "significant": True,
+            "supported": True,
+        }
         yield say(
             Standing.BELIEVED,
             "associations",
-            "Activities differ {}, most clearly {}: {} in all.",
+            "Activities have {} {}: {}.",
+            count_link(tables, "associations", "supported association", **chosen),
             _where(variable, rows["type"].iloc[0], word),
-            clearest,
-            count_link(tables, "associations", **chosen),
+            clearest
+            + ", and more"
+            * (len(rows_of(tables, "associations", **chosen)) > len(rows[:_MOST_NAMED])),
         )
     if rest := [name for name, _ in groups[_MOST_SENTENCES:]]:
         yield say(Standing.BELIEVED, "associations", "Activities also differ with {}.", named(rest))

@@ -12,6 +12,8 @@ from pertinfer.report.findings import Findings, Perturbations
 from pertinfer.report.words import Sentence, Standing, Tables, count_link, say, stacked
 from pertinfer.screen import Result
 
+_LEAST_STRENGTH, _TOO_FAINT = 0.5, "no call: likely, but too faint in this cell"
+_SAME_PHENOTYPE = "has a guide with the same phenotype"
 _UNDETECTED = "may carry an undetected guide"
 _RESEMBLES = "has another guide, but resembles this target"
 _CONTRADICTED = "has this guide, but not its effect"
@@ -32,7 +34,7 @@ def cell_tables(findings: Findings) -> dict[str, pd.DataFrame]:
     order = findings.samples.astype(str).get_indexer(table["sample"])
     tables = {"cells": table.iloc[np.argsort(order, kind="stable")]}
     if findings.nempi and findings.nempi.validated:
-        tables["doubts"] = _doubts(findings.nempi, table.dropna(subset="gene"))
+        tables["doubts"] = _doubts(findings.nempi, table.dropna(subset="gene"), findings.screen)
     return tables
 
 
@@ -42,7 +44,9 @@ def _cells(guides: pd.DataFrame, screen: Result | None) -> pd.DataFrame:
     if screen:
         cells = screen.cells.astype({"sample": str})
         shows = cells["gene"].map(screen.targets["share_responding"]) > 0
-        state = np.where(cells["probability"] > CALL, "responded", "no clear response")
+        # Where most cells respond and the effect is faint, any cell gets a high probability.
+        likely = np.where(cells["strength"] >= _LEAST_STRENGTH, "responded", _TOO_FAINT)
+        state = np.where(cells["probability"] > CALL, likely, "no clear response")
         scored.append(
             cells.assign(
                 state=np.where(shows, state, "no call: no cell of this target stands out"),
@@ -59,13 +63,20 @@ def _cells(guides: pd.DataFrame, screen: Result | None) -> pd.DataFrame:
     return stacked([*scored, rest])
 
 
-def _doubts(nempi: Perturbations, cells: pd.DataFrame) -> pd.DataFrame:
+def _doubts(nempi: Perturbations, cells: pd.DataFrame, screen: Result | None) -> pd.DataFrame:
     parts = {_RESEMBLES: nempi.suspects, _CONTRADICTED: nempi.contradicted}
     table = stacked([rows.assign(finding=finding) for finding, rows in parts.items()])
     table = table.astype({"sample": str})
     own = cells[cells["sample"].isin(table["sample"])].astype({"gene": object})
     table["carries"] = table["sample"].map(own.groupby("sample")["gene"].agg(tuple))
     table.loc[table["carries"].isna(), "finding"] = _UNDETECTED
+    if screen:
+        groups = screen.targets["group"][screen.targets["group"].fillna("") != ""].to_dict()
+        for row in table[
+            (table["finding"] == _RESEMBLES) & table["gene"].isin(groups)
+        ].itertuples():
+            if groups[row.gene] in map(groups.get, row.carries):
+                table.loc[row.Index, "finding"] = _SAME_PHENOTYPE
     return table
 
 

@@ -10,7 +10,7 @@ from pertinfer import activity, nempi, paradigm, screen
 from pertinfer.activity import Result as ActivityResult
 from pertinfer.data.annotations import Annotations
 from pertinfer.data.cohort import Cohort
-from pertinfer.data.labels import combine_labels
+from pertinfer.data.labels import MUTATION, OTHER_MUTATION, combine_labels
 from pertinfer.data.pathway import Pathway
 from pertinfer.data.types import COPY_NUMBER, LESIONS
 from pertinfer.errors import InputError, examples
@@ -96,6 +96,12 @@ class Findings:
         """Every cell of a screen; the tumours of a cohort, without its normal tissues."""
         names = self.cohort.samples.index
         return names if self.is_screen else names[~self.cohort.is_control]
+
+    def are_mutations(self, genes: Iterable[str]) -> bool:
+        """Whether these genes have no labels of another source."""
+        labels = self.cohort.labels
+        sources = labels["source"][labels["gene"].isin(genes)]
+        return len(sources) > 0 and bool(sources.isin([MUTATION, OTHER_MUTATION]).all())
 
     @property
     def genes(self) -> list[str]:

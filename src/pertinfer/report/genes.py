@@ -36,16 +36,18 @@ _TRUST = {
 }
 _NOT_VALIDATED = "The calls for {genes} were not cross-validated, so their worth is not known."
 _EFFECTS = {
-    "yes": (Standing.BELIEVED, "Effects on expression show for {}."),
-    "no": (Standing.UNKNOWN, "No effect was found for {}."),
-    UNTESTED: (Standing.UNKNOWN, "Effects could not be tested for {}."),
+    "yes": (Standing.BELIEVED, "Effects on expression show for {}{}."),
+    "no": (Standing.UNKNOWN, "No effect was found for {}{}."),
+    UNTESTED: (Standing.UNKNOWN, "Effects could not be tested for {}{}."),
 }
 
 
-def nempi_tables(nempi: Perturbations) -> dict[str, pd.DataFrame]:
+def nempi_tables(nempi: Perturbations, beside_screen: bool) -> dict[str, pd.DataFrame]:
     table = nempi.accuracy.rename_axis("gene").reset_index()
     for name in table.columns.intersection(["p_value", "effects_p_value"]):
         table[name] = table[name].clip(_LEAST_P_VALUE)
+    if beside_screen:  # whose own test of effects, unlike this, leaves out the target's transcript
+        table = table.drop(columns=["has_effects", "effects_p_value"], errors="ignore")
     if not nempi.held_fixed:
         table = table.loc[:, ~table.columns.str.startswith("confounders_")]
     table = table.sort_values(
@@ -55,7 +57,11 @@ def nempi_tables(nempi: Perturbations) -> dict[str, pd.DataFrame]:
 
 
 def shift_source(name: str, records: Mapping[str, Mapping[str, Any]]) -> str:
-    return "activities" if records.get(f"shift/{name}", {}).get("method") == REGULONS else name
+    return (
+        "activities"
+        if records.get(f"shift/{name}", {}).get("method") == REGULONS
+        else f"the collection {name}"
+    )
 
 
 def shift_tables(findings: Findings) -> dict[str, pd.DataFrame]:
@@ -92,12 +98,15 @@ def nempi_sentences(findings: Findings) -> Iterator[Sentence]:
             yield say(standing, "trust", text, genes=gene_links(genes), **words)
     # A folder of format 1 has no such tests, and a screen's own tests come first.
     if "effects_p_value" in accuracy and not findings.screen:
-        effects = accuracy["has_effects"]
+        effects, kind = (
+            accuracy["has_effects"],
+            "mutations of " * findings.are_mutations(accuracy.index),
+        )
         if nempi.validated:  # of a gene too rare to validate, finding no effect is no finding
             effects = effects[(effects != "no") | (accuracy["trust"] != UNTESTED)]
         for answer, (standing, text) in _EFFECTS.items():
             if len(genes := effects.index[effects == answer]):
-                yield say(standing, "trust", text, gene_links(genes))
+                yield say(standing, "trust", text, kind, gene_links(genes))
 
 
 def shift_sentences(tables: Tables) -> Iterator[Sentence]:

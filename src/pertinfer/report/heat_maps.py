@@ -62,7 +62,7 @@ def heat_maps(findings: Findings, tables: Tables) -> dict[str, Any]:
     if nempi := findings.nempi:
         genes = tables["trust"]["gene"][:_MOST_ROWS]
         table = clustered(nempi.out_of_fold.loc[genes].fillna(0))
-        add("calls", table, table.index, 1)
+        add("calls", table.loc[genes], genes, 1)
     if findings.activity:
         table = activity_map(findings.activity)
         is_pathway = table.index.get_level_values("kind") == ROW_NAMES[FOOTPRINTS]
@@ -86,7 +86,10 @@ def _tracks(findings: Findings, tables: Tables, samples: pd.Index) -> list[dict[
         for kind, unknown in (("label", NOT_ASSAYED), ("mutation", NOT_SEQUENCED)):
             if kind in calls:
                 words = words.mask(~calls["has_lesion"] & (calls[kind] == unknown), unknown)
-        for gene in calls["gene"][calls["has_lesion"]].value_counts().index[:_MOST_GENES]:
+        genes = calls["gene"][calls["has_lesion"]].value_counts().index[:_MOST_GENES]
+        for gene in (
+            pd.Index(tables["trust"]["gene"]).intersection(genes) if findings.nempi else genes
+        ):
             own = words.set_axis(calls["sample"])[(calls["gene"] == gene).to_numpy()]
             tracks.append({"name": gene, "isLesion": True, **coded(own.reindex(samples))})
     return tracks

@@ -110,7 +110,10 @@ def _words(findings: Findings) -> dict[str, Any]:
         "one": unit[:-1],
         "One": unit[:-1].capitalize(),
         "Gene": "Target" if is_screen else "Gene",
-        "lesion": "guide" if is_screen else "lesion",
+        "labels": "guides" if is_screen else "mutations or given labels",
+        "labelled": "those with its guide"
+        if is_screen
+        else "those with a mutation or a given label, and not with another lesion alone",
         "others": "controls" if is_screen else "others",
         "saw": "did not see" if nempi and nempi.validated else "saw",
         "beyond": "the confounders alone" if nempi and nempi.held_fixed else "chance",

@@ -154,7 +154,7 @@ def pathway_sentences(findings: Findings, tables: Tables) -> Iterator[Sentence]:
     unit, total = findings.cohort.unit[:-1], count_link(tables, "pathways", "pathway")
     for collection, found in findings.paradigm.items():
         if not found.is_tested:
-            text = "The pathways of {} are ranked, but were not tested."
+            text = "The pathways of the collection “{}” are ranked, but were not tested."
             yield say(Standing.UNKNOWN, "pathways", text, collection)
     if "changed" in tables["pathways"]:
         chosen = {"measured": True, "is_changed": True}

@@ -35,7 +35,13 @@ def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
         "has_effects", ascending=False, kind="stable"
     )
     is_clear, change = targets["knock_down_p_value"] < KNOCK_DOWN_LEVEL, targets["knock_down"]
-    states = {"not measured": change.isna(), "unchanged": ~is_clear, "falls": change < 0}
+    is_double = targets.index.str.strip("+").str.contains("+", regex=False) & change.isna()
+    states = {
+        "a double": is_double,
+        "not measured": change.isna(),
+        "unchanged": ~is_clear,
+        "falls": change < 0,
+    }
     departs = result.doubles["verdict"].astype(str).str.match("less|more|unlike")
     return {
         "targets": targets.assign(
@@ -142,8 +148,13 @@ def _of_targets(tables: Tables, found: Standing) -> Iterator[Sentence]:
             found, "targets", text, count("", has_effects=True), count(), gene_links(acting["gene"])
         )
     if len(acting) < len(tables["targets"]):
-        text = "No other gene is clearly changed by {}."
-        yield say(Standing.UNKNOWN, "targets", text, count(has_effects=False))
+        text, idle = (
+            "No other gene is clearly changed by {}: {}.",
+            rows_of(tables, "targets", has_effects=False),
+        )
+        yield say(
+            Standing.UNKNOWN, "targets", text, count(has_effects=False), gene_links(idle["gene"])
+        )
     sizes = acting["group"][acting["group"].fillna("") != ""].value_counts()
     for group in sizes.index[sizes > 1][:_MOST_GROUPS]:
         members = gene_links(acting["gene"][acting["group"] == group])

@@ -29,7 +29,7 @@ def report_tables(findings: Findings, patients: pd.DataFrame) -> dict[str, pd.Da
     if findings.screen:
         tables |= screen_tables(findings.screen)
     if findings.nempi:
-        tables |= nempi_tables(findings.nempi)
+        tables |= nempi_tables(findings.nempi, findings.screen is not None)
     if findings.shift:
         tables |= shift_tables(findings)
     if findings.baselines is not None:

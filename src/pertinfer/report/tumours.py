@@ -42,6 +42,7 @@ def calls_table(patients: pd.DataFrame) -> pd.DataFrame:
     if "probability" not in table:
         return table
     is_high = table["probability"] > CALL
+    is_label = np.array([not {"mutated", "labelled"}.isdisjoint(found) for found in lesions], bool)
     calls = {
         "no call: the gene could not be tested": table["trust"] == UNTESTED,
         "no call: the gene cannot be recognised": table["trust"] == "none",
@@ -49,7 +50,8 @@ def calls_table(patients: pd.DataFrame) -> pd.DataFrame:
         CONTRADICTED: table["label_contradicted"],
         UNEXPLAINED: table["perturbed_without_lesion"],
         "looks perturbed, has a lesion": is_high & table["has_lesion"],
-        "no call: as high as its like": is_high,
+        "no call: as high as is usual for its batch or tissue": is_high,
+        "no call: NEMπ did not learn this kind of lesion": table["has_lesion"] & ~is_label,
     }
     table["call"] = np.select(list(calls.values()), list(calls), "does not look perturbed")
     return table
@@ -65,9 +67,10 @@ def samples_table(findings: Findings, tables: Tables) -> pd.DataFrame:
         table["lesions"] = _genes_by_sample(calls[calls["has_lesion"]])
         if "call" in calls:
             table["unexplained"] = _genes_by_sample(calls[calls["call"] == UNEXPLAINED])
-    if "changes" in tables:
-        counts = tables["changes"]["sample"].value_counts()
-        table["changed_pathways"] = counts.reindex(table.index, fill_value=0)
+    for method, rows in tables["changes"].groupby("method") if "changes" in tables else ():
+        table[f"changed_by_{method}"] = (
+            rows["sample"].value_counts().reindex(table.index, fill_value=0)
+        )
     if findings.activity:
         table = table.join(extreme_names(findings.activity))
     groups = findings.groups.rename(index=str).add_prefix("group:")

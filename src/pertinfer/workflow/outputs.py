@@ -57,6 +57,10 @@ class Outputs:
         self.planned = planned
         self._write(known)
 
+    def reports(self) -> list[Path]:
+        """Those that this run wrote."""
+        return sorted(one.path for one in self.planned if one.path.name == "report.html")
+
     def remember(self) -> None:
         """At the end of a run, however far it came."""
         written = {

@@ -33,7 +33,7 @@ shared:
   knock_down: &knock_down
     heading: Own transcript
     empty: not measured
-    meaning: the log2 fold change of the target's own mRNA, where −1 is halved.
+    meaning: the log2 fold change of the target's own mRNA, where −1 is halved. A double has none of its own.
   share_responding: &share_responding
     heading: Share responding
     style: share
@@ -85,7 +85,7 @@ cells:
   sample: *sample
   gene: {<<: *target, empty: none}
   guide: {heading: Guide, filter: true, typed: true, empty: not named}
-  state: {heading: Verdict, filter: true, style: word, meaning: "a cell responded if its probability is above 0.5. Any other may have escaped its guide, or have too few counts to tell."}
+  state: {heading: Verdict, filter: true, style: word, meaning: "a cell responded if its probability is above 0.5, and its own strength at least 0.5. Any other may have escaped its guide, or have too few counts to tell."}
   probability: {heading: Responded, style: share, empty: not scored, meaning: "the probability of a response, from a signature that did not see this cell. The verdict says why a cell is not scored."}
   strength: {<<: *strength, empty: not scored}
 
@@ -120,7 +120,7 @@ regulation:
 
 trust:
   gene: {<<: *gene, heading: "{Gene}"}
-  labelled: {heading: Labelled, meaning: "the number of {unit} with its {lesion}."}
+  labelled: {heading: Labelled, meaning: "the number of {unit} that it learned from: {labelled}."}
   has_effects: {heading: Effects, style: word, filter: true, meaning: "whether the expression of those differs from that of the {others} (p < {effects}). With few of them, “no” says little."}
   effects_p_value: {heading: p-value of effects, style: p, empty: untested}
   trust: *trust
@@ -160,19 +160,20 @@ samples:
   sample: *sample
   lesions: {heading: Known lesions, link: feature, filter: true, empty: none known}
   unexplained: {heading: "Looks perturbed, no known lesion", link: feature, filter: true, empty: none}
-  changed_pathways: {heading: Changed pathways}
+  changed_by_footprint: {heading: Changed footprints}
+  changed_by_PARADIGM: {heading: Changed pathways of PARADIGM}
   raised: {heading: Most raised, link: feature, empty: none clearly, meaning: "with “most lowered”, up to {extremes} supported activities with p < {extreme}."}
   lowered: {heading: Most lowered, link: feature, empty: none clearly}
 
 shifts:
   gene: *gene
-  source: {heading: "On", filter: true, meaning: "“activities” takes a gene's own regulon, or the regulators below it in the signalling network; any other is a collection of pathways."}
+  source: {heading: "On", filter: true, meaning: "“activities” takes a gene's own regulon, or the regulators below it in the signalling network; a collection takes the gene's neighbours in its pathways."}
   call: {heading: Call, style: word, filter: true}
   reason: {heading: Why no call}
   m_separation: {heading: m-separation, empty: not scored, meaning: "how far the mutants' shifts lie from the wild types', as a t statistic. Negative is a loss."}
   q_value: {<<: *q_value, empty: not scored}
   background_p: {heading: Background p, style: p, empty: not scored, meaning: how often unrelated genes separate the mutants as well.}
-  by_regulators: {heading: By regulators, empty: not scored, meaning: "with “by targets”, the same statistic for either side alone."}
+  by_regulators: {heading: By regulators, empty: not scored, meaning: "with “by targets”, the same statistic for either side alone. A side without measured genes is not scored."}
   by_targets: {heading: By targets, empty: not scored}
   mutants: {heading: Mutants}
   wild_types: {heading: Wild types}
@@ -206,6 +207,7 @@ associations:
   lower_95: {heading: 95% from}
   upper_95: {heading: 95% to}
   q_value: *q_value
+  by_paradigm: {heading: By PARADIGM, filter: true, hidden: true}
   significant: {heading: Significant, filter: true, meaning: "q < {associated}."}
   supported:
     <<: *supported
@@ -248,15 +250,23 @@ changes:
   method: {heading: Method, filter: true, meaning: "a footprint is judged by the genes that respond to the pathway, and PARADIGM by the pathway's own members."}
   direction: {<<: *direction, meaning: "for PARADIGM, the sign of the mean activity of all parts, inhibitors included."}
   q_value: *q_value
-  raising: {heading: Genes that raise it, link: feature, filter: true, typed: true, empty: none stands out, meaning: "with “genes that lower it”, the {behind} that weigh most in this {one}: for PARADIGM, the members with the largest IPAs."}
-  lowering: {heading: Genes that lower it, link: feature, filter: true, typed: true, empty: none stands out}
-  measured: {<<: *measured, hidden: true}
+  raising:
+    heading: Evidence for up
+    link: feature
+    filter: true
+    typed: true
+    empty: none stands out
+    meaning: >-
+      with “evidence for down”, the {behind} genes that weigh most in this {one}. For PARADIGM they are the members with the largest IPAs. For a footprint
+      they are responses, not causes: a gene that the pathway represses is evidence for up when it is low.
+  lowering: {heading: Evidence for down, link: feature, filter: true, typed: true, empty: none stands out}
+  measured: {<<: *measured, meaning: "at least half of a PARADIGM pathway's genes have expression data. A footprint uses only measured genes."}
 
 members:
   pathway: *pathway
   gene: {<<: *gene, typed: true}
-  raises: {heading: "Raises it in {unit}", meaning: "with “lowers it”, in how many of the {unit} with this pathway changed the gene is among the {behind} that weigh most."}
-  lowers: {heading: "Lowers it in {unit}"}
+  raises: {heading: "Evidence for up, in {unit}", meaning: "with “evidence for down”, in how many of the {unit} with this pathway changed the gene is among the {behind} that weigh most."}
+  lowers: {heading: "Evidence for down, in {unit}"}
 
 edges:
   source: {heading: Upstream, link: feature, filter: true}

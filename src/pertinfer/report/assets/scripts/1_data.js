@@ -2,8 +2,6 @@
 // Names reach the page only as text nodes.
 "use strict";
 
-const LEAST_BARCODE = 8; // characters of a name that may be found inside a longer one
-
 // `tables` by name. Each column has its sorted distinct `values`, and per row the place of its
 // value in `codes`. A value may be a list of names. `pathways` tells their names from genes'.
 let data;
@@ -39,15 +37,26 @@ function barcodeKey(name) {
   return plain.match(/TCGA.{6}/)?.[0] ?? plain;
 }
 
-// The names that a reader means: the same one if there is such, or else all that hold the text.
-function namesMeant(text, names, areSamples) {
+const keyFunction = (areSamples) => (areSamples ? barcodeKey : (name) => name.toUpperCase().trim());
+
+// The names that are the same as the text. A sample's may lack parts at its end, such as -01A.
+function namesSame(text, names, areSamples) {
   if (names.includes(text)) return [text];
-  const keyOf = areSamples ? barcodeKey : (name) => name.toUpperCase().trim();
-  const [key, keys] = [keyOf(text), names.map(keyOf)];
-  const same = names.filter((_, at) => keys[at] === key);
-  if (same.length || !key) return same;
-  const isWithin = (other) => areSamples && other.length >= LEAST_BARCODE && key.includes(other);
-  return names.filter((_, at) => keys[at].includes(key) || isWithin(keys[at]));
+  const keyOf = keyFunction(areSamples);
+  const ends = areSamples ? [...text.matchAll(/[^\p{L}\p{N}]/gu)].map(({ index }) => index) : [];
+  const keys = names.map(keyOf);
+  for (const end of [text.length, ...ends.reverse()]) {
+    const key = keyOf(text.slice(0, end));
+    if (key && keys.includes(key)) return names.filter((_, at) => keys[at] === key);
+  }
+  return [];
+}
+
+// The names that a reader means: the same ones if there are any, or else all that hold the text.
+function namesMeant(text, names, areSamples) {
+  const [same, keyOf] = [namesSame(text, names, areSamples), keyFunction(areSamples)];
+  const key = keyOf(text);
+  return same.length || !key ? same : names.filter((name) => keyOf(name).includes(key));
 }
 
 function namesIn(column) {

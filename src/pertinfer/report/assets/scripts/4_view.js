@@ -2,7 +2,7 @@
 
 const MOST_IN_MENU = 30; // with more choices, a filter is typed
 const MOST_SUGGESTED = 3000;
-const MOST_PRINTED = 100;
+const MOST_PRINTED = 50;
 const LONG_TEXT = 24; // characters; longer text wraps
 
 class View {

@@ -19,18 +19,20 @@ function namesWithPages() {
 }
 
 const meant = (kind, text) => namesMeant(text, namesWithPages().get(kind), kind === "sample");
+const same = (kind, text) => namesSame(text, namesWithPages().get(kind), kind === "sample");
 
-// The pathways that have any of these names in a column of their table.
-function pathwaysWith(table, key, names) {
-  const [pathways, column] = ["pathway", key].map((wanted) => data.tables[table]?.find((one) => one.key === wanted));
+// A table's values of `result`, in the rows that have any of these names as their `key`.
+function lookUp(table, result, key, names) {
+  const [results, column] = [result, key].map((wanted) => data.tables[table]?.find((one) => one.key === wanted));
   const rows = column ? [...column.codes.keys()].filter(holding(column, names)) : [];
-  return rows.map((row) => valueAt(pathways, row));
+  return rows.map((row) => valueAt(results, row));
 }
 
 function listFound(text) {
   const found = Object.fromEntries([...namesWithPages().keys()].map((kind) => [kind, meant(kind, text)]));
-  found.pathway = [...new Set([...pathwaysWith("pathways", "id", [text]), ...found.pathway])];
-  found.holding = pathwaysWith("members", "gene", found.gene.length === 1 ? found.gene : []);
+  found.pathway = [...new Set([...lookUp("pathways", "pathway", "id", [text]), ...found.pathway])];
+  found.aimed = lookUp("guides", "gene", "guide", [text]);
+  found.holding = lookUp("members", "pathway", "gene", found.gene.length === 1 ? found.gene : []);
   for (const list of page.querySelectorAll("[data-found]")) {
     const names = found[list.dataset.found];
     const items = names.slice(0, MOST_FOUND).map((name) => element("li", {}, linkTo(name, list.dataset.found)));
@@ -43,7 +45,7 @@ function listFound(text) {
 
 // A name that is not exactly one sample, gene or pathway is searched for.
 function openPage(kind, text) {
-  const names = namesWithPages().has(kind) ? meant(kind, text) : [];
+  const names = namesWithPages().has(kind) ? same(kind, text) : [];
   const [shownKind, name] = names.length === 1 ? [kind, names[0]] : ["find", text];
   page.replaceChildren(document.getElementById(`${shownKind}-page`).content.cloneNode(true));
   page.querySelector(".name").textContent = name;
@@ -77,7 +79,7 @@ function followAddress() {
 function find(event) {
   event.preventDefault();
   const text = event.target.elements.text.value.trim();
-  const [samples, ...others] = [...namesWithPages().keys()].map((kind) => meant(kind, text));
+  const [samples, ...others] = [...namesWithPages().keys()].map((kind) => same(kind, text));
   const isSample = samples.length === 1 && !others.flat().length;
   if (text) location.hash = isSample ? pathOf("sample", samples[0]) : pathOf("find", text);
 }
@@ -101,6 +103,11 @@ unpack(document.querySelector("#data").dataset.packed).then((found) => {
   followAddress();
   document.body.ariaBusy = false;
 });
+// The contents keep the overview's filters.
+for (const link of document.querySelectorAll("nav a")) {
+  const path = link.hash;
+  link.onclick = () => (link.hash = path + (page.hidden ? location.hash.replace(/^[^?]*/, "") : ""));
+}
 for (const button of document.querySelectorAll("figure button")) {
   button.onclick = () => (button.ariaPressed = button.ariaPressed !== "true");
 }
