@@ -7,7 +7,7 @@ The method was developed on seeds below 100.
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,12 +26,12 @@ from pertinfer.io.data_sets import read_data_set
 from pertinfer.io.pathways import read_pathways
 from pertinfer.paradigm.evidence import Evidence, discretise
 from pertinfer.paradigm.reading import Collection
-from pertinfer.paradigm.shifts.analysis import analyse_shifts, score_genes
+from pertinfer.paradigm.shifts.analysis import ShiftTables, score_genes
 from pertinfer.paradigm.shifts.fitting import by_regulons
 from pertinfer.paradigm.shifts.neighbourhood import find_neighbourhood, merge_pathways
-from pertinfer.paradigm.shifts.published import expression_variance
+from pertinfer.paradigm.shifts.published import PublishedShifts, expression_variance
 from pertinfer.paradigm.significance import LEVEL
-from pertinfer.preprocess.confounders import shared_confounders
+from pertinfer.preprocess.confounders import Confounders, shared_confounders
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import LEAST_DRAWS, EvidenceSettings, ShiftSettings
 from pertinfer.studies.planted_shifts import scorable_genes, score_planted
@@ -48,6 +48,19 @@ NETWORKS = {
     "simulated pathways": (workflow_folder() / "resources/simulated_pathways", 24, 3, 1),
     "shift_example": (DATA / "pathways/superpathway/shift_example_pathway.tab", 25, 4, 2),
 }
+
+
+def analyse_shifts(
+    pathways: Sequence[Pathway],
+    evidence: Evidence,
+    labels: pd.DataFrame,
+    settings: ShiftSettings,
+    threads: int = 1,
+    confounders: Confounders | None = None,
+) -> ShiftTables:
+    """The published method, on evidence that is at hand."""
+    method = PublishedShifts(pathways, evidence, settings.params, threads)
+    return score_genes(method, labels, settings, confounders)
 
 
 def power() -> None:

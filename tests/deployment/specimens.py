@@ -2,11 +2,13 @@
 
 import gzip
 
+import pandas as pd
+
 from pertinfer.io.labels import read_labels
 from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.gene_sets import read_gmt
 from pertinfer.io.pathways.params import read_params
-from pertinfer.io.screens.guide_files import read_guides
+from pertinfer.io.screens import guide_files
 from pertinfer.io.symbols import GeneNamer
 from pertinfer.io.tables.matrix import read_matrix
 from pertinfer.io.tumours.calls import read_calls
@@ -40,7 +42,7 @@ _TEXTS = {
         "TP53\tMissense_Mutation\tTCGA-A1-A0SB-01A\tmuse;mutect2\nRB1\tSilent\tS2\tmuse\n",
     ),
     "guides.csv": (
-        read_guides,
+        lambda path: guide_files.read_calls(path, pd.Index(["AAAC-1", "AAAG-2"]), []).cells,
         "cell BC,guide identity,good coverage,number of cells\n"
         "AAAC-1,ATF6_only_pMJ145,TRUE,1\nAAAG-2,3x_neg_ctrl_pMJ144-1,FALSE,2\n",
     ),

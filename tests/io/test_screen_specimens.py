@@ -7,9 +7,9 @@ from scipy.sparse import coo_matrix
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
 from pertinfer.io.frames import cohort_from_anndata
-from pertinfer.io.screens.guide_files import read_guides
-from pertinfer.io.screens.guides import guide_labels
+from pertinfer.io.screens.guide_files import read_calls
 from pertinfer.preprocess.stages import Stages
+from tests.io.guides import guide_labels
 from tests.io.screens import market, read, save, targets, write_10x
 
 
@@ -34,7 +34,8 @@ def test_cell_ranger_features_and_barcodes(formats, tmp_path):
 
 
 def test_cell_ranger_guide_calls(formats):
-    guides = read_guides(formats / "cellranger/protospacer_calls_per_cell.head.csv")
+    path = formats / "cellranger/protospacer_calls_per_cell.head.csv"
+    guides = read_calls(path, pd.read_csv(path, index_col=0).index, []).cells
     labels = targets(guide_labels(guides["guide"], ()))
     assert len(labels) == 15
     assert set(labels.values()) == {"control", "RAB1A"}

@@ -13,7 +13,8 @@ from pertinfer.errors import InputError
 from pertinfer.io.frames import cohort_from_anndata
 from pertinfer.io.results.h5ad import read_cohort, write_cohort
 from pertinfer.io.screens import cell_matrices
-from pertinfer.io.screens.guides import guide_labels, perturbation_labels
+from pertinfer.io.screens.guides import perturbation_labels
+from tests.io.guides import guide_labels
 from tests.io.screens import CELLS, COUNTS, GENES, IDS, read, save, targets, write_10x
 
 GUIDES = ["TP53-1", "TP53-2", "MYC_sg1", "Non_Target-1"]

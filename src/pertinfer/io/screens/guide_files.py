@@ -146,11 +146,6 @@ def _joined(cells: pd.Index, guides: pd.Index) -> pd.Series:
     return pd.Series(calls, dtype=object)
 
 
-def read_guides(source: Source) -> pd.DataFrame:
-    """By barcode, `guide`: the guides of a table that can be trusted."""
-    return _of_table(table_of(source, known=(*_CELL_NAMES, *GUIDE_NAMES)), pd.Index([])).cells
-
-
 def _of_table(table: Table, cells: pd.Index) -> Calls:
     # R and pandas write row names under no heading.
     unnamed = table.find(*_CELL_NAMES) is None and not table.columns[0]

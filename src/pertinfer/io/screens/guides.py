@@ -107,10 +107,6 @@ def labels_of(rows: pd.DataFrame, source: str) -> pd.DataFrame:
     return make_labels(rows["sample"], rows["gene"], source)
 
 
-def guide_labels(guides: pd.Series, genes: Collection[str]) -> pd.DataFrame:
-    return labels_of(guide_rows(guides, genes, {}), "guide")
-
-
 def perturbation_labels(names: pd.Series, genes: Collection[str]) -> pd.DataFrame:
     return labels_of(perturbation_rows(names, genes, {}), "label")
 

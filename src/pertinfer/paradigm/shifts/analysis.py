@@ -1,7 +1,6 @@
 """From evidence and labels to calls of loss or gain of function."""
 
 import logging
-from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -11,15 +10,12 @@ from numpy.typing import NDArray
 from pertinfer.data.genotypes import MUTANT, UNKNOWN, genotypes_of
 from pertinfer.data.mutations import mutation_spectrum
 from pertinfer.data.p_genes import PGene, gene_of
-from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError, examples
-from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.shifts.calls import make_calls
 from pertinfer.paradigm.shifts.comparison import Comparison, cases_of, held_fixed
 from pertinfer.paradigm.shifts.neighbourhood import (
     UnscorableError,
 )
-from pertinfer.paradigm.shifts.published import PublishedShifts
 from pertinfer.paradigm.shifts.result import LAYOUT, ShiftTables
 from pertinfer.paradigm.shifts.separation import Floats
 from pertinfer.preprocess.confounders import Confounders, with_burden
@@ -57,19 +53,6 @@ class Method(Protocol[Neighbours]):
 
     def own_expression(self, gene: str) -> Floats:
         """Per sample; NaN where it is not measured."""
-
-
-def analyse_shifts(
-    pathways: Sequence[Pathway],
-    evidence: Evidence,
-    labels: pd.DataFrame,
-    settings: ShiftSettings,
-    threads: int = 1,
-    confounders: Confounders | None = None,
-) -> ShiftTables:
-    """The published method, on evidence that is at hand."""
-    method = PublishedShifts(pathways, evidence, settings.params, threads)
-    return score_genes(method, labels, settings, confounders)
 
 
 def score_genes(
