@@ -133,7 +133,7 @@ def test_pages_of_pathways_and_samples_hold_all_their_changes(visit, results):
     find(page, "simguard")
     expect(page.locator("[data-found=holding] a").first).to_be_visible()
     find(page, pathway)
-    page.locator("[data-found=pathway] a").click()
+    page.locator("[data-found=pathway] a").first.click()
     found, expected = saved(page, "changes"), table[table["pathway"] == pathway]
     pairs = set(zip(expected["sample"], expected["direction"], strict=True))
     assert set(zip(found["Sample"], found["Direction"], strict=True)) == pairs

@@ -16,7 +16,7 @@ from pertinfer.fingerprint import cache_folder
 
 WHOLE_FONT, _SMALL_FONT = "DejaVu Sans", "DejaVu Sans, common characters"
 _FILES = {400: "DejaVuSans.ttf", 700: "DejaVuSans-Bold.ttf"}  # by weight
-_CHARACTERS = "".join(map(chr, range(32, 127))) + "×−–…±≤≥ΓΩπσφ"
+_CHARACTERS = "".join(map(chr, range(32, 127))) + "×−–…±≤≥†ΓΩπσφ"
 
 
 def font_families() -> list[str]:
@@ -31,7 +31,7 @@ def font_families() -> list[str]:
 @cache
 def _registered_copy() -> str:
     for weight, name in _FILES.items():
-        copy = cache_folder() / "fonts" / matplotlib.__version__ / name
+        copy = cache_folder() / "fonts" / f"{matplotlib.__version__}-{len(_CHARACTERS)}" / name
         if not copy.exists():
             _write_copy(Path(matplotlib.get_data_path(), "fonts/ttf", name), copy)
         entry = FontEntry(fname=str(copy), name=_SMALL_FONT, weight=weight, size="scalable")
