@@ -11,6 +11,7 @@ dependencies:
   - jsonschema >=4.20
   - llvmlite >=0.44
   - lxml >=5
+  - markupsafe >=2.1.5
   - matplotlib-base >=3.9
   - networkx >=3.3
   - numba >=0.61

@@ -28,7 +28,7 @@ outputs = Outputs(RESULTS)
 
 # Snakemake writes this path into shell commands as it is, spaces and all.
 sys.executable = shlex.quote(sys.executable)
-os.environ["PERTINFER_JOB"] = "1"  # for the scripts; see pertinfer/__init__.py
+os.environ.update(PERTINFER_JOB="1")  # for the scripts; see pertinfer/__init__.py
 
 if workflow.is_main_process:
     with exit_on_user_error():

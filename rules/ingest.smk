@@ -41,14 +41,6 @@ rule simulate_screen:
         "../scripts/simulate_screen.py"
 
 
-def memory_to_ingest(wildcards, input, attempt):
-    """A screen's .h5ad or Zarr is never in memory as a whole."""
-    stored = set(datasets.files_read_in_blocks(wildcards.dataset))
-    others = [path for path in input if path not in stored]
-    in_blocks = min(30 * megabytes(stored), 1000) + 0.1 * megabytes(stored)
-    return memory(30, base=1000 + in_blocks)(wildcards, others, attempt)
-
-
 rule ingest:
     input:
         lambda wildcards: datasets.input_files(wildcards.dataset),

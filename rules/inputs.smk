@@ -96,3 +96,34 @@ def comparison_of(wildcards):
     is_asked = datasets.section(wildcards.dataset, "baselines")
     chosen = rules.compare_methods if is_asked else rules.compare_briefly
     return list(outputs_of(chosen, wildcards).values())
+
+
+def memory_to_ingest(wildcards, input, attempt):
+    """A screen's .h5ad or Zarr is never in memory as a whole."""
+    stored = set(datasets.files_read_in_blocks(wildcards.dataset))
+    others = [path for path in input if path not in stored]
+    in_blocks = min(30 * megabytes(stored), 1000) + 0.1 * megabytes(stored)
+    return memory(30, base=1000 + in_blocks)(wildcards, others, attempt)
+
+
+def of_each_shard(output):
+    def files(wildcards):
+        count = datasets.screen_shards(wildcards.dataset)
+        shards = [f"{number + 1}_of_{count}" for number in range(count)]
+        return expand(output, dataset=wildcards.dataset, shard=shards)
+
+    return files
+
+
+def shards_to_join(wildcards):
+    """None if one job does it all."""
+    if datasets.screen_shards(wildcards.dataset) == 1:
+        return {}
+    plan = rules.plan_screen.output.plan.format(dataset=wildcards.dataset)
+    return {"plan": plan, "shards": of_each_shard(rules.score_screen.output.scored)(wildcards)}
+
+
+def groups_shown(wildcards):
+    """The clinical columns that the config names for the data set."""
+    compared = datasets.settings(wildcards.dataset, "associations")["associate"]
+    return [*compared, *adjusted_sources(wildcards).get("adjust_for", ())]

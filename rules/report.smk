@@ -6,12 +6,6 @@ from importlib.resources import files
 PAGE_ASSETS = sorted(Path(files("pertinfer"), "report/assets").rglob("*.*"))
 
 
-def groups_shown(wildcards):
-    """The clinical columns that the config names for the data set."""
-    compared = datasets.settings(wildcards.dataset, "associations")["associate"]
-    return [*compared, *adjusted_sources(wildcards).get("adjust_for", ())]
-
-
 rule write_report:
     input:
         cohort=rules.ingest.output.cohort,

@@ -8,23 +8,6 @@ wildcard_constraints:
     shard=r"\d+_of_\d+",
 
 
-def of_each_shard(output):
-    def files(wildcards):
-        count = datasets.screen_shards(wildcards.dataset)
-        shards = [f"{number + 1}_of_{count}" for number in range(count)]
-        return expand(output, dataset=wildcards.dataset, shard=shards)
-
-    return files
-
-
-def shards_to_join(wildcards):
-    """None if one job does it all."""
-    if datasets.screen_shards(wildcards.dataset) == 1:
-        return {}
-    plan = rules.plan_screen.output.plan.format(dataset=wildcards.dataset)
-    return {"plan": plan, "shards": of_each_shard(rules.score_screen.output.scored)(wildcards)}
-
-
 rule plan_screen:
     input:
         unpack(prior_files),

@@ -2,10 +2,12 @@ import json
 
 import pandas as pd
 import pytest
+from lxml import html
 
 from pertinfer.studies.simulate_screen import DOUBLE, IDLE_GUIDE
 from pertinfer.studies.simulate_tumours import DRIVERS
 from tests.manual import RELEASED, run_examples
+from tests.report.reading import table_of
 from tests.workflow.running import run_workflow
 
 pytestmark = pytest.mark.full
@@ -69,7 +71,8 @@ def test_the_full_comparison_and_its_log_odds_wait_to_be_asked_for(folder):
     for results in (folder / "results").glob("simulated_*"):
         assert [path.name for path in (results / "baselines").iterdir()] == ["brief.tsv"]
         assert not (results / "stages/log_odds.h5ad").exists()
-        assert "Shrinkage LDA" in (results / "report.html").read_text("utf-8")
+        page = html.fromstring((results / "report.html").read_text("utf-8"))
+        assert "Shrinkage LDA" in table_of(page, "baselines")["method"].tolist()
     plan = run_workflow(folder, "baselines", "--dry-run")
     assert "rule compare_methods:" in plan
     assert "rule write_report:" not in plan
