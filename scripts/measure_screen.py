@@ -3,5 +3,5 @@ from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
 with job(snakemake.log[0]):
-    shard, out = Shard(*map(int, snakemake.wildcards.shard.split("_of_"))), snakemake.output
+    shard, out = Shard.named(snakemake.wildcards.shard), snakemake.output
     measure_shard(stages_of(snakemake), snakemake.input.plan, shard, out.measured, out.teachers)

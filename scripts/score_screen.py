@@ -3,6 +3,6 @@ from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
 with job(snakemake.log[0]):
-    shard, files = Shard(*map(int, snakemake.wildcards.shard.split("_of_"))), snakemake.input
+    shard, files = Shard.named(snakemake.wildcards.shard), snakemake.input
     out = snakemake.output.scored
     score_shard(stages_of(snakemake), files.plan, shard, files.measured, files.teachers, out)

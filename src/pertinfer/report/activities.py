@@ -12,7 +12,14 @@ from pertinfer.data.p_genes import gene_of
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.plots.activities import ASSOCIATION_LEVEL, with_support
 from pertinfer.report.findings import Findings
-from pertinfer.report.pathways import changed_activities, footprint_name, pathway_names
+from pertinfer.report.pathways import (
+    FOOTPRINT,
+    PARADIGM,
+    activity_names,
+    changed_activities,
+    footprint_name,
+    pathway_names,
+)
 from pertinfer.report.words import (
     Sentence,
     Standing,
@@ -27,8 +34,8 @@ from pertinfer.report.words import (
 
 MOST_EXTREMES, EXTREME_LEVEL = 3, 0.05  # named per sample and direction, below this p-value
 _MOST_SENTENCES, _MOST_NAMED = 3, 3
-_REGULATOR, _FOOTPRINT, _PARADIGM = ROW_NAMES[REGULATORS], "footprint", "PARADIGM"
-_KINDS = {_REGULATOR: _REGULATOR, ROW_NAMES[FOOTPRINTS]: _FOOTPRINT}
+_REGULATOR = ROW_NAMES[REGULATORS]
+_KINDS = {_REGULATOR: _REGULATOR, ROW_NAMES[FOOTPRINTS]: FOOTPRINT}
 
 
 def activity_tables(findings: Findings) -> dict[str, pd.DataFrame]:
@@ -48,9 +55,8 @@ def activity_tables(findings: Findings) -> dict[str, pd.DataFrame]:
 
 
 def _with_page_names(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    kinds = table["kind"].map(_KINDS)
-    names = table[column].mask(kinds == _FOOTPRINT, table[column].map(footprint_name))
-    return table.assign(kind=kinds, **{column: names})
+    names = activity_names(table[column], table["kind"])
+    return table.assign(kind=table["kind"].map(_KINDS), **{column: names})
 
 
 def _associations(findings: Findings) -> pd.DataFrame | None:
@@ -61,7 +67,7 @@ def _associations(findings: Findings) -> pd.DataFrame | None:
     for collection, names in pathway_names(findings).items():
         found = findings.paradigm[collection]
         if found.associations is not None and len(found.associations):
-            rows = found.associations.reset_index().assign(kind=_PARADIGM)
+            rows = found.associations.reset_index().assign(kind=PARADIGM)
             measured = ~rows["activity"].map(found.ranking["poorly_measured"]).astype(bool)
             parts.append(rows.assign(activity=rows["activity"].map(names), supported=measured))
     if not parts:
@@ -69,7 +75,7 @@ def _associations(findings: Findings) -> pd.DataFrame | None:
     table = stacked(parts).sort_values(["q_value", "p_value"], kind="stable", ignore_index=True)
     return table.assign(
         gene=table["variable"].str.split().str[0].where(table["type"] == "lesion"),
-        by_paradigm=table["kind"] == _PARADIGM,
+        by_paradigm=table["kind"] == PARADIGM,
         significant=table["q_value"] < ASSOCIATION_LEVEL,
         direction=np.where(table["effect"] > 0, "higher", "lower"),
     )
@@ -154,10 +160,10 @@ def activity_sentences(findings: Findings, tables: Tables) -> Iterator[Sentence]
             "mutated" if findings.are_mutations(tables["associations"]["variable"]) else "perturbed"
         )
         yield from _of_associations(tables, word)
-        if len(rows_of(tables, "associations", kind=_PARADIGM, significant=True)):
+        if len(rows_of(tables, "associations", kind=PARADIGM, significant=True)):
             text = "PARADIGM's pathways have {}, some perhaps only through one member gene."
             count = count_link(
-                tables, "associations", "association", kind=_PARADIGM, significant=True
+                tables, "associations", "association", kind=PARADIGM, significant=True
             )
             yield say(Standing.UNCERTAIN, "associations", text, count)
     for query, text in (
@@ -190,7 +196,7 @@ def _of_associations(tables: Tables, word: str) -> Iterator[Sentence]:
         standing = Standing.BELIEVED if is_supported else Standing.UNCERTAIN
         text = "A gene's own activity differs with its lesions{}: {}."
         yield say(standing, "associations", text, caution, changes)
-    believed = found[found["supported"] & (found["kind"] != _PARADIGM)]
+    believed = found[found["supported"] & ~found["by_paradigm"]]
     groups = list(believed.groupby("variable", sort=False))
     for variable, rows in groups[:_MOST_SENTENCES]:
         clearest = named(
@@ -212,9 +218,7 @@ def _of_associations(tables: Tables, word: str) -> Iterator[Sentence]:
             "Activities have {} {}: {}.",
             count_link(tables, "associations", "supported association", **chosen),
             _where(variable, rows["type"].iloc[0], word),
-            clearest
-            + ", and more"
-            * (len(rows_of(tables, "associations", **chosen)) > len(rows[:_MOST_NAMED])),
+            clearest + ", and more" if len(rows) > _MOST_NAMED else clearest,
         )
     if rest := [name for name, _ in groups[_MOST_SENTENCES:]]:
         yield say(Standing.BELIEVED, "associations", "Activities also differ with {}.", named(rest))

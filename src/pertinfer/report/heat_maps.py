@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.activity.associations import MOST_GROUPS
-from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.plots.activities import activity_map
 from pertinfer.plots.heat_maps import clustered, ipa_table
 from pertinfer.preprocess.confounders import named_column
 from pertinfer.report.embedding import coded
 from pertinfer.report.findings import Findings
 from pertinfer.report.observed import NOT_ASSAYED, NOT_SEQUENCED
-from pertinfer.report.pathways import footprint_name, pathway_names
+from pertinfer.report.pathways import activity_names, pathway_names
 from pertinfer.report.words import Tables
 
 # A report is passed around, so it holds no other clinical columns unless they are named.
@@ -65,9 +64,8 @@ def heat_maps(findings: Findings, tables: Tables) -> dict[str, Any]:
         add("calls", table.loc[genes], genes, 1)
     if findings.activity:
         table = activity_map(findings.activity)
-        is_pathway = table.index.get_level_values("kind") == ROW_NAMES[FOOTPRINTS]
-        names = table.index.get_level_values("activity")
-        names = names.where(~is_pathway, names.map(footprint_name))
+        rows = table.index.to_frame(index=False)
+        names = activity_names(rows["activity"], rows["kind"]).tolist()
         add("activities", table.set_axis(names), names)
     for collection, titles in pathway_names(findings).items():
         table = ipa_table(findings.paradigm[collection].ipa)

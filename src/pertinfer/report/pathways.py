@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer import activity
-from pertinfer.activity.model import FOOTPRINTS, as_read_by
+from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES, as_read_by
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.report.behind import behind_changes, weightiest
 from pertinfer.report.findings import Activities, Findings
@@ -21,11 +21,16 @@ from pertinfer.report.words import (
     stacked,
 )
 
-_PARADIGM = "PARADIGM"
+PARADIGM, FOOTPRINT = "PARADIGM", "footprint"  # the methods, as the page names them
 
 
 def footprint_name(name: str) -> str:
     return f"{name} (footprint)"
+
+
+def activity_names(names: pd.Series, kinds: pd.Series) -> pd.Series:
+    """What the pages of regulators and footprints are called. `kinds` are as in the results."""
+    return names.mask(kinds == ROW_NAMES[FOOTPRINTS], names.map(footprint_name))
 
 
 def pathway_names(findings: Findings) -> dict[str, pd.Series]:
@@ -86,7 +91,7 @@ def _paradigm_changes(found: Activities, ranking: pd.DataFrame) -> pd.DataFrame:
     behind = behind_changes(found.pathways, found.by_sample, found.ipa)
     rows = found.by_sample.loc[behind.index, ["direction", "q_value"]].join(behind)
     rows = rows.reset_index(names=["name", "sample"]).astype({"sample": str})
-    return rows.join(ranking[["pathway", "measured"]], on="name").assign(method=_PARADIGM)
+    return rows.join(ranking[["pathway", "measured"]], on="name").assign(method=PARADIGM)
 
 
 def _with_counts(ranking: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
@@ -125,9 +130,7 @@ def _footprint_changes(result: activity.Result) -> pd.DataFrame:
         parts = pd.DataFrame(own * factors.weights[edges, None], genes[targets], rows.index)
         behind.append(weightiest(parts))
     table = table.join(pd.concat(behind))
-    return table.assign(
-        pathway=table["name"].map(footprint_name), method="footprint", measured=True
-    )
+    return table.assign(pathway=table["name"].map(footprint_name), method=FOOTPRINT, measured=True)
 
 
 def _footprint_members(result: activity.Result) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from pertinfer import screen
 from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.plots.screens import strongest_first
-from pertinfer.report.pathways import footprint_name
+from pertinfer.report.pathways import activity_names
 from pertinfer.report.words import (
     Sentence,
     Standing,
@@ -74,9 +74,8 @@ def _changed_activities(activities: pd.DataFrame, targets: pd.Index) -> pd.DataF
     if activities.empty:
         return activities
     rows = _clearest_first(activities[activities["q_value"] < ACTIVITY_LEVEL], "activity", targets)
-    is_pathway = rows["kind"] == ROW_NAMES[FOOTPRINTS]
     return rows.assign(
-        name=rows["name"].mask(is_pathway, rows["name"].map(footprint_name)),
+        name=activity_names(rows["name"], rows["kind"]),
         direction=np.where(rows["activity"] > 0, "up", "down"),
         specific=rows["specific_p_value"] < ACTIVITY_LEVEL,
     )

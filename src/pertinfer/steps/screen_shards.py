@@ -26,6 +26,11 @@ class Shard(NamedTuple):
     number: int  # from 1
     shards: int
 
+    @classmethod
+    def named(cls, name: str) -> "Shard":
+        """From the workflow's name for it, such as `2_of_5`."""
+        return cls(*map(int, name.split("_of_")))
+
     def of(self, plan: Plan | InputError) -> list[pd.DataFrame]:
         pieces = plan.pieces if isinstance(plan, Plan) else []
         start, stop = (len(pieces) * end // self.shards for end in (self.number - 1, self.number))
