@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 
-from pertinfer.data.cohort import Cohort, Note
+from pertinfer.data.cohort import Cohort
 from pertinfer.data.labels import make_labels
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
 from pertinfer.io.results import h5ad
 

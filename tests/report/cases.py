@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pertinfer.data.cohort import LABEL_COLUMNS, Cohort, Note
+from pertinfer.data.cohort import LABEL_COLUMNS, Cohort
+from pertinfer.data.notes import Note
 from pertinfer.data.pathway import Interaction, assemble_pathway
 from pertinfer.report.findings import Activities, Findings, Perturbations, Shifts
 

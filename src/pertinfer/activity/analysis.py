@@ -8,7 +8,7 @@ from pertinfer.activity.associations import associate
 from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES, fit_model
 from pertinfer.activity.reading import copies_of, read_as_tumours
 from pertinfer.activity.result import ACTIVITY, Result
-from pertinfer.data.cohort import Note
+from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.types import FOLD_CHANGE
 from pertinfer.errors import examples

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from pertinfer.data.cohort import Note
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 
 _BARCODE = re.compile(
@@ -109,7 +109,7 @@ def columns_by_sample(
     rule = "further aliquots of a sample (the barcode that sorts first is kept)"
     return chosen, [
         Note(data, "matched", patients, "patient barcodes, taken as their tumours"),
-        Note(data, "dropped", len(further), f"{rule}: {examples(sorted(further))}"),
+        Note(data, "dropped", len(further), f"{rule}: {examples(sorted(further))}", "samples"),
     ]
 
 
@@ -122,8 +122,20 @@ def match_samples(
     if len(strangers) == len(distinct):
         raise no_shared_samples(path, strangers, cohort)
     return [
-        Note(data, "matched", len(distinct) - len(strangers), f"of {len(cohort):,} samples"),
-        Note(data, "dropped", len(strangers), f"samples not in the cohort: {examples(strangers)}"),
+        Note(
+            data,
+            "matched",
+            len(distinct) - len(strangers),
+            f"of {len(cohort):,} samples",
+            "samples",
+        ),
+        Note(
+            data,
+            "dropped",
+            len(strangers),
+            f"samples not in the cohort: {examples(strangers)}",
+            "samples",
+        ),
     ]
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,21 +9,13 @@ from numpy.typing import NDArray
 
 from pertinfer.data.disk_rows import CellMatrix
 from pertinfer.data.mutations import Panel, no_mutations
+from pertinfer.data.notes import Note
 from pertinfer.data.types import EXPRESSION, Assay, CopyNumberKind, Scale
 
 # The two entries of a label table's `gene` column that are not genes.
 CONTROL = "control"
 NOTHING_FOUND = "none"
 LABEL_COLUMNS = ["sample", "gene", "weight", "source"]
-
-
-class Note(NamedTuple):
-    """A line of the intake summary: what was read, matched, merged or dropped."""
-
-    data: str
-    action: str
-    number: int
-    detail: str
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Inputs, Source, is_zarr
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.screens.cell_matrices import is_cell_matrix, read_cell_matrix
 from pertinfer.io.screens.guides import perturbation_labels

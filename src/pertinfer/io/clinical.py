@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Inputs, Source
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import decimal_mark, header_key, is_number
 from pertinfer.io.tables.matrix import check_unique
@@ -85,7 +85,7 @@ def join_table(
     return joined, [
         *notes,
         *merge_notes,
-        Note(data, "matched", matched, f"of {len(samples):,} samples"),
+        Note(data, "matched", matched, f"of {len(samples):,} samples", "samples"),
         Note(data, "dropped", unused, "rows of other samples, or of further aliquots"),
     ]
 

@@ -5,14 +5,14 @@ from dataclasses import fields, replace
 import numpy as np
 import pandas as pd
 
-from pertinfer.data.cohort import CONTROL, Cohort, Note
+from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.inputs import InMemory, Inputs
 from pertinfer.data.labels import label_rows
+from pertinfer.data.notes import Note, warn_of_losses
 from pertinfer.data.types import FURTHER_TYPES
 from pertinfer.errors import InputError, examples
 from pertinfer.io.annotations import is_annotated, with_technical
 from pertinfer.io.clinical import sample_table
-from pertinfer.io.intake import warn_of_losses
 from pertinfer.io.orientation import with_samples_in_columns, without_summary_rows
 from pertinfer.io.reading import Reading
 from pertinfer.io.screens.reading import read_screen
@@ -75,7 +75,7 @@ def read_log_odds(inputs: Inputs, reading: Reading) -> tuple[pd.DataFrame, Cohor
     log_odds = in_subset_columns(log_odds, inputs, "log odds", notes, None)
     names = list(map(str, log_odds.columns.tolist()))
     detail = f"samples by {len(log_odds):,} E-genes from {source.name}"
-    notes.append(Note("log odds", "read", len(names), detail))
+    notes.append(Note("log odds", "read", len(names), detail, "samples"))
     labels = all_labels(inputs, names, reading.namer, notes)
     samples = with_technical(sample_table(inputs, pd.Index(names), notes), inputs, by_name=False)
     empty = np.empty((len(names), 0))

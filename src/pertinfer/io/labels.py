@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import CONTROL, LABEL_COLUMNS, NOTHING_FOUND, Note
+from pertinfer.data.cohort import CONTROL, LABEL_COLUMNS, NOTHING_FOUND
 from pertinfer.data.inputs import InMemory, Source
 from pertinfer.data.labels import DEFAULT_SOURCE, NOT_GENES, Label, label_rows
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.screens.guides import perturbation_labels
 from pertinfer.io.symbols import GeneNamer
@@ -53,7 +54,7 @@ def read_labels(
     rows = _as_meant(rows, set(genes), wild_type, notes)
     if not rows:
         raise InputError(f"{source} has no labels. Add a row per sample and perturbed gene.")
-    notes.append(Note("labels", "read", len(rows), f"labels from {source.name}"))
+    notes.append(Note("labels", "read", len(rows), f"labels from {source.name}", "labels"))
     joined = barcodes.join_names({row[0] for row in rows}, samples)
     matched = [name for given, found in joined.items() for name in found or [given]]
     notes += barcodes.match_samples(matched, samples, source, "labels")
@@ -147,7 +148,7 @@ def _of_table(table: Table, notes: list[Note]) -> list[Label]:
     is_melted = 0 in states.values()
     if negative := sum(states[row[-1]] == 0 for row in rows):
         detail = f"labels whose column {table.columns[positions[-1] or 0]!r} says wild type or 0"
-        notes.append(Note("labels", "dropped", negative, detail))
+        notes.append(Note("labels", "dropped", negative, detail, "labels"))
     return [
         (
             sample,

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Source
+from pertinfer.data.notes import Note
 from pertinfer.errors import examples
 from pertinfer.io.spellings import genes_are_columns
 from pertinfer.io.symbols import ENSEMBL_ID, SUMMARY_ROW, mostly

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Source
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.spellings import without_dates, without_ids
 from pertinfer.io.tables.sources import table_of

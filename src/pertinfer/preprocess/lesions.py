@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pertinfer.data.cohort import NOTHING_FOUND, Cohort, Note
+from pertinfer.data.cohort import NOTHING_FOUND, Cohort
 from pertinfer.data.labels import MUTATION, combine_labels, make_labels
+from pertinfer.data.notes import Note, warn_of_losses
 from pertinfer.data.p_genes import PGene
 from pertinfer.data.types import DATA_TYPES, LESIONS
 from pertinfer.errors import InputError
-from pertinfer.io.intake import warn_of_losses
 from pertinfer.io.results.observed import cut_to_genes
 from pertinfer.preprocess.discretise import centred_measurement
 
@@ -57,9 +57,11 @@ def with_lesion_labels(
         rows, columns = np.nonzero(hit & eligible)
         labels = make_labels(found.columns[columns], found.index[rows], source)
         parts.append(labels.assign(weight=LESIONS[source].weight))
-        notes.append(Note("labels", "kept", len(labels), f"lesions shown by {source}"))
+        notes.append(Note("labels", "kept", len(labels), f"lesions shown by {source}", "labels"))
         if left := int(hit.sum()) - len(labels):
-            notes.append(Note("labels", "dropped", left, f"{source} lesions: tumour not sequenced"))
+            notes.append(
+                Note("labels", "dropped", left, f"{source} lesions: tumour not sequenced", "labels")
+            )
         if not labelled.any():
             measured = found.columns[found.notna().any() & tumours]
             parts.append(make_labels(measured, NOTHING_FOUND, source))

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from pertinfer.data.cohort import Cohort, Note
+from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import Inputs
+from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import renamed
 from pertinfer.data.scratch import has_values
 from pertinfer.data.types import FOLD_CHANGE, Scale

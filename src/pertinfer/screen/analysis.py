@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pertinfer.data.cohort import CONTROL, Cohort, Note
+from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.guides import guide_table
+from pertinfer.data.notes import Note
 from pertinfer.errors import examples
 from pertinfer.io.results.observed import cut_to_genes
 from pertinfer.io.results.record import Run
@@ -128,6 +129,7 @@ def _notes(
             "dropped",
             targeted - design.members["cell"].nunique(),
             "cells of rare targets or combinations",
+            "samples",
         ),
         Note("screen", "dropped", len(rare), f"targets with too few cells: {examples(rare)}"),
         Note("screen", "dropped", len(acting), f"control guides with effects: {examples(acting)}"),

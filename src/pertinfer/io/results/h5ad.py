@@ -15,9 +15,10 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from pertinfer.data import disk_rows, scratch
-from pertinfer.data.cohort import Cohort, Note
+from pertinfer.data.cohort import Cohort
 from pertinfer.data.disk_rows import CellMatrix, DiskRows, FileArray, in_blocks
 from pertinfer.data.mutations import Panel, no_mutations
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
 from pertinfer.io.results.files import whole_file
 from pertinfer.progress import with_progress

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pertinfer.data.cohort import Cohort, Note
+from pertinfer.data.cohort import Cohort
 from pertinfer.data.labels import NOT_GENES, label_table
+from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, EXPRESSION
 from pertinfer.io.results.folder import tables

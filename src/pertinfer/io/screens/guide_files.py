@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.sparse import coo_matrix, csr_matrix, vstack
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Source
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io import annotations
 from pertinfer.io.screens.calling import MIN_UMIS, call_guides

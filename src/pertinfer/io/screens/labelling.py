@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pertinfer.data.cohort import CONTROL, NOTHING_FOUND, Note
+from pertinfer.data.cohort import CONTROL, NOTHING_FOUND
 from pertinfer.data.guides import GUIDE_COLUMNS, shares_target
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.labels import NOT_GENES, Label, label_rows, label_table
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io import annotations
 from pertinfer.io.labels import read_labels, with_current_genes

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pertinfer.data.cohort import CONTROL, Cohort, Note
+from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.disk_rows import DiskRows
 from pertinfer.data.inputs import Inputs, Source
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io import annotations
 from pertinfer.io.clinical import join_table
@@ -41,7 +42,9 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
         inputs, notes, lambda found: find_layer(found, inputs, reading.fitted_scale), files
     )
     data = _of_plain_matrix(origin, reading.threads) if data is None else data
-    notes.insert(0, Note("expression", "read", data.n_obs, f"cells by {data.n_vars:,} features"))
+    notes.insert(
+        0, Note("expression", "read", data.n_obs, f"cells by {data.n_vars:,} features", "samples")
+    )
     advice = "Give the filtered matrix, without empty droplets, or one experiment at a time."
     _check_limit(origin, data.n_obs, MOST_CELLS, "cells", advice)
     obs, calls = _cell_table(data, inputs, notes)
@@ -57,7 +60,9 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
         obs = obs.assign(guide=calls.cells["guide"])
     obs = with_batch(obs, labels, inputs, notes)
     chosen = annotations.in_subset(obs, inputs.subset or {}, origin)
-    notes.append(Note("expression", "dropped", int((~chosen).sum()), "cells outside the subset"))
+    notes.append(
+        Note("expression", "dropped", int((~chosen).sum()), "cells outside the subset", "samples")
+    )
 
     merging = merging_of(names[is_gene], reading.namer, origin, notes)
     (matrix, scale, sums), genes = (
@@ -75,7 +80,7 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
         guides = guides[guides["sample"].isin(obs.index)].reset_index(drop=True)
         notes.append(Note("guides", "kept", guides["guide"].nunique(), "guides"))
     notes += _label_notes(labels, len(obs))
-    notes.append(Note("cohort", "kept", len(obs), f"cells by {len(genes):,} genes"))
+    notes.append(Note("cohort", "kept", len(obs), f"cells by {len(genes):,} genes", "samples"))
     notes = [note for note in notes if note.number or note.action == "read"]
     simulated = annotations.is_simulated(data)
     return Cohort(

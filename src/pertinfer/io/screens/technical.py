@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.data.cohort import CONTROL, Note
+from pertinfer.data.cohort import CONTROL
 from pertinfer.data.inputs import Inputs
+from pertinfer.data.notes import Note
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
 from pertinfer.io import annotations
@@ -62,7 +63,7 @@ def with_depth(
     if not usable.any():
         raise InputError(f"{inputs.matrix}: no cell has a depth above zero. Check the depths.")
     detail = f"cells without a depth above zero: {examples(obs.index[~usable])}"
-    notes.append(Note("expression", "dropped", int((~usable).sum()), detail))
+    notes.append(Note("expression", "dropped", int((~usable).sum()), detail, "samples"))
     return obs.assign(depth=depth), usable
 
 

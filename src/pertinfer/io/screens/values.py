@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from pertinfer.data.cohort import Note
 from pertinfer.data.disk_rows import CellMatrix, stack_rows
 from pertinfer.data.inputs import Inputs, Source
+from pertinfer.data.notes import Note
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
 from pertinfer.io.scales import settle_scale

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pertinfer.data.cohort import Note
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import header_key, is_number
 from pertinfer.io.tables.table import MISSING

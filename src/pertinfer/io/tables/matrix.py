@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
-from pertinfer.data.cohort import Note
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.columns import NAME_COLUMNS, is_corner, is_text, left_out, roles_of
 from pertinfer.io.tables.layout import header_key, is_number

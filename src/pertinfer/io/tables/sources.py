@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
 
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import InMemory, Source
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
 from pertinfer.io.tables.columns import is_text, left_out, roles_of
 from pertinfer.io.tables.layout import header_key

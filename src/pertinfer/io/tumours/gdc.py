@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import Note
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import is_number
 from pertinfer.io.tables.table import open_table
@@ -146,8 +146,14 @@ def read_expression_folder(folder: Path, sheet: SampleSheet) -> tuple[pd.DataFra
     releases = Counter(entry.release for entry in sheet.values() if entry.release)
     return _side_by_side(chosen), [
         *(Note("expression", "used", n, f"files of the GDC's {r}") for r, n in releases.items()),
-        Note("expression", "dropped", len(paths) - len(listed), "files not in the sample sheet"),
-        Note("expression", "dropped", len(listed) - len(chosen), rule),
+        Note(
+            "expression",
+            "dropped",
+            len(paths) - len(listed),
+            "files not in the sample sheet",
+            "samples",
+        ),
+        Note("expression", "dropped", len(listed) - len(chosen), rule, "samples"),
     ]
 
 

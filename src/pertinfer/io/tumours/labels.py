@@ -6,10 +6,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import CONTROL, Note
+from pertinfer.data.cohort import CONTROL
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.labels import Label, label_rows, label_table
 from pertinfer.data.mutations import Panel, no_mutations
+from pertinfer.data.notes import Note
 from pertinfer.io.labels import read_labels
 from pertinfer.io.symbols import GeneNamer
 from pertinfer.io.tumours import gdc

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Inputs, Source
+from pertinfer.data.notes import Note
 from pertinfer.data.types import DATA_TYPES, CopyNumberKind, Scale, in_words
 from pertinfer.errors import InputError, examples
 from pertinfer.io.orientation import summary_rows, with_samples_in_columns, without_summary_rows
@@ -125,7 +125,7 @@ class MatrixReader:
     def oriented(self, frame: pd.DataFrame, path: Source, data: str) -> pd.DataFrame:
         frame = with_samples_in_columns(frame, path, data, self.notes, self.given_names)
         detail = f"samples by {len(frame):,} rows from {path.name}"
-        self.notes.append(Note(data, "read", frame.shape[1], detail))
+        self.notes.append(Note(data, "read", frame.shape[1], detail, "samples"))
         if self.discrete:
             _check_discrete(frame, path)
         return frame
@@ -218,7 +218,9 @@ class MatrixReader:
         return frame
 
     def _note_dropped(self, data: str, names: pd.Index | list[str], what: str) -> None:
-        self.notes.append(Note(data, "dropped", len(names), f"{what}: {examples(names)}"))
+        self.notes.append(
+            Note(data, "dropped", len(names), f"{what}: {examples(names)}", "samples")
+        )
 
 
 def _check_discrete(frame: pd.DataFrame, path: Source) -> None:

@@ -9,10 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import NOTHING_FOUND, Note
+from pertinfer.data.cohort import NOTHING_FOUND
 from pertinfer.data.inputs import Source
 from pertinfer.data.labels import MUTATION, make_labels
 from pertinfer.data.mutations import MUTATION_COLUMNS, NON_CODING, SILENT, protein_changes
+from pertinfer.data.notes import Note
 from pertinfer.data.types import MutationRule
 from pertinfer.errors import InputError, examples
 from pertinfer.io.symbols import GeneNamer
@@ -30,7 +31,13 @@ def mutation_labels(
     """A label per gene that `least` callers find mutated, or `none`; and the mutations behind."""
     least = max(least, PAPER_CALLERS) if rule == "paper" else least
     notes = [
-        Note(_DATA, "read", len(rows), f"calls in {len(sequenced):,} samples from {path.name}")
+        Note(
+            _DATA,
+            "read",
+            len(rows),
+            f"calls in {len(sequenced):,} samples from {path.name}",
+            "calls",
+        )
         for path, rows, sequenced in sources
     ]
     origin = ", ".join(str(source.path) for source in sources)
@@ -124,7 +131,13 @@ def _sequenced(
     )
     return enough, [
         Note(_DATA, "merged", pooled, "further aliquots of a sample, whose calls are pooled"),
-        Note(_DATA, "dropped", len(seen) - len(enough), f"samples in fewer than {needed} files"),
+        Note(
+            _DATA,
+            "dropped",
+            len(seen) - len(enough),
+            f"samples in fewer than {needed} files",
+            "samples",
+        ),
     ]
 
 
@@ -140,7 +153,7 @@ def _counting(
             reason += f": {examples(calls[shown][chosen].value_counts().index, 6)}"
         kept = calls[~chosen]
         lost = calls["call"].nunique() - kept["call"].nunique()
-        notes.append(Note(_DATA, "dropped", lost, reason))
+        notes.append(Note(_DATA, "dropped", lost, reason, "calls"))
         return kept
 
     calls = drop(calls["gene"].isin(_NO_GENE), "calls outside genes")

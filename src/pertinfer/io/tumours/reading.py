@@ -9,9 +9,10 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import Cohort, Note
+from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory, Inputs, Source
 from pertinfer.data.labels import label_rows
+from pertinfer.data.notes import Note
 from pertinfer.data.types import DATA_TYPES, FOLD_CHANGE, Assay, Scale, in_words
 from pertinfer.io import annotations
 from pertinfer.io.clinical import sample_table
@@ -75,7 +76,9 @@ def read_tumours(inputs: Inputs, name: str, reading: Reading | None = None) -> C
         rows = _measured_rows(reader, data_type, source)
         measurements[data_type] = reader.measurement(data_type, rows, source)
         del rows
-    notes.append(Note("cohort", "kept", len(samples), f"samples by {len(expression):,} genes"))
+    notes.append(
+        Note("cohort", "kept", len(samples), f"samples by {len(expression):,} genes", "samples")
+    )
     cohort = Cohort(
         name=name,
         assay="bulk",

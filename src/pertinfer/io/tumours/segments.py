@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Inputs, Source
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.symbols import GENE_COLUMNS, first_symbol
 from pertinfer.io.tables.sources import table_of

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import Note
 from pertinfer.data.inputs import Inputs
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
 from pertinfer.io.annotations import in_subset
 from pertinfer.io.clinical import sample_table
@@ -27,7 +27,9 @@ def chosen_samples(
             "Give a table that has them, as --samples or --clinical."
         )
     chosen = in_subset(table, inputs.subset, inputs.matrix)
-    notes.append(Note(data, "dropped", int((~chosen).sum()), "samples outside the subset"))
+    notes.append(
+        Note(data, "dropped", int((~chosen).sum()), "samples outside the subset", "samples")
+    )
     return chosen
 
 
