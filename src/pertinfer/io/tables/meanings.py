@@ -1,0 +1,90 @@
+"""The one reader of columns with a meaning, such as a sign, an event, a status or a group.
+
+Each cell is understood, or is a known word for a missing value, or stops the run.
+"""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pertinfer.errors import InputError, examples
+from pertinfer.io.tables.layout import is_number
+from pertinfer.io.tables.vocabularies import NO_VALUE, NUMBER, UNKNOWN, Meaning, key_of
+
+MOST_CODES = 6  # a column with no more different numbers than this holds codes of groups
+
+
+def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd.Series:
+    """What each cell means, or NaN where it is missing. Messages give the Series' name."""
+    codes, distinct = pd.factorize(cells)
+    texts = [as_text(cell) for cell in distinct]
+    keys = list(map(key_of, texts))
+    sizes = np.bincount(codes[codes >= 0], minlength=len(keys))
+    readings = [[read(key) for key in keys] for read in meaning.codings]
+
+    def unread(values: list[Any]) -> list[int]:
+        return [at for at, value in enumerate(values) if value is None and keys[at] not in NO_VALUE]
+
+    # Of codings that leave equally many cells unread, the one that takes fewest for missing.
+    values = min(readings, key=lambda found: (sizes[unread(found)].sum(), found.count(None)))
+    if wrong := unread(values):
+        rows = cells.index[np.isin(codes, wrong)]
+        place = f", as for {examples(rows, 1)}" if rows.dtype.kind not in "iu" else ""
+        raise InputError(
+            f"{f'{origin}: the' if origin else 'The'} column {cells.name!r} has "
+            f"{examples((texts[at][:60] for at in wrong), 6)} ({len(rows):,} of {len(cells):,} "
+            f"cells{place}), which cannot be read as {meaning.name}. {meaning.remedy}, or NA where "
+            "it is not known."
+        )
+    known = pd.Series([np.nan if value is None else value for value in (*values, None)])
+    return pd.Series(known.to_numpy()[codes], cells.index, name=cells.name)
+
+
+def groups_of(cells: pd.Series) -> pd.Series:
+    """Each cell's group as text, or NaN where it is not known.
+
+    Spellings that differ only in case, spaces or underscores are one group, under the commonest.
+    """
+    codes, distinct = pd.factorize(cells)
+    texts = [as_text(cell).strip() for cell in distinct]
+    sizes: Counter[str] = Counter()
+    for text, size in zip(texts, np.bincount(codes[codes >= 0]), strict=True):
+        sizes[text] += size
+    commonest_last = sorted(sorted(sizes, reverse=True), key=sizes.__getitem__)
+    spelling = {_group_key(text): text for text in commonest_last}
+    names = [np.nan if key_of(text) in UNKNOWN else spelling[_group_key(text)] for text in texts]
+    return pd.Series(np.array([*names, np.nan], object)[codes], cells.index, object, cells.name)
+
+
+def variable_of(cells: pd.Series, origin: object = None) -> pd.Series:
+    """Floats if the column holds numbers, or else its groups.
+
+    A word among many different numbers is refused. Among a few it is one more code, as `3a` is.
+    """
+    if cells.dtype.kind in "iuf":
+        return cells.astype(float)
+    sizes = groups_of(cells).value_counts()
+    sizes = sizes[[key_of(text) not in NO_VALUE for text in sizes.index]]
+    numbers = sizes[[is_plain_number(text) for text in sizes.index]]
+    is_measured = len(numbers) > MOST_CODES and 2 * numbers.sum() > sizes.sum()
+    if is_measured or 0 < len(numbers) == len(sizes):
+        return read_column(cells, NUMBER, origin).astype(float)
+    return groups_of(cells)
+
+
+def is_plain_number(text: str) -> bool:
+    """Whether text is a number, and no code such as 007."""
+    return is_number(key_of(text)) and not (text[0] == "0" and text[1:2].isdigit())
+
+
+def as_text(cell: object) -> str:
+    """A value as a file would hold it, so that 1 and 1.0 are one."""
+    is_whole = isinstance(cell, float | np.floating) and float(cell).is_integer()
+    return str(int(cell)) if is_whole else str(cell)  # type: ignore[call-overload]
+
+
+def _group_key(text: str) -> str:
+    """Signs stay, since `ER+` is not `ER-`."""
+    return " ".join(text.replace("_", " ").casefold().split())
