@@ -34,7 +34,7 @@ def test_a_matrix_of_labels_is_read_in_either_orientation(write, text):
         ("sample,X,Y\na,1,2\n", "'a' and 'Y': 2 is not 0 or 1"),
         ("sample,gene\n", "no labels"),
         ("sample,gene\n,X\n", "has no sample"),
-        ("sample,gene,weight\na,X,-1\n", "sample 'a', gene 'X': the weight is '-1'"),
+        ("sample,gene,weight\na,X,-1\n", "'weight' has '-1' .* as for 'a'"),
         ("sample,gene\na,X\na,control\n", "both a control and perturbed"),
         ('sample,gene\na,"X\nb,Y\n', "line 2: a quote is not closed"),
     ],

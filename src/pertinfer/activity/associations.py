@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from pertinfer.activity.survival import cox_effects, follow_up
+from pertinfer.activity.survival import cox_effects
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.genotypes import MUTANT, UNKNOWN, genotypes_of
 from pertinfer.data.p_genes import PGene, p_gene_names, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, LESIONS
 from pertinfer.errors import InputError, examples
+from pertinfer.io.follow_up import follow_up
 from pertinfer.io.results.tables import read_table
 from pertinfer.preprocess.confounders import (
     Confounders,

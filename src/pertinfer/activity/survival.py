@@ -1,43 +1,13 @@
 """Cox's proportional hazards, for many activities at once. Ties follow Breslow."""
 
-from collections.abc import Sequence
-
 import numpy as np
-import pandas as pd
 
-from pertinfer.errors import InputError, examples
-from pertinfer.io.annotations import find_column
-from pertinfer.preprocess.confounders import named_column
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.threads import blocks
 
-# Overall survival, as TCGA's clinical resource and cBioPortal name it.
-_USUAL_COLUMNS = (("OS.time", "OS"), ("OS_MONTHS", "OS_STATUS"))
 _STEPS, _TOLERANCE = 25, 1e-6
 _RIDGE = 1e-3  # keeps the hazard finite in a group without events
 _NUMBERS_AT_ONCE = 4_000_000
-
-
-def follow_up(samples: pd.DataFrame, named: Sequence[str] | None) -> pd.DataFrame | None:
-    """Time and event by sample, from the two named columns or the usual ones; NaN if unknown."""
-    if named:
-        columns = [named_column(samples, name) for name in named]
-    else:
-        found = ([find_column(samples, (name,)) for name in pair] for pair in _USUAL_COLUMNS)
-        columns = next((pair for pair in found if all(one is not None for one in pair)), [])
-        if not columns:
-            return None
-    given = pd.concat(columns, axis=1).dropna()
-    # cBioPortal writes events as 1:DECEASED and 0:LIVING.
-    table = given.astype(str).replace({":.*": "", "^True$": "1", "^False$": "0"}, regex=True)
-    table = table.apply(pd.to_numeric, errors="coerce").astype(float)
-    is_valid = (table.iloc[:, 0] >= 0) & table.iloc[:, 1].isin([0, 1])
-    if named and not is_valid.all():
-        raise InputError(
-            f"{examples(table.index[~is_valid])} have invalid survival data. Give times of 0 or "
-            f"more in {named[0]!r}, and in {named[1]!r} 1 for an event or 0 for none."
-        )
-    return table[is_valid].reindex(samples.index)
 
 
 def cox_effects(

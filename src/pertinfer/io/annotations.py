@@ -19,6 +19,7 @@ from pertinfer.io.screens.guides import perturbation_labels
 from pertinfer.io.symbols import ENSEMBL_ID
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
+from pertinfer.io.tables.meanings import as_text, group_key
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -202,22 +203,15 @@ def in_subset(obs: pd.DataFrame, subset: Subset, origin: object) -> NDArray[np.b
                 f"{origin}: the subset names the column {name!r}, but there are only "
                 f"{examples(obs.columns, 12) or 'none'}. Choose one of those."
             )
-        values = column.astype(object).map(_as_text, na_action="ignore")
-        listed = list(map(_as_text, wanted if pd.api.types.is_list_like(wanted) else [wanted]))
-        if absent := sorted(set(listed) - set(values)):
+        values = column.astype(object).map(as_text, na_action="ignore")
+        keys = values.map(group_key, na_action="ignore")
+        listed = list(map(as_text, wanted if pd.api.types.is_list_like(wanted) else [wanted]))
+        if absent := sorted(text for text in listed if not (keys == group_key(text)).any()):
             raise InputError(
                 f"{origin}: the subset asks for {examples(absent)} in {name!r}, which holds "
                 f"{examples(values.dropna().unique(), 12)}. Choose among those."
             )
-        kept &= values.isin(listed).to_numpy()
+        kept &= keys.isin(list(map(group_key, listed))).to_numpy()
     if not kept.any():
         raise InputError(f"{origin}: no row meets every condition of the subset. Loosen it.")
     return kept
-
-
-def _as_text(value: Any) -> str:
-    """1, 1.0 and "1" are one value; so are True and "true"."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    text = str(value)
-    return text.lower() if text.lower() in ("true", "false") else text

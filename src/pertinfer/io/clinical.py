@@ -1,6 +1,9 @@
-"""Clinical and sample tables, joined to the cohort by sample or by patient."""
+"""Clinical and sample tables, joined to the cohort by sample or by patient.
 
-import logging
+A column is interpreted only where it is used (`tables/meanings.py`), and no note quotes its cells.
+"""
+
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,10 +12,11 @@ from pertinfer.data import barcodes
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.layout import decimal_mark, header_key, is_number
+from pertinfer.io.tables.layout import decimal_mark, header_key
 from pertinfer.io.tables.matrix import check_unique
+from pertinfer.io.tables.meanings import as_text, is_plain_number, read_column
 from pertinfer.io.tables.sources import table_of
-from pertinfer.io.tables.table import MISSING
+from pertinfer.io.tables.vocabularies import NO_VALUE, NUMBER, UNKNOWN, key_of
 
 _SAMPLE_COLUMNS = (
     "sample",
@@ -22,16 +26,14 @@ _SAMPLE_COLUMNS = (
     "barcode",
     "cell",
 )
-PATIENT_COLUMNS = ("patient_id", "bcr_patient_barcode", "patient", "case_submitter_id")
-_MISSING = (
-    *MISSING,
-    *("'--", "--", "[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]"),
-    "[Discrepancy]",
+PATIENT_COLUMNS = (
+    *("patient_id", "bcr_patient_barcode", "patient", "case_submitter_id", "cases.submitter_id"),
 )
+# Fields, as `field_of` gives them, of which a patient's latest counts.
+LAST_CONTACT = ("daystolastfollowup", "daystofollowup", "lastcontactdaysto")
+_GDC_ENTITIES = ("demographic", "diagnoses", "follow_ups")
 # Columns of a sample table that later stages use.
 _TECHNICAL = ("batch", "depth")
-_MOST_GROUPS = 6  # so few different numbers may be codes, among which a word is one more
-_SHARE_OF_STRAY_WORDS = 0.2
 
 
 def sample_table(
@@ -68,8 +70,6 @@ def join_table(
             counts = technical or (header_key(name) == "batch" and not has_batch)
             name = header_key(name) if counts else f"{name} ({path.name})"
         is_id = name == "batch" or header_key(name) in map(header_key, PATIENT_COLUMNS)
-        if not is_id and name != "depth":
-            cells = _without_stray_words(cells, path, data, notes)
         column = cells if is_id else _typed(cells)
         if name == "depth":
             _check_depth(column, path)
@@ -94,11 +94,13 @@ def _filled(first: pd.Series, second: pd.Series) -> pd.Series:
     if first.dtype.kind == second.dtype.kind == "f":
         return first.fillna(second)
     cells = [b if pd.isna(a) else a for a, b in zip(first, second, strict=True)]
-    return _typed(pd.Series(cells, first.index, object).map(_as_text, na_action="ignore"))
+    return _typed(pd.Series(cells, first.index, object).map(as_text, na_action="ignore"))
 
 
-def _as_text(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def field_of(heading: str) -> str:
+    """A heading's key without the GDC's entity, which the portal puts first and Xena last."""
+    parts = heading.partition(" (")[0].split(".")
+    return header_key("".join(part for part in parts if part not in _GDC_ENTITIES))
 
 
 def _read(path: Source, technical: bool, samples: pd.Index) -> tuple[pd.DataFrame, bool]:
@@ -118,7 +120,8 @@ def _read(path: Source, technical: bool, samples: pd.Index) -> tuple[pd.DataFram
     check_unique(str(path), pd.Index([name for name in table.columns if name]), "column")
     rows = table.text({"": key, **columns}).set_index("")
     rows = rows[rows.index != ""]
-    return rows.mask(rows.isin(_MISSING)), key == table.find(*PATIENT_COLUMNS)
+    unknown = [cell for cell in pd.unique(rows.to_numpy().ravel()) if key_of(cell) in UNKNOWN]
+    return rows.mask(rows.isin(unknown)), key == table.find(*PATIENT_COLUMNS)
 
 
 def _one_row_each(rows: pd.DataFrame, data: str) -> tuple[pd.DataFrame, list[Note]]:
@@ -127,6 +130,10 @@ def _one_row_each(rows: pd.DataFrame, data: str) -> tuple[pd.DataFrame, list[Not
     groups = rows.groupby(level=0)
     disagree = groups.nunique() > 1
     merged = groups.first()
+    for name in (name for name in rows if field_of(name) in LAST_CONTACT):
+        # A word sorts last, so that it is refused if the column is used.
+        cells = rows[name].dropna().sort_values(key=lambda s: pd.to_numeric(s, errors="coerce"))
+        merged[name], disagree[name] = cells.groupby(level=0).last(), False
     return merged.mask(disagree | merged.isna()), [
         Note(data, "merged", len(rows) - len(merged), "further rows with the same id"),
         Note(data, "dropped", int(disagree.sum().sum()), "values on which such rows disagree"),
@@ -152,30 +159,13 @@ def _rows_of_samples(ids: pd.Index, samples: pd.DataFrame, by_patient: bool) -> 
     return [rows.get(name, rows.get(patient)) for name, patient in patients.items()]
 
 
-def _without_stray_words(cells: pd.Series, path: Source, data: str, notes: list[Note]) -> pd.Series:
-    """A few words in a column of measurements, such as `unknown` among ages, are missing."""
-    if (typeset := cells.astype(str).str.fullmatch("\N{MINUS SIGN}[0-9.,]+", na=False)).any():
-        cells = cells.mask(typeset, "-" + cells[typeset].str[1:])
-    present = cells.dropna()
-    numbers = [cell for cell in present.unique() if is_number(cell)]
-    words = present[~present.isin(numbers)]
-    if len(numbers) <= _MOST_GROUPS or not 0 < len(words) <= _SHARE_OF_STRAY_WORDS * len(present):
-        return cells
-    detail = f"words among the numbers of {cells.name!r}, now missing: {examples(words.unique())}"
-    logging.getLogger(__name__).warning("%s: %d %s.", path, len(words), detail)
-    notes.append(Note(data, "ignored", len(words), detail))
-    return cells.where(cells.isin(numbers))
-
-
 def _typed(cells: pd.Series) -> pd.Series:
-    """Floats if every cell is a number. Codes such as 007, and 1,234, stay text."""
-    present = pd.Series(cells.dropna().unique(), dtype=object)
-    if not all(map(is_number, present)) or present.str.match(r"0\d").any():
-        return cells
-    commas = present[present.str.contains(",")]
-    if len(commas) and commas.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all():
-        return cells
-    return cells.map(lambda cell: float(cell.replace(",", ".")), na_action="ignore").astype(float)
+    """Floats if every known cell is a number. Codes such as 007, and 1,234, stay text."""
+    present = [cell for cell in cells.dropna().unique() if cell.lower() not in NO_VALUE]
+    if all(map(is_plain_number, present)) and (present or cells.isna().all()):
+        with suppress(InputError):
+            return read_column(cells, NUMBER).astype(float)
+    return cells
 
 
 def _check_depth(depth: pd.Series, path: Source) -> None:

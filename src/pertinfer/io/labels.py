@@ -1,13 +1,13 @@
 """The labels that a user gives: a row per perturbation, a 0/1 matrix, or a name per sample."""
 
-import math
+import logging
 import re
 from collections import Counter
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
 from pertinfer.data.cohort import CONTROL, LABEL_COLUMNS, NOTHING_FOUND
@@ -18,17 +18,22 @@ from pertinfer.errors import InputError, examples
 from pertinfer.io.screens.guides import perturbation_labels
 from pertinfer.io.symbols import GeneNamer
 from pertinfer.io.tables.layout import decimal_mark, header_key, is_number
+from pertinfer.io.tables.meanings import may_hold, read_column, value_of
 from pertinfer.io.tables.sources import FrameTable, rows_of, table_of
 from pertinfer.io.tables.table import MISSING, Table
+from pertinfer.io.tables.vocabularies import (
+    AMOUNT,
+    CONTROLS,
+    NO_VALUE,
+    STATUS,
+    WILD_TYPE,
+    Meaning,
+    key_of,
+)
 
 _SAMPLE_COLUMNS = ("sample", "sample_id", "cell")
 _GENE_COLUMNS = ("gene", "perturbation", "genes", "mutated_gene", "mutated_genes", "genotype")
 _STATE_COLUMNS = ("status", "mutated", "mutation_status")
-# In any case and punctuation.
-_WILD_TYPE = ("wt", "wildtype", "unmutated", "notmutated", "nomutation")
-_CONTROLS = ("ctrl", "normal", "nontargeting")
-_STATES = dict.fromkeys(("1", "true", "yes", "mut", "mutant", "mutated"), 1.0)
-_STATES |= dict.fromkeys(("0", "false", "no", *_WILD_TYPE), 0.0)
 _SEPARATOR = re.compile(r"\s*(?:[;,]|\+(?=\s*\w)|\|(?!\d+\b))\s*")
 _NUMBERS = "biuf"  # kinds of dtype
 
@@ -78,14 +83,15 @@ def _as_meant(rows: list[Label], genes: set[str], wild_type: str, notes: list[No
         name.upper(): name for name in sorted(written, key=lambda n: (written[n], n.isupper()))
     }
     spelling |= {name.upper(): name for name in sorted(genes)}
-    words = dict.fromkeys(_WILD_TYPE, wild_type) | dict.fromkeys(_CONTROLS, CONTROL)
+    words = dict.fromkeys(WILD_TYPE.split(), wild_type) | dict.fromkeys(CONTROLS.split(), CONTROL)
     meant = {
         name: name if name in genes else words.get(header_key(name), spelling[name.upper()])
         for name in written
     }
     if not genes.isdisjoint(meant.values()):
-        # Beside real genes, `NA` is none.
-        meant |= {name: "" for name in (*MISSING, "-") if name in meant.keys() - genes - {"None"}}
+        # Beside real genes, `NA` and `not tested` are none.
+        unknown = (name for name in meant.keys() - genes if key_of(name) in NO_VALUE)
+        meant |= {name: "" for name in unknown if name.lower() != NOTHING_FOUND}
     if changed := [f"{old} as {new or 'missing'}" for old, new in meant.items() if old != new]:
         notes.append(Note("labels", "merged", len(changed), f"names read: {examples(changed, 6)}"))
     return [
@@ -131,51 +137,61 @@ def _of_table(table: Table, notes: list[Note]) -> list[Label]:
             "or give a matrix with names in its first column and only 0 and 1 in the others."
         )
     required = table.require(*_SAMPLE_COLUMNS), table.require(*_GENE_COLUMNS)
-    positions = (*required, table.find("weight"), table.find("source"), table.find(*_STATE_COLUMNS))
+    weight, status = table.find("weight"), table.find(*_STATE_COLUMNS)
+    positions = (*required, weight, table.find("source"), status)
     if isinstance(table, FrameTable):
         blank = [""] * len(table.frame)
         columns = [blank if at is None else table.cells(at) for at in positions]
     else:
-        if positions[2] is not None:
-            decimal_mark(table.path, table.first_rows, [positions[2]], table.delimiter)
-        text = table.text(dict(zip([*LABEL_COLUMNS, "state"], positions, strict=True)))
+        if weight is not None:
+            decimal_mark(table.path, table.first_rows, [weight], table.delimiter)
+        text = table.text(dict(zip([*LABEL_COLUMNS, "status"], positions, strict=True)))
         columns = [column.tolist() for _, column in text.items()]
     rows = [row for row in zip(*columns, strict=True) if row[1]]
     if unnamed := [gene for sample, gene, *_ in rows if not sample]:
         raise InputError(f"{table.path}: {examples(unnamed)} has no sample. Name it.")
-    states = {cell: _STATES.get(_state_key(cell)) for cell in set(columns[-1])}
-    # A column of states, as in a melted matrix, also lists genes that are not perturbed.
-    is_melted = 0 in states.values()
-    if negative := sum(states[row[-1]] == 0 for row in rows):
-        detail = f"labels whose column {table.columns[positions[-1] or 0]!r} says wild type or 0"
-        notes.append(Note("labels", "dropped", negative, detail, "labels"))
+
+    def meant(field: int, meaning: Meaning) -> NDArray[np.float64]:
+        cells, at = [row[field] for row in rows], positions[field]
+        if at is None or set(cells) in ({""}, {"1"}):
+            return np.ones(len(rows))
+        named = pd.Series(cells, [row[0] for row in rows], name=table.columns[at])
+        return read_column(named, meaning, table.path).to_numpy(float)
+
+    weights, states = np.nan_to_num(meant(2, AMOUNT), nan=1.0), meant(4, STATUS)
+    if status is None:
+        _name_unread_status(table, positions, {row[:2] for row in rows})
+    elif negative := int((states == 0).sum()):
+        detail = f"rows whose column {table.columns[status]!r} says wild type"
+        notes.append(Note("labels", "read", negative, detail))
+    # A weight of 0 says that the gene's status is not known.
+    is_gene = np.array([row[1].lower() not in NOT_GENES for row in rows], bool)
+    weights[np.isnan(states) & is_gene] = 0
     return [
-        (
-            sample,
-            NOTHING_FOUND if states[state] == 0 else gene,
-            0.0 if is_melted and state in MISSING else _weight(weight, table.path, sample, gene),
-            source or DEFAULT_SOURCE,
+        (sample, NOTHING_FOUND if state == 0 and of_gene else gene, size, source or DEFAULT_SOURCE)
+        for (sample, gene, _, source, _), size, state, of_gene in zip(
+            rows, weights.tolist(), states, is_gene, strict=True
         )
-        for sample, gene, weight, source, state in rows
     ]
 
 
-def _weight(cell: str, path: Path, sample: str, gene: str) -> float:
-    try:
-        weight = 1.0 if cell in MISSING else float(cell.replace(",", "."))
-    except ValueError:
-        weight = math.nan
-    if not 0 <= weight < math.inf:
-        raise InputError(
-            f"{path}, sample {sample!r}, gene {gene!r}: the weight is {cell!r}. "
-            "Write a number that is not negative."
-        )
-    return weight
+def _name_unread_status(
+    table: Table, read: Collection[int | None], pairs: set[tuple[str, str]]
+) -> None:
+    """A column of yes and no under another heading may say which rows are perturbations.
 
-
-def _state_key(cell: str) -> str:
-    """A number keeps its sign and its point, so that -1 is not 1."""
-    return cell.removesuffix(".0") if is_number(cell) else header_key(cell)
+    It surely matters if most samples are listed with most genes, as in a melted matrix.
+    """
+    for at in (at for at in range(len(table.columns)) if at not in read):
+        if may_hold(table.text({"": at})[""], STATUS, (0, 1)):
+            message = (
+                f"{table.path}: the column {table.columns[at]!r} may say which rows are perturbed, "
+                "but is not read. Name it 'status' if it does, or else remove it."
+            )
+            samples, genes = (set(names) for names in zip(*pairs, strict=True))
+            if 2 * len(pairs) > len(samples) * len(genes):
+                raise InputError(message)
+            logging.getLogger(__name__).warning("%s", message)
 
 
 def _numbers(source: Source) -> pd.DataFrame:
@@ -193,17 +209,17 @@ def _words(table: Table) -> pd.DataFrame | None:
     names = str(table.find(*_SAMPLE_COLUMNS) or 0)
     text = table.text({str(at): at for at in range(len(table.columns))}).set_index(names)
     text.columns = [table.columns[int(at)] for at in text.columns]
-    cells = set(text.to_numpy().ravel()) - {*MISSING}
-    states = {cell: _STATES[key] for cell in cells if (key := _state_key(cell)) in _STATES}
-    if not states:
+    cells = {cell for cell in set(text.to_numpy().ravel()) if key_of(cell) not in NO_VALUE}
+    if not (states := {cell for cell in cells if value_of(cell, STATUS) is not None}):
         return None
-    if others := sorted(cells - set(states)):
+    if others := sorted(cells - states):
         raise InputError(
             f"{table.path} has no column 'gene', and as a matrix it has {examples(others)} in "
             f"{examples(text.columns[text.isin(others).any()])}. Name a column 'gene', or give "
             "names in one column and only 0 and 1 in the others."
         )
-    return text.map(states.get).astype(float)
+    meant = read_column(pd.Series(text.to_numpy().ravel(), name="any"), STATUS, table.path)
+    return pd.DataFrame(meant.to_numpy(float).reshape(text.shape), text.index, text.columns)
 
 
 def _of_matrix(matrix: pd.DataFrame, source: Source, samples: list[str]) -> list[Label]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.activity.associations import MOST_GROUPS
+from pertinfer.io.tables.meanings import groups_of
 from pertinfer.plots.activities import activity_map
 from pertinfer.plots.heat_maps import clustered, ipa_table
 from pertinfer.preprocess.confounders import named_column
@@ -27,17 +28,10 @@ def clinical_groups(samples: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame
     """As text: the named columns, or else the usual ones. One of many values is no group."""
     usual = [samples[name] for name in samples if _USUAL_GROUPS.search(str(name))]
     columns = [named_column(samples, name) for name in dict.fromkeys(named)] or usual
-    groups = [column for column in columns if 1 < column.nunique() <= MOST_GROUPS]
+    groups = [group for group in map(groups_of, columns) if 1 < group.nunique() <= MOST_GROUPS]
     return pd.DataFrame(
-        {
-            str(column.name): column.astype(object).map(_as_text, na_action="ignore")
-            for column in (groups if named else groups[:_MOST_USUAL])
-        }
+        {str(group.name): group for group in groups[: None if named else _MOST_USUAL]}
     )
-
-
-def _as_text(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def heat_maps(findings: Findings, tables: Tables) -> dict[str, Any]:

@@ -22,12 +22,13 @@ from pertinfer.report.words import (
     say,
 )
 from pertinfer.screen.analysis import MOST_FALSE
+from pertinfer.screen.doubles import DEPARTURES
 from pertinfer.screen.testing import Q_LEVEL
-from pertinfer.screen.verdicts import KNOCK_DOWN_LEVEL
+from pertinfer.screen.verdicts import KNOCK_DOWN_LEVEL, TOO_FEW_CELLS
 
 ACTIVITY_LEVEL = 0.05
 _MOST_GROUPS, _MOST_REGULATED = 3, 5
-_UNREMARKABLE = ("", "too few cells")  # flags
+_UNREMARKABLE = ("", TOO_FEW_CELLS)  # flags
 
 
 def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
@@ -42,7 +43,7 @@ def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
         "unchanged": ~is_clear,
         "falls": change < 0,
     }
-    departs = result.doubles["verdict"].astype(str).str.match("less|more|unlike")
+    departs = result.doubles["verdict"].isin(DEPARTURES)
     return {
         "targets": targets.assign(
             transcript=np.select(list(states.values()), list(states), "rises"),

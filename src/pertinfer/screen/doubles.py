@@ -13,6 +13,7 @@ from pertinfer.screen.testing import Baseline, sum_by
 
 PARTS = 20  # of the cells, each left out in turn for the intervals
 CHANGED_LEVEL = 0.05
+LESS, MORE, UNLIKE = DEPARTURES = "less than the sum", "more than the sum", "unlike the sum"
 COLUMNS = [
     *("gene", "first", "second", "e_genes", "scale", "scale_lower_95", "scale_upper_95"),
     *("departure", "departure_lower_95", "departure_upper_95", "verdict"),
@@ -98,7 +99,7 @@ def _with_interval(values: Floats) -> Floats:
 
 def _verdict(scale: Floats, departure: Floats) -> str:
     if scale[2] < 1:
-        return "less than the sum"
+        return LESS
     if scale[1] > 1:
-        return "more than the sum"
-    return "unlike the sum" if departure[1] > 0 else "cannot be told from the sum"
+        return MORE
+    return UNLIKE if departure[1] > 0 else "cannot be told from the sum"

@@ -15,6 +15,7 @@ from pertinfer.screen.effects import Effects
 from pertinfer.screen.expectation import thin_batches
 from pertinfer.screen.testing import Q_LEVEL, Baseline, Tests, q_values
 
+TOO_FEW_CELLS = "too few cells"  # a guide's flag
 KNOCK_DOWN_LEVEL, EFFECT_LEVEL = 0.01, 0.01
 # A guide barely acts if its cells' mean strength is under this share of its strongest sibling's.
 WEAK_GUIDE, LEAST_OWN_GENES = 0.5, 2
@@ -147,7 +148,7 @@ def guide_table(tests: Tests, cells: pd.DataFrame, controls: pd.DataFrame) -> pd
     flags = np.select(
         [table["changed_genes"].isna(), is_off_target, is_weak],
         [
-            "too few cells",
+            TOO_FEW_CELLS,
             "has effects that its siblings lack",
             "much weaker than its strongest sibling",
         ],

@@ -4,25 +4,25 @@ import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+
+import pandas as pd
 
 from pertinfer.data.pathway import PROTEIN, Pathway, PathwayDraft, signed_symbol
 from pertinfer.errors import InputError, examples
 from pertinfer.io.pathways.naming import pathway_name
 from pertinfer.io.tables.layout import Row, header_key, is_number, split_rows
+from pertinfer.io.tables.meanings import read_column, value_of
 from pertinfer.io.tables.table import Table, open_table
 from pertinfer.io.tables.text import open_text
+from pertinfer.io.tables.vocabularies import FLAG, SIGN
 
 logger = logging.getLogger(__name__)
 
 _SOURCES = ("source_genesymbol", "source", "PARTICIPANT_A", "tf", "regulator", "from")
 _TARGETS = ("target_genesymbol", "target", "PARTICIPANT_B", "to")
 _SIGNS = ("sign", "mor", "effect", "interaction", "interaction_type", "relation", "type", "weight")
-_POSITIVE = re.compile(r"\+|-+>|activat\w+|stimulat\w+|positive|up-?regulat\w+( .*)?|induces")
-_NEGATIVE = re.compile(r"-|-+\||inhibit\w*|repress\w+|negative|down-?regulat\w+( .*)?")
 _PASSIVE = re.compile(r"ed[ _-]?by$")  # `A inhibited_by B` is no edge from A to B
 _ON_TRANSCRIPTION = re.compile(r"(?<!post )(?<!post-)transcription|expression|^repress|by repress")
-_GARBLED_NUMBER = re.compile(r"\W*\d[\d\W]*")  # such as (1) or 1-
 _REGULON_RESOURCES = re.compile(r"collectri|dorothea", re.IGNORECASE)
 _REGULON_COMPLEXES = ("AP1", "NFKB")
 _ACCESSION = re.compile(r"([OPQ]\d[A-Z0-9]{3}|[A-NR-Z]\d[A-Z][A-Z0-9]{2})\d([A-Z][A-Z0-9]{2}\d)?")
@@ -65,11 +65,18 @@ def read_edge_table(path: Path) -> list[Pathway]:
 
 def _sign(relation: str) -> int:
     """1 or -1, or 0 for a relation that states no sign."""
-    word = relation.lower().replace("\N{MINUS SIGN}", "-")
-    if is_number(word):
-        number = float(word.replace(",", "."))
-        return (number > 0) - (number < 0)
-    return bool(_POSITIVE.fullmatch(word)) - bool(_NEGATIVE.fullmatch(word))
+    weight = value_of(relation, SIGN) or 0
+    return (weight > 0) - (weight < 0)
+
+
+def _check_relations(path: Path, column: str, relations: list[str]) -> None:
+    """Refuse a column with a relation that is neither a sign nor known to state none."""
+    if passive := [text for text in relations if _PASSIVE.search(text.lower())]:
+        raise InputError(
+            f"{path}: {passive[0]!r} names the regulator last. "
+            "Put it first, with a sign such as 'activates' or 'inhibits'."
+        )
+    read_column(pd.Series(relations, dtype=object, name=column), SIGN, path)
 
 
 def _add_edge(
@@ -82,16 +89,9 @@ def _add_edge(
     edge = f"{source[0]} to {target[0]}"
     if not source[0] or not target[0]:
         draft.skipped["one end has no name"].add(edge)
-    elif _PASSIVE.search(relation.lower()):
-        raise InputError(
-            f"{draft.path}: {source[0]} {relation} {target[0]} names the regulator last. "
-            "Put it first, with a sign such as 'activates' or 'inhibits'."
-        )
     elif sign := _sign(relation):
         kind = "t" if transcriptional else "ap" if target[1] == "abstract" else "a"
         draft.connect(source, target, signed_symbol(sign, kind))
-    elif _GARBLED_NUMBER.fullmatch(relation) and not is_number(relation):
-        raise InputError(f"{draft.path}: {relation!r}, from {edge}, is no sign. Write 1 or -1.")
     else:
         draft.skipped["unsigned"].add(f"{source[0]} {relation or 'to'} {target[0]}")
 
@@ -113,6 +113,8 @@ def _add_sif(draft: PathwayDraft, table: Table) -> None:
         sum(len(row.cells) > column and _sign(row.cells[column]) != 0 for row in rows)
         for column in (1, 2)
     ]
+    at = 1 if signed[0] >= signed[1] else 2
+    _check_relations(table.path, "relation", [cells[at] for _, cells in rows if len(cells) > 2])
     for line, (source, *rest) in rows:
         if len(rest) == 1:
             raise InputError(
@@ -122,7 +124,7 @@ def _add_sif(draft: PathwayDraft, table: Table) -> None:
         if not rest:
             draft.skipped["without an edge"].add(source)
             continue
-        relation, *targets = rest if signed[0] >= signed[1] else (rest[1], rest[0])
+        relation, *targets = rest if at == 1 else (rest[1], rest[0])
         _refuse_score(table, line, relation)
         if numbers := [target for target in targets if is_number(target)]:
             raise InputError(
@@ -158,6 +160,7 @@ def _add_named_columns(draft: PathwayDraft, table: Table) -> None:
     rows = list(_edge_rows(table))
     present = [column for name in _SIGNS if (column := table.find(name)) is not None]
     sign = next((at for at in present if any(_sign(row[at]) for row in rows)), present[0])
+    _check_relations(table.path, table.columns[sign], [row[sign] for row in rows])
     values = {row[sign] for row in rows}
     if any(map(_is_score, values)) and not any(_sign(value) < 0 for value in values):
         raise InputError(
@@ -177,9 +180,9 @@ def _add_named_columns(draft: PathwayDraft, table: Table) -> None:
         }
 
 
-def _records(table: Table, required: list[str], optional: list[str]) -> Iterator[Any]:
+def _records(table: Table, required: list[str], optional: list[str]) -> pd.DataFrame:
     columns: dict[str, int | None] = {name: table.require(name) for name in required}
-    return table.text(columns | {name: table.find(name) for name in optional}).itertuples()
+    return table.text(columns | {name: table.find(name) for name in optional})
 
 
 def _add_omnipath(draft: PathwayDraft, table: Table) -> None:
@@ -188,14 +191,17 @@ def _add_omnipath(draft: PathwayDraft, table: Table) -> None:
         *("source_genesymbol", "target_genesymbol", "entity_type_source", "entity_type_target"),
         *("is_directed", "consensus_stimulation", "consensus_inhibition", "type", "sources"),
     ]
-    for row in _records(table, required, optional):
+    records = _records(table, required, optional)
+    for name in records.columns[records.columns.str.startswith(("is_", "consensus_"))]:
+        records[name] = read_column(records[name], FLAG, table.path)
+    for row in records.itertuples():
         source = _omnipath_entity(row.source, row.source_genesymbol, row.entity_type_source)
         target = _omnipath_entity(row.target, row.target_genesymbol, row.entity_type_target)
         edge = f"{source[0]} to {target[0]}"
-        up, down = _is_true(row.is_stimulation), _is_true(row.is_inhibition)
-        agreed = _is_true(row.consensus_stimulation) - _is_true(row.consensus_inhibition)
+        up, down = row.is_stimulation == 1, row.is_inhibition == 1
+        agreed = (row.consensus_stimulation == 1) - (row.consensus_inhibition == 1)
         sign = agreed if up and down else up - down
-        if row.is_directed and not _is_true(row.is_directed):
+        if row.is_directed == 0:
             draft.skipped["undirected"].add(edge)
         elif not sign:
             draft.skipped["both signs and no consensus" if up else "unsigned"].add(edge)
@@ -208,10 +214,6 @@ def _add_omnipath(draft: PathwayDraft, table: Table) -> None:
             for entity in (source, target):
                 for part in entity[0].split("_") if entity[1] == "complex" else ():
                     draft.connect((part, PROTEIN), entity, "component>")
-
-
-def _is_true(cell: str) -> bool:
-    return cell.lower() in ("1", "1.0", "true")
 
 
 def _omnipath_entity(identifier: str, symbol: str, kind: str) -> tuple[str, str]:
@@ -231,7 +233,9 @@ def _read_signor(table: Table) -> list[Pathway]:
     required = ["entitya", "typea", "entityb", "typeb", "effect"]
     drafts: dict[str, PathwayDraft] = {}
     titles: dict[str, str] = {}
-    for row in _records(table, required, ["mechanism", "pathway_id", "pathway_name"]):
+    records = _records(table, required, ["mechanism", "pathway_id", "pathway_name"])
+    _check_relations(table.path, "effect", records["effect"].tolist())
+    for row in records.itertuples():
         draft = drafts.setdefault(row.pathway_id, PathwayDraft(table.path))
         titles[row.pathway_id] = row.pathway_name
         ends = (row.entitya, _entity_type(row.typea)), (row.entityb, _entity_type(row.typeb))

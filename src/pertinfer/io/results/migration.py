@@ -4,6 +4,7 @@ Format 1 named Python classes and fields. The names here are those of the files,
 """
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 _KINDS = {
@@ -59,6 +60,12 @@ def from_format_1(value: Any) -> Any:
     if type(value) is float and not math.isfinite(value):
         return {"number": str(value)}
     return value
+
+
+def cohort_of_first_release(name: str, record: Mapping[str, Any]) -> dict[str, Any]:
+    """The entry `cohort`, which its `run.json` lacks. Its notes had no types yet."""
+    has_cells = any(note["detail"].startswith("cells by") for note in record["intake"])
+    return {"name": name, "assay": "single-cell" if has_cells else "bulk", "copy_number_kind": None}
 
 
 def _values(items: dict[str, Any]) -> dict[str, Any]:

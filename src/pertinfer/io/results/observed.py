@@ -14,6 +14,7 @@ from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, EXPRESSION
 from pertinfer.io.results.folder import tables
+from pertinfer.io.results.migration import cohort_of_first_release
 from pertinfer.io.results.tables import read_table, write_table
 
 OBSERVED = tables(*(f"observed/{name}" for name in ("labels", "samples", *DATA_TYPES)))
@@ -71,9 +72,7 @@ def read_observed(folder: Path, record: Mapping[str, Any], samples: Sequence[str
         for name in described["data_types"]:
             matrices[name] = read_table(folder / f"{name}.tsv", ["gene"]).astype(float)
     else:
-        in_cells = any(note["detail"].startswith("cells by") for note in record["intake"])
-        assay = "single-cell" if in_cells else "bulk"
-        described = {"name": folder.resolve().name, "assay": assay, "copy_number_kind": None}
+        described = cohort_of_first_release(folder.resolve().name, record)
     expression = matrices.pop(EXPRESSION, None)
     return Cohort(
         **{key: described[key] for key in _DESCRIBED},

@@ -3,6 +3,7 @@
 Each cell is understood, or is a known word for a missing value, or stops the run.
 """
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -11,9 +12,10 @@ import pandas as pd
 
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import is_number
-from pertinfer.io.tables.vocabularies import NO_VALUE, NUMBER, UNKNOWN, Meaning, key_of
+from pertinfer.io.tables.vocabularies import NO_VALUE, NUMBER, UNKNOWN, Meaning, either, key_of
 
 MOST_CODES = 6  # a column with no more different numbers than this holds codes of groups
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd.Series:
@@ -21,6 +23,13 @@ def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd
     codes, distinct = pd.factorize(cells)
     texts = [as_text(cell) for cell in distinct]
     keys = list(map(key_of, texts))
+    place = f"{f'{origin}: the' if origin else 'The'} column {cells.name!r}"
+    commas = [text for text in texts if "," in text and is_number(text)]
+    if commas and all(map(_THOUSANDS.fullmatch, commas)):
+        raise InputError(
+            f"{place} has {commas[0]!r}, which may hold a decimal mark or a thousands separator. "
+            "Save the table with decimal points and no thousands separators."
+        )
     sizes = np.bincount(codes[codes >= 0], minlength=len(keys))
     readings = [[read(key) for key in keys] for read in meaning.codings]
 
@@ -31,15 +40,29 @@ def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd
     values = min(readings, key=lambda found: (sizes[unread(found)].sum(), found.count(None)))
     if wrong := unread(values):
         rows = cells.index[np.isin(codes, wrong)]
-        place = f", as for {examples(rows, 1)}" if rows.dtype.kind not in "iu" else ""
+        first = f", as for {rows[0]!r}" if rows.dtype.kind not in "iu" else ""
         raise InputError(
-            f"{f'{origin}: the' if origin else 'The'} column {cells.name!r} has "
+            f"{place} has "
             f"{examples((texts[at][:60] for at in wrong), 6)} ({len(rows):,} of {len(cells):,} "
-            f"cells{place}), which cannot be read as {meaning.name}. {meaning.remedy}, or NA where "
+            f"cells{first}), which cannot be read as {meaning.name}. {meaning.remedy}, or NA where "
             "it is not known."
         )
     known = pd.Series([np.nan if value is None else value for value in (*values, None)])
     return pd.Series(known.to_numpy()[codes], cells.index, name=cells.name)
+
+
+def value_of(cell: str, meaning: Meaning) -> Any:
+    """What one cell means in the first coding that knows it, or None. This is for telling columns apart."""
+    return either(*meaning.codings)(key_of(cell))
+
+
+def may_hold(cells: pd.Series, meaning: Meaning, values: tuple[int, ...]) -> bool:
+    """Whether most known cells of an unread column have this meaning, and values of these signs."""
+    sizes = cells.value_counts()
+    gaps = NO_VALUE - {"-"} if "+" in sizes else NO_VALUE
+    sizes = sizes[[key_of(cell) not in gaps for cell in sizes.index]]
+    found = pd.Series([value_of(cell, meaning) for cell in sizes.index], sizes.index, float)
+    return set(values) <= set(np.sign(found)) and 2 * sizes[found.notna()].sum() > sizes.sum()
 
 
 def groups_of(cells: pd.Series) -> pd.Series:
@@ -53,8 +76,8 @@ def groups_of(cells: pd.Series) -> pd.Series:
     for text, size in zip(texts, np.bincount(codes[codes >= 0]), strict=True):
         sizes[text] += size
     commonest_last = sorted(sorted(sizes, reverse=True), key=sizes.__getitem__)
-    spelling = {_group_key(text): text for text in commonest_last}
-    names = [np.nan if key_of(text) in UNKNOWN else spelling[_group_key(text)] for text in texts]
+    spelling = {group_key(text): text for text in commonest_last}
+    names = [np.nan if key_of(text) in UNKNOWN else spelling[group_key(text)] for text in texts]
     return pd.Series(np.array([*names, np.nan], object)[codes], cells.index, object, cells.name)
 
 
@@ -85,6 +108,6 @@ def as_text(cell: object) -> str:
     return str(int(cell)) if is_whole else str(cell)  # type: ignore[call-overload]
 
 
-def _group_key(text: str) -> str:
-    """Signs stay, since `ER+` is not `ER-`."""
+def group_key(text: str) -> str:
+    """What all spellings of a group share. Signs stay, since `ER+` is not `ER-`."""
     return " ".join(text.replace("_", " ").casefold().split())

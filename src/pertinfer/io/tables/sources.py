@@ -15,6 +15,7 @@ from pertinfer.errors import InputError
 from pertinfer.io.tables.columns import is_text, left_out, roles_of
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_finite, check_unique, read_matrix, read_rows, row_names
+from pertinfer.io.tables.meanings import as_text
 from pertinfer.io.tables.table import Table, open_table
 
 _ROWS_TO_JUDGE = 200
@@ -33,7 +34,7 @@ class FrameTable(Table):
     def cells(self, position: int) -> list[str]:
         column = self._columns[position].to_numpy(object)
         return [
-            "" if missing else cell.strip() if type(cell) is str else _as_text(cell)
+            "" if missing else cell.strip() if type(cell) is str else as_text(cell)
             for cell, missing in zip(column, pd.isna(column).tolist(), strict=True)
         ]
 
@@ -41,10 +42,6 @@ class FrameTable(Table):
         cells = {name: "" if at is None else self.cells(at) for name, at in columns.items()}
         frame = pd.DataFrame(cells, dtype=object)
         return frame[(frame != "").any(axis=1)].reset_index(drop=True)
-
-
-def _as_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
 def table_of(source: Source, known: Collection[str] = ()) -> Table:

@@ -27,6 +27,8 @@ def key_of(cell: str) -> str:
     cell = cell.strip().replace("\N{MINUS SIGN}", "-")
     if is_number(cell):
         return repr(float(cell.replace(",", ".")) + 0.0).removesuffix(".0")
+    if re.match(r"[01] ?:\s*[^\W\d]", cell):  # cBioPortal's code and word, as in 1:DECEASED
+        return f"{cell[0]}:"
     return header_key(cell) if re.search(r"[^\W\d_]", cell) else cell
 
 
@@ -61,7 +63,8 @@ NO_VALUE = UNKNOWN | {"none", "-"}
 _YES, _NO = "1 true t yes y", "0 false f no n"
 WILD_TYPE = "wt wild wildtype unmutated nonmutated notmutated nonmutant nomutation"
 CONTROLS = "ctrl normal nontargeting"
-_CHANGE = re.compile(r"p?[a-z]{1,3}\d+[a-z][a-z\d]*")  # of a protein, such as V600E
+# Of a protein, such as V600E or p.K382fs.
+_CHANGE = re.compile(r"p?[ac-ik-np-tvwy]\d+([ac-ik-np-tvwy]|[a-z]?(fs|del|ins|dup)\w*)")
 
 NUMBER = Meaning("a number", (_number,), "Write a number")
 AMOUNT = Meaning("a number of 0 or more", (_amount,), "Write such a number")
@@ -70,15 +73,11 @@ FLAG = Meaning("yes or no", (words((1.0, _YES), (0.0, _NO)),), "Write 1 or 0")
 EVENT = Meaning(
     "an event or its absence",
     (
-        either(
-            words(
-                (1.0, f"{_YES} dead deceased died death event progressed progression relapse"),
-                (1.0, "relapsed recurred recurrence recurred/progressed"),
-                (0.0, f"{_NO} alive living censored censor noevent diseasefree progressionfree"),
-                (0.0, "norelapse norecurrence noprogression"),
-            ),
-            # cBioPortal puts the code first, as in 1:DECEASED.
-            lambda key: float(key[0]) if re.fullmatch(r"[01][a-z]{5,}", key) else None,
+        words(
+            (1.0, f"{_YES} 1: dead deceased died death event progressed progression relapse"),
+            (1.0, "relapsed recurred recurrence recurred/progressed"),
+            (0.0, f"{_NO} 0: alive living censored censor noevent diseasefree progressionfree"),
+            (0.0, "norelapse norecurrence noprogression"),
         ),
         words((0.0, "1"), (1.0, "2")),  # as in R's package survival
     ),
@@ -101,27 +100,26 @@ STATUS = Meaning(
     "Write 1 for perturbed and 0 for wild type",
 )
 _SIGNS = {
-    1.0: r"\+|-+>|up|activat(e|es|ion|or|ing)|stimulat(e|es|ion|or|ory|ing)|positive|pos"
+    1.0: r"-+>|up|activat(e|es|ed|ion|or|ing)|stimulat(e|es|ion|or|ory|ing)|positive|pos"
     r"|induc(e|es|tion)|increases?|promotes?|upregulat(e|es|ed|ion)(activity|quantity.*)?",
-    -1.0: r"-|-+\||down|inhibit(s|ion|or|ory|ing)?|(re|sup)press(es|ion|or|ing)?|negative|neg"
+    -1.0: r"-+\||down|inhibit(s|ed|ion|or|ory|ing)?|(re|sup)press(es|ed|ion|or|ing)?|negative|neg"
     r"|inactivat(e|es|ion)|decreases?|downregulat(e|es|ed|ion)(activity|quantity.*)?",
 }
 # Of Pathway Commons, Cytoscape, KEGG and SIGNOR.
 _UNSIGNED = """controls-state-change-of controls-transport-of controls-phosphorylation-of
     controls-expression-of controls-production-of controls-transport-of-chemical catalysis-precedes
-    consumption-controlled-by chemical-affects in-complex-with interacts-with neighbor-of reacts-with
-    used-to-produce pp pd pr rc cr gl pm mp binds binding binding/association association
-    dissociation phosphorylation phosphorylates dephosphorylation ubiquitination glycosylation
-    methylation expression indirect-effect state-change compound interacts interaction regulates
-    regulation form-complex complex undirected unsigned both dual ambiguous"""
+    consumption-controlled-by chemical-affects in-complex-with interacts-with neighbor-of
+    reacts-with used-to-produce pp pd pr rc cr gl pm mp binds binding binding/association
+    association dissociation phosphorylation phosphorylates dephosphorylation ubiquitination
+    glycosylation methylation expression indirect-effect state-change compound interacts
+    interaction regulates regulation form-complex complex undirected unsigned both dual ambiguous"""
+_RELATIONS = either(
+    lambda key: next((sign for sign, form in _SIGNS.items() if re.fullmatch(form, key)), None),
+    words((0.0, _UNSIGNED)),
+)
 SIGN = Meaning(
     "a sign",
-    (
-        either(
-            _number,  # a weight, whose sign counts
-            lambda key: next((s for s, form in _SIGNS.items() if re.fullmatch(form, key)), None),
-            words((0.0, _UNSIGNED)),
-        ),
-    ),
+    # A number is a weight. Among numbers, `-` is a gap.
+    (either(_number, _RELATIONS), either(words((1.0, "+"), (-1.0, "-")), _RELATIONS)),
     "Write 1 where the source raises the target, -1 where it lowers it, and 0 for no sign",
 )

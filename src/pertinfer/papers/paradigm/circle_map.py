@@ -7,6 +7,7 @@ import pandas as pd
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError, examples
+from pertinfer.io.tables.meanings import groups_of
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.plots.circle_map import MOST_LEVELS, circle_table, draw_circle_map
 from pertinfer.plots.style import describe, save_figure
@@ -21,7 +22,7 @@ def phenotype_of(cohort: Cohort, column: str) -> pd.Series:
             f"{cohort.name!r} has no values for the phenotype {column!r}. Give a clinical table "
             f"with that column. It has: {examples(cohort.samples.columns, 8) or 'none'}."
         )
-    values = cohort.samples[column].dropna().astype(str)
+    values = groups_of(cohort.samples[column]).dropna()
     levels = values.sort_values().value_counts().index
     if len(levels) > MOST_LEVELS:
         raise InputError(

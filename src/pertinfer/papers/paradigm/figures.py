@@ -17,7 +17,7 @@ from pertinfer.papers.paradigm import subtype_plots as subtypes
 from pertinfer.papers.paradigm.decoys import rank_with_decoys
 from pertinfer.papers.paradigm.edge_correlations import edge_correlations
 from pertinfer.papers.paradigm.subtypes import LEAST_IPA, cluster_samples, filter_ipa
-from pertinfer.papers.paradigm.survival import cox_tests, follow_up, kaplan_meier
+from pertinfer.papers.paradigm.survival import clustered_follow_up, cox_tests, kaplan_meier
 from pertinfer.paradigm.activities import ParadigmModel
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.explanation import find_pathway
@@ -73,7 +73,7 @@ def clusters(cohort: Cohort, ipa: Path, options: Mapping[str, Any], folder: Path
 
 
 def survival(cohort: Cohort, members: Path, time: str, event: str, folder: Path) -> None:
-    patients = follow_up(cohort, read_table(members, ["sample"])["cluster"], time, event)
+    patients = clustered_follow_up(cohort, read_table(members, ["sample"])["cluster"], time, event)
     tests = cox_tests(patients)
     best = tests.sort_values("hazard_ratio").iloc[0]
     title = (

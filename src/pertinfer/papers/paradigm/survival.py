@@ -1,38 +1,22 @@
 """Survival of clusters of patients: Kaplan-Meier curves, Cox tests and the log-rank test."""
 
-import difflib
-
 import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
 
 from pertinfer.data.cohort import Cohort
-from pertinfer.errors import InputError, examples
+from pertinfer.errors import InputError
+from pertinfer.io.follow_up import follow_up
 from pertinfer.papers.paradigm.subtypes import UNASSIGNED
 
 _LARGEST_LOG_RATIO = 30.0  # a hazard ratio beyond this counts as zero or infinite
 
 
-def follow_up(cohort: Cohort, clusters: pd.Series, time: str, event: str) -> pd.DataFrame:
+def clustered_follow_up(cohort: Cohort, clusters: pd.Series, time: str, event: str) -> pd.DataFrame:
     """Time, event and cluster of the clustered samples that have both clinical values."""
-    columns = list(cohort.samples.columns)
-    for name in (time, event):
-        if name not in columns:
-            known = examples(difflib.get_close_matches(name, columns) or columns) or "none"
-            raise InputError(
-                f"{cohort.name!r} has no clinical column {name!r} (it has {known}). "
-                "Give a `clinical` table, and name its columns as `time` and `event`."
-            )
-    table = cohort.samples.loc[clusters.index, [time, event]].dropna()
-    table = table.set_axis(["time", "event"], axis=1)
-    # cBioPortal writes events as 1:DECEASED and 0:LIVING.
-    table["event"] = table["event"].astype(str).str.replace(r":.*", "", regex=True)
-    table = table.apply(pd.to_numeric, errors="coerce").assign(cluster=clusters)
-    if len(wrong := table.index[~(table["event"].isin([0, 1]) & (table["time"] >= 0))]):
-        raise InputError(
-            f"In {cohort.name!r}, {examples(wrong)} have invalid survival data. Give times of 0 or "
-            f"more in {time!r}, and in {event!r} 1 for an event or 0 for none."
-        )
+    times = follow_up(cohort.samples.loc[clusters.index], (time, event))
+    assert times is not None
+    table = times.set_axis(["time", "event"], axis=1).dropna().assign(cluster=clusters)
     if not table["event"].any() or table["cluster"].nunique() < 2:
         raise InputError(
             f"Survival in {cohort.name!r} cannot be compared: it takes an event in {event!r}, and "
