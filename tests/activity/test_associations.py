@@ -63,7 +63,7 @@ def test_a_variable_that_is_the_batch_has_its_reason():
 
 
 def test_named_survival_columns_are_checked():
-    with pytest.raises(InputError, match="'age' has .* cannot be read as an event"):
+    with pytest.raises(InputError, match=r"'age' has .* cannot be read as an event"):
         associations(survival=["OS.time", "age"])
 
 

@@ -52,7 +52,7 @@ def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd
 
 
 def value_of(cell: str, meaning: Meaning) -> Any:
-    """What one cell means in the first coding that knows it, or None. This is for telling columns apart."""
+    """What one cell means in the first coding that knows it, or None."""
     return either(*meaning.codings)(key_of(cell))
 
 
