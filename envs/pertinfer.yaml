@@ -7,6 +7,7 @@ dependencies:
   - charset-normalizer >=3.4
   - fonttools >=4.53
   - h5py >=3.12.1
+  - hdf5plugin >=5
   - jinja2 >=3.1
   - jsonschema >=4.20
   - llvmlite >=0.44

@@ -119,15 +119,15 @@ def test_other_newer_and_damaged_models_are_refused(model, tmp_path):
     with pytest.raises(InputError, match="another kind"):
         load_model(tmp_path, Pathway)
     np.savez(tmp_path / "arrays.npz", **{"0": np.array([{}])})  # a pickle
-    with pytest.raises(InputError, match="no readable model"):
+    with pytest.raises(InputError, match="not part of a model"):
         load_model(tmp_path, Model)
     (tmp_path / "arrays.npz").write_bytes(b"PK\x03\x04")
-    with pytest.raises(InputError, match="no readable model"):
+    with pytest.raises(InputError, match="not part of a model"):
         load_model(tmp_path, Model)
     for description, message in [
         ({"format": 1000}, "written by a newer pertinfer"),
         ({"format": 0, "model": None}, "there is no format 0"),
-        ({"format": 1, "model": {"class": "Popen", "fields": {}}}, "no readable model"),
+        ({"format": 1, "model": {"class": "Popen", "fields": {}}}, "not part of a model"),
     ]:
         (tmp_path / "model.json").write_text(json.dumps(description))
         with pytest.raises(InputError, match=message):

@@ -168,5 +168,10 @@ def names_in(names: str | Iterable[object] | None) -> list[str] | None:
     return None if names is None else list(map(str, names))
 
 
+def is_store(path: Path) -> bool:
+    """Whether a path is of an AnnData or a MuData, which can be read a block at a time."""
+    return path.suffix.lower() in (".h5ad", ".h5mu") or is_zarr(path)
+
+
 def is_zarr(path: Path) -> bool:
     return any((path / name).is_file() for name in (".zgroup", "zarr.json"))

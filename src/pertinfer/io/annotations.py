@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.data.inputs import Inputs, Source, is_zarr
+from pertinfer.data.inputs import Inputs, Source, is_store
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.screens.cell_matrices import is_cell_matrix, read_cell_matrix
 from pertinfer.io.screens.guides import perturbation_labels
+from pertinfer.io.screens.modalities import of_modalities
 from pertinfer.io.symbols import ENSEMBL_ID
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
@@ -30,7 +31,7 @@ Subset = Mapping[str, Any]
 DEPTH = ("depth", "total_umis", "size_factor", "ncounts")
 BATCH = ("batch", "replicate", "gem_group")
 _LABEL_COLUMNS = ("perturbation", "condition")
-_SYMBOL_COLUMNS = ("gene_name", "gene_symbol", "gene_symbols", "feature_name")
+_SYMBOL_COLUMNS = ("gene_name", "gene_symbol", "gene_symbols", "feature_name", "symbol")
 ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id")
 _GENES, _GUIDES = header_key("Gene Expression"), header_key("CRISPR Guide Capture")
 
@@ -73,6 +74,20 @@ def is_annotated(source: Source) -> bool:
     return is_cell_matrix(source) if isinstance(source, Path) else hasattr(source.value, "obs")
 
 
+def open_annotated(
+    source: Source,
+    features: Path | None = None,
+    barcodes: Path | None = None,
+    files: ExitStack | None = None,
+) -> "AnnData":
+    """A file as `read_cell_matrix` reads it, or an AnnData or a MuData in memory."""
+    if isinstance(source, Path):
+        return read_cell_matrix(source, features, barcodes, files)
+    if (modalities := getattr(source.value, "mod", None)) is not None:
+        return of_modalities(modalities, modalities.__getitem__, source.value.obs, source)
+    return source.value
+
+
 def annotated_data(
     inputs: Inputs,
     notes: list[Note] | None = None,
@@ -86,11 +101,7 @@ def annotated_data(
     source = inputs.matrix
     if not is_annotated(source):
         return None
-    data = (
-        read_cell_matrix(source, inputs.features, inputs.barcodes, files)
-        if isinstance(source, Path)
-        else source.value
-    )
+    data = open_annotated(source, inputs.features, inputs.barcodes, files)
     if data.is_view or (data.isbacked and files is None):
         data = data.to_memory(copy=True)
     layer = inputs.layer or find_layer(data) or "X"
@@ -130,15 +141,9 @@ def as_fitted(inputs: Inputs, settings: Mapping[str, Any]) -> Inputs:
 
 def _names_in(source: Source, part: str) -> list[str]:
     """Of an AnnData's `layers` or `obs`. What is wrong with a file is left to its reader."""
-    if not isinstance(source, Path):
-        return list(getattr(source.value, part, ()))
-    if is_zarr(source):
-        return [entry.name for entry in (source / part).glob("*")]
-    import h5py
-
-    with suppress(OSError), h5py.File(source) as file:
-        if isinstance(group := file.get(part), h5py.Group):
-            return list(group)
+    if is_store(source) if isinstance(source, Path) else is_annotated(source):
+        with suppress(InputError), ExitStack() as files:
+            return list(getattr(open_annotated(source, files=files), part))
     return []
 
 

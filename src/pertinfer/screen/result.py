@@ -13,7 +13,7 @@ from pertinfer.errors import counted, writing
 from pertinfer.io.results.folder import Kind, tables
 from pertinfer.io.results.observed import OBSERVED
 from pertinfer.io.results.record import Run, read_kind, read_run, save_results
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.io.results.tables import read_parquet, read_table, write_table
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -167,4 +167,5 @@ def load(folder: str | PathLike[str]) -> Result:
         for name, layout in _TABLES.items()
     }
     run = read_run(folder, record, found["cells"]["sample"].unique().tolist())
-    return Result(pd.read_parquet(folder / _EFFECTS), **found, contrast=record["contrast"], run=run)
+    effects = read_parquet(folder / _EFFECTS).to_pandas()
+    return Result(effects, **found, contrast=record["contrast"], run=run)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pertinfer.data.inputs import FILE_KEYS, Inputs, is_zarr
+from pertinfer.data.inputs import FILE_KEYS, Inputs, is_store
 from pertinfer.data.types import FOLD_CHANGE
 from pertinfer.errors import InputError
 from pertinfer.settings import STAGES
@@ -25,7 +25,7 @@ _INPUT_KEYS = [field.name for field in fields(Inputs)]
 _PUBLIC_PRIORS = {"regulons": "collectri", "footprints": "progeny", "signalling": "omnipath"}
 _SIMULATED_PRIORS = {"tumours": "tumour_priors", "screen": "screen_priors"}
 _MEGABYTES_PER_SHARD = 2000
-_CELL_SUFFIXES = {".h5ad", ".h5", ".mtx"}
+_CELL_SUFFIXES = {".h5ad", ".h5mu", ".h5", ".mtx"}
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class Datasets:
         if "assay" in sources or self.is_contrast(name):
             return sources.get("assay") == "single-cell"
         files = self.files_in(sources["expression"])
-        return is_zarr(Path(sources["expression"])) or any(
+        return is_store(Path(sources["expression"])) or any(
             _CELL_SUFFIXES & set(Path(file.lower()).suffixes) for file in files
         )
 
@@ -146,8 +146,7 @@ class Datasets:
 
     def files_read_in_blocks(self, name: str) -> list[str]:
         path = Path(self.sources(name)["expression"])
-        is_store = path.suffix.lower() == ".h5ad" or is_zarr(path)
-        return self.files_in(str(path)) if is_store and self._is_single_cell(name) else []
+        return self.files_in(str(path)) if is_store(path) and self._is_single_cell(name) else []
 
     def optional_file(self, name: str, section: str, key: str) -> list[str]:
         return _listed(self.section(name, section).get(key))

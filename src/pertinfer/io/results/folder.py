@@ -15,9 +15,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from pertinfer.errors import InputError, examples, writing
+from pertinfer.io.damage import naming_damage
 from pertinfer.io.results.files import checksum, stopping_cleanly
 
 RUN_RECORD = "run.json"
+RESTORE = "Copy it again, or repeat the run that wrote it."
 _ELSEWHERE = "name another folder for the results"
 # Records without a `kind` are told apart by a file that only one kind writes.
 _MARKERS = {
@@ -59,8 +61,29 @@ def read_record(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError, KeyError, TypeError, StopIteration):
         pass
     raise InputError(
-        f"{path} is not the record of a pertinfer run. Move it, or name another folder."
+        f"{path} is not the record of a pertinfer run, or is truncated. "
+        "Copy it again, move it, or name another folder."
     )
+
+
+@contextmanager
+def reading_result(path: Path) -> Iterator[None]:
+    """Name a result that cannot be read, or that differs from what its run recorded.
+
+    A table that was cut at the end of a line shows that in no other way.
+    """
+    with naming_damage(path, "a result of pertinfer", RESTORE):
+        if (recorded := _recorded_checksum(path)) and recorded != checksum(path):
+            raise InputError(f"{path} was truncated or changed after it was written. {RESTORE}")
+        yield
+
+
+def _recorded_checksum(path: Path) -> str | None:
+    for folder in path.parents[:2]:
+        with suppress(InputError):
+            written, name = read_record(folder)["results"], path.relative_to(folder).as_posix()
+            return written.get(name) if isinstance(written, dict) else None
+    return None
 
 
 def check_folder(folder: Path, kind: Kind, inputs: Iterable[Path] = ()) -> list[Path]:

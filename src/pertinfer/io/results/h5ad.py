@@ -21,6 +21,7 @@ from pertinfer.data.mutations import Panel, no_mutations
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
 from pertinfer.io.results.files import whole_file
+from pertinfer.io.results.folder import reading_result
 from pertinfer.progress import with_progress
 
 FORMAT_VERSION = 1
@@ -211,7 +212,7 @@ def _reading(path: Path, content: str) -> Iterator[tuple[dict[str, Any], Any, di
     import h5py
     from anndata.io import read_elem
 
-    try:
+    with reading_result(Path(path)):
         with h5py.File(path, "r") as file:
             own = read_elem(file[f"uns/{_KEY}"]) if f"uns/{_KEY}" in file else {}
             if own.get("content") != content:
@@ -224,8 +225,6 @@ def _reading(path: Path, content: str) -> Iterator[tuple[dict[str, Any], Any, di
             parts = {key: read_elem(file[key]) for key in ("obs", "var", "obsm") if key in file}
             parts["X"] = _read_matrix(file["X"], Path(path))
         yield parts, json.loads(own["description"]), own
-    except (OSError, KeyError):
-        raise InputError(f"{path} is missing, damaged or not .h5ad. Write it again.") from None
 
 
 def names_frame(index: pd.Index) -> pd.DataFrame:

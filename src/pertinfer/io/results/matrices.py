@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pertinfer.errors import writing
 from pertinfer.io.results.folder import tables
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.io.results.tables import read_parquet, read_table, write_table
 
 # A matrix is large if it exceeds both.
 MOST_SAMPLES_AS_TEXT, MOST_VALUES_AS_TEXT = 20_000, 20_000_000
@@ -48,9 +48,7 @@ def write_matrix(matrix: pd.DataFrame, folder: Path, name: str) -> None:
 def read_matrix(folder: Path, name: str) -> pd.DataFrame:
     if not (binary := folder / _PARQUET.format(name)).exists():
         return read_table(folder / f"{name}.tsv", ["gene"]).astype(float)
-    import pyarrow.parquet
-
-    samples, *genes = (table := pyarrow.parquet.read_table(binary)).columns
+    samples, *genes = (table := read_parquet(binary)).columns
     values = np.stack([gene.to_numpy() for gene in genes])
     index = pd.Index(table.column_names[1:], name="gene")
     return pd.DataFrame(values, index, pd.Index(samples.to_pylist()), copy=False)

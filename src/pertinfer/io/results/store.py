@@ -5,9 +5,7 @@
 
 import json
 import math
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,15 +13,11 @@ import numpy as np
 
 from pertinfer.data.schema import PARTS_BY_CLASS, PARTS_BY_KIND
 from pertinfer.errors import InputError, writing
+from pertinfer.io.damage import naming_damage
 from pertinfer.io.results.migration import from_format_1
 
 FORMAT = 2
 _DESCRIPTION, _ARRAYS = "model.json", "arrays.npz"
-# RuntimeError: from zipfile, where damage looks like encryption or an unknown compression.
-_DAMAGE = (
-    *(OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, RuntimeError),
-    zipfile.BadZipFile,
-)
 
 Stored = TypeVar("Stored")
 
@@ -50,11 +44,11 @@ def stored_kind(folder: Path) -> str:
 def load_model(folder: Path, annotation: type[Stored] | Any) -> Stored:
     """Read what `save_model` wrote, which must be of this class, or of one in this union."""
     encoded = _read_description(folder)
-    with _reading(folder), np.load(folder / _ARRAYS, allow_pickle=False) as archive:
+    with _reading(folder / _ARRAYS), np.load(folder / _ARRAYS, allow_pickle=False) as archive:
         arrays = dict(archive)
     try:
         model = _decode(encoded, arrays)
-    except _DAMAGE as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(
             f"{folder}: holds another kind of model, a damaged one, or one of a newer pertinfer "
             f"({error}). Upgrade, or fit it again."
@@ -67,19 +61,13 @@ def load_model(folder: Path, annotation: type[Stored] | Any) -> Stored:
     return model
 
 
-@contextmanager
-def _reading(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise InputError(
-            f"{folder}: no readable model ({error}). Give the folder that a fit wrote."
-        ) from error
+def _reading(path: Path) -> AbstractContextManager[None]:
+    return naming_damage(path, "part of a model", "Give the whole folder that a fit wrote.")
 
 
 def _read_description(folder: Path) -> Any:
     """The model's JSON, in the current format."""
-    with _reading(folder):
+    with _reading(folder / _DESCRIPTION):
         description = json.loads((folder / _DESCRIPTION).read_text(encoding="utf-8"))
         version = description["format"]
         if version == 1:

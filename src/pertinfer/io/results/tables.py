@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pertinfer.errors import writing
+from pertinfer.io.results.folder import reading_result
 from pertinfer.threads import blocks, in_threads
 
 # Text that a spreadsheet would run as a formula gets a leading apostrophe; numbers do not.
@@ -72,7 +73,19 @@ def read_table(
     path: Path | str, index: Sequence[str] = (), text: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Read what `write_table` wrote. The columns of `index` and `text` hold names."""
-    names = [*index, *text]
+    with reading_result(Path(path)):
+        table = _parse(path, [*index, *text])
+    return table.set_index(list(index)) if index else table
+
+
+def read_parquet(path: Path) -> pa.Table:
+    import pyarrow.parquet
+
+    with reading_result(path):
+        return pyarrow.parquet.read_table(path)
+
+
+def _parse(path: Path | str, names: list[str]) -> pd.DataFrame:
     parsed = pyarrow.csv.read_csv(
         path,
         pyarrow.csv.ReadOptions(block_size=_BLOCK_BYTES, use_threads=False),
@@ -85,4 +98,4 @@ def read_table(
     table.columns = table.columns.str.replace(_ESCAPED, "", regex=True)
     for name in names:
         table[name] = table[name].str.replace(_ESCAPED, "", regex=True)
-    return table.set_index(list(index)) if index else table
+    return table

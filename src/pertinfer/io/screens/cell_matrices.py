@@ -1,4 +1,4 @@
-"""10x folders, Matrix Market files, Cell Ranger's .h5, .h5ad and Zarr, each as an AnnData."""
+"""10x folders, Matrix Market files, Cell Ranger's .h5, .h5ad, .h5mu and Zarr, as an AnnData."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from pertinfer.data.inputs import is_zarr
+from pertinfer.data.inputs import is_store, is_zarr
 from pertinfer.errors import InputError, examples
 from pertinfer.io.compression import COMPRESSED, DamagedFileError, open_bytes
-from pertinfer.io.screens.stores import naming_damage, read_store
+from pertinfer.io.damage import naming_damage
+from pertinfer.io.screens.modalities import of_modalities
+from pertinfer.io.screens.stores import open_store, read_group
 from pertinfer.io.tables.layout import DELIMITERS, header_key, split_rows
 from pertinfer.io.tables.text import check_is_data, open_text
 
@@ -41,7 +43,7 @@ def is_cell_matrix(path: Path) -> bool:
     if path.is_dir():
         names = (file.name.lower() for file in path.iterdir())
         return is_zarr(path) or any(name.endswith(_MATRIX_ENDINGS) for name in names)
-    return path.name.lower().endswith((*_MATRIX_ENDINGS, ".h5", ".h5ad"))
+    return is_store(path) or path.name.lower().endswith((*_MATRIX_ENDINGS, ".h5"))
 
 
 def read_cell_matrix(
@@ -52,11 +54,11 @@ def read_cell_matrix(
 ) -> "AnnData":
     """Cells by features, with all that the files say of both. Names may repeat.
 
-    files: given this, the matrices of an .h5ad or Zarr stay on disk, and are open while it is.
+    files: given this, the matrices of a store stay on disk, and are open while it is.
     """
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* names are not unique")
-        if path.suffix.lower() in (".h5", ".h5ad") or is_zarr(path):
+        if path.suffix.lower() == ".h5" or is_store(path):
             return _read_binary(path, files)
         matrix = _only(path, _MATRIX_ENDINGS, "expression") if path.is_dir() else path
         return _read_10x(
@@ -68,18 +70,36 @@ def read_cell_matrix(
 
 def _read_binary(path: Path, files: ExitStack | None) -> "AnnData":
     import h5py
+    import hdf5plugin  # noqa: F401  # lets HDF5 read zstd, Blosc and LZ4
 
     if not (path.is_dir() or h5py.is_hdf5(path)):
         check_is_data(path)
-    if path.suffix.lower() != ".h5":
+    if is_store(path):
         with naming_damage(path):
-            return read_store(path, files)
+            return _read_store(path, files)
     # scanpy 1.13 points to `scanpy.io`, which earlier versions lack.
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         from scanpy import read_10x_h5
 
         with naming_damage(path, "Cell Ranger's count matrix"):
             return read_10x_h5(path, gex_only=False)
+
+
+def _read_store(path: Path, files: ExitStack | None) -> "AnnData":
+    import anndata
+    from anndata.io import read_elem
+
+    with ExitStack() as own, warnings.catch_warnings():
+        warnings.simplefilter("ignore", anndata.OldFormatWarning)
+        root, in_memory = open_store(path, files or own), files is None
+        if "mod" in root:
+            modalities, obs = root["mod"], read_elem(root["obs"])
+            return of_modalities(
+                list(modalities), lambda name: read_group(modalities[name], in_memory), obs, path
+            )
+        if hasattr(root["obs"], "dtype"):  # as anndata wrote before its version 0.7
+            return anndata.read_zarr(path) if path.is_dir() else anndata.read_h5ad(path)
+        return read_group(root, in_memory)
 
 
 def _only(folder: Path, endings: tuple[str, ...], key: str, prefix: str = "") -> Path:

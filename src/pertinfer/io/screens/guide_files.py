@@ -1,6 +1,6 @@
 """Each cell's guides, from tables of calls or from counts; and tables of the guides' targets."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,14 +13,16 @@ from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io import annotations
 from pertinfer.io.screens.calling import MIN_UMIS, call_guides
-from pertinfer.io.screens.cell_matrices import read_cell_matrix
 from pertinfer.io.screens.guides import GUIDE_SEPARATOR, is_control_name
 from pertinfer.io.screens.layers import are_counts
+from pertinfer.io.screens.modalities import GUIDE_MODALITY, GUIDE_PREFIXES
 from pertinfer.io.screens.stores import cell_blocks
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
+from pertinfer.io.tables.meanings import read_column
 from pertinfer.io.tables.sources import rows_of, table_of
 from pertinfer.io.tables.table import MISSING, Table
+from pertinfer.io.tables.vocabularies import AMOUNT, FLAG, Meaning
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -32,13 +34,14 @@ GUIDE_NAMES = (
 )
 TARGET_NAMES = (
     *("target_gene_name", "gene_target", "target_gene", "target_gene_symbol", "grna_target"),
-    *("guide_target", "target", "gene", "gene_symbol", "target_gene_id"),
+    *("guide_target", "target", "gene", "gene_symbol", "target_gene_id", "intended_target_name"),
 )
 _CELL_NAMES = ("cell BC", "cell_barcode", "cell", "cell_id", "barcode", "bc_wells", "CBC", "sample")
 _UMI_NAMES = ("UMI_counts", "UMI_count", "num_umis", "umis", "umi", "n_umi", "count", "counts")
+_ASSIGNED_NAMES = ("assigned", "is_assigned", "called", "is_called", "pass", "passed")
 _SUMS = ("total", "sum", "grandtotal", "unmapped")
+_LISTED = r"[|;,+]"
 _THOUSANDS = r"[,. ](?=\d{3}\b)"
-_IN_OBSM = ("guide", "grna", "sgrna", "crispr", "gdo")
 _EPISTASIS_TREATMENTS = {"1": "tunicamycin", "2": "thapsigargin", "3": "DMSO"}
 # A table in which this share of the rows has too few UMIs for a call holds counts, not calls.
 _SHARE_OF_BACKGROUND = 0.1
@@ -52,10 +55,15 @@ class Calls(NamedTuple):
     origin: str
 
 
-def read_calls(source: Source, cells: pd.Index, notes: list[Note]) -> Calls:
-    """From a row per cell, a row per cell and guide, or a matrix of counts."""
+def read_calls(
+    source: Source, cells: pd.Index, notes: list[Note], beside: "AnnData | None" = None
+) -> Calls:
+    """From a row per cell, a row per cell and guide, or a matrix of counts.
+
+    beside: the expression, whose file may declare the targets that `source` does not.
+    """
     if annotations.is_annotated(source):
-        data = read_cell_matrix(source) if isinstance(source, Path) else source.value
+        data = annotations.open_annotated(source)
         check_unique(str(source), data.obs_names, "cell")
         calls = calls_within(data, source) or _of_features(
             data.X, data.var, data.obs_names, source.name, source
@@ -65,40 +73,64 @@ def read_calls(source: Source, cells: pd.Index, notes: list[Note]) -> Calls:
         is_matrix = len(cells.intersection(table.columns)) or table.find(*GUIDE_NAMES) is None
         calls = _of_matrix(source, table, cells) if is_matrix else _of_table(table, cells)
     notes += barcodes.match_samples(calls.cells.index, cells, source, "guides")
-    return calls._replace(cells=calls.cells.reindex(cells))
+    declared = {} if beside is None else _targets_within(beside)
+    return Calls(calls.cells.reindex(cells), declared | calls.targets, calls.origin)
 
 
 def calls_within(data: "AnnData", origin: Source) -> Calls | None:
     """From the guide-capture features of an AnnData, or from guide counts in its `obsm`."""
     if (is_guide := annotations.is_guide_feature(data.var)).any():
         counts = vstack([part[:, is_guide] for _, part in cell_blocks(data.X, origin)], "csr")
-        if are_counts(counts):
+        if are_counts(counts, origin):
             place = "guide-capture features"
             return _of_features(counts, data.var[is_guide], data.obs_names, place, origin)
+    if GUIDE_MODALITY in data.uns:
+        counts, var = data.obsm[GUIDE_MODALITY], data.uns[GUIDE_MODALITY]
+        return _of_features(counts, var, data.obs_names, f"the {GUIDE_MODALITY}", origin)
     for key, counts in data.obsm.items():
         names = getattr(counts, "columns", data.uns.get("guide_names", ()))
-        is_named = header_key(key).startswith(_IN_OBSM) and len(names) == counts.shape[1]
-        if is_named and are_counts(counts):
-            targets = data.uns.get("guide_targets", ())
-            if not isinstance(targets, dict):
-                is_aligned = len(targets) == len(names)
-                targets = dict(zip(names, targets, strict=True)) if is_aligned else {}
-            place = f"obsm[{key!r}]"
+        is_named = header_key(key).startswith(GUIDE_PREFIXES) and len(names) == counts.shape[1]
+        if is_named and are_counts(counts, origin):
+            targets, place = _targets_in_uns(data, names), f"obsm[{key!r}]"
             return _of_counts(counts, pd.Index(names), data.obs_names, targets, place, origin)
     return None
+
+
+def _targets_within(data: "AnnData") -> dict[str, str]:
+    """All that an AnnData declares, wherever `calls_within` would look."""
+    var = data.uns.get(GUIDE_MODALITY, data.var[annotations.is_guide_feature(data.var)])
+    return _targets_in_uns(data, data.uns.get("guide_names", ())) | _targets_of_features(var)
+
+
+def _targets_in_uns(data: "AnnData", guides: Any) -> dict[str, str]:
+    targets = data.uns.get("guide_targets", ())
+    if isinstance(targets, dict):
+        return _declared(targets.keys(), targets.values())
+    return _declared(guides, targets) if len(targets) == len(guides) else {}
+
+
+def _targets_of_features(var: pd.DataFrame) -> dict[str, str]:
+    """By id and by name. A name that several guides share is that of their target."""
+    ids, targets = (annotations.find_column(var, names) for names in (("gene_ids",), TARGET_NAMES))
+    if var.index.has_duplicates and ids is not None:
+        return _declared(ids, var.index if targets is None else targets)
+    if targets is None:
+        return {}
+    return ({} if ids is None else _declared(ids, targets)) | _declared(var.index, targets)
+
+
+def _declared(guides: Iterable[Any], targets: Iterable[Any]) -> dict[str, str]:
+    pairs = zip(guides, targets, strict=True)
+    return {str(guide): str(name) for guide, name in pairs if pd.notna(name) and name}
 
 
 def _of_features(
     counts: Any, var: pd.DataFrame, cells: pd.Index, place: str, origin: Source
 ) -> Calls:
-    """Guides go by their ids where several share a name, which is then that of their target."""
-    names, targets = var.index, annotations.find_column(var, TARGET_NAMES)
+    """Guides go by their ids where several share a name."""
     ids = annotations.find_column(var, ("gene_ids",))
-    declared = {} if targets is None else dict(zip(names, targets, strict=True))
-    if names.has_duplicates and ids is not None:
-        declared = dict(zip(ids, names if targets is None else targets, strict=True))
-        names = pd.Index(ids)
-    return _of_counts(counts, names, cells, declared, place, origin)
+    names = pd.Index(ids) if var.index.has_duplicates and ids is not None else var.index
+    return _of_counts(counts, names, cells, _targets_of_features(var), place, origin)
 
 
 def _of_matrix(source: Source, table: Table, cells: pd.Index) -> Calls:
@@ -134,7 +166,6 @@ def _of_counts(
         )
     called, cells = call_guides(counts), cells.astype(str)
     joined = _joined(cells[called.row], guides.astype(str)[called.col]).reindex(cells)
-    targets = {str(guide): str(name) for guide, name in targets.items() if pd.notna(name) and name}
     return Calls(joined.to_frame("guide"), targets, f"the counts in {place}")
 
 
@@ -158,21 +189,37 @@ def _of_table(table: Table, cells: pd.Index) -> Calls:
         columns["number_of_cells"] = table.require("number of cells")
     else:
         columns |= {"target": table.find(*TARGET_NAMES), "umis": table.find(*_UMI_NAMES)}
+        columns["assigned"] = table.find(*_ASSIGNED_NAMES)
     rows, place = table.text(columns).set_index("cell"), table.path.name
     if rows.empty:
         raise InputError(f"{table.path} has no guides. Add a row per cell and guide.")
     if "" in rows.index:
         raise InputError(f"{table.path}: a row has no cell barcode. Fill it in or remove the row.")
+
+    def read(key: str, meaning: Meaning) -> pd.Series:
+        heading = None if (at := columns[key]) is None else table.columns[at]
+        return read_column(rows[key].rename(heading), meaning, table.path).astype(float)
+
     if is_adamson:
         check_unique(table.path, rows.index, "cell")
-        return Calls(_trusted_identities(table, rows), {}, place)
+        good, number = read("good_coverage", FLAG) == 1, read("number_of_cells", AMOUNT)
+        return Calls(_trusted_identities(rows["guide"], good, number), {}, place)
     targets = _by_guide(rows[~rows["guide"].str.contains(GUIDE_SEPARATOR, regex=False)], table)
-    umis = pd.to_numeric(rows["umis"].str.replace(_THOUSANDS, "", regex=True), errors="coerce")
-    is_long = rows.index.has_duplicates and umis.notna().all()
-    if is_long and (umis < MIN_UMIS).mean() > _SHARE_OF_BACKGROUND:
+    # A row that lists guides is a call already, and lists their UMIs too.
+    is_list = rows["guide"].str.contains(_LISTED) & rows["umis"].str.contains(_LISTED)
+    rows["umis"] = rows["umis"].str.replace(_THOUSANDS, "", regex=True).mask(is_list, "")
+    umis = read("umis", AMOUNT)
+    if columns["assigned"] is not None:
+        umis = umis.where(read("assigned", FLAG) == 1, 0)
+    elif rows.index.has_duplicates and (umis < MIN_UMIS).mean() > _SHARE_OF_BACKGROUND:
+        if (lacking := umis.isna() & ~rows["guide"].isin(MISSING)).any():
+            raise InputError(
+                f"{table.path} holds counts to call guides from, but a row of the cell "
+                f"{lacking.idxmax()!r} has none. Give one guide and its UMIs in each row."
+            )
         names = cells.union(rows.index.unique())
         column, guides = pd.factorize(rows["guide"])
-        entries = (umis.to_numpy(), (names.get_indexer(rows.index), column))
+        entries = (umis.fillna(0).to_numpy(), (names.get_indexer(rows.index), column))
         counts = coo_matrix(entries, (len(names), len(guides)))
         calls = _of_counts(counts, pd.Index(guides), names, targets, place, table.path)
         return calls._replace(cells=calls.cells.loc[rows.index.unique()])
@@ -205,26 +252,15 @@ def _by_guide(rows: pd.DataFrame, table: Table) -> dict[str, str]:
     return dict(zip(pairs["guide"], pairs["target"], strict=True))
 
 
-def _trusted_identities(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+def _trusted_identities(guides: pd.Series, good: pd.Series, number: pd.Series) -> pd.DataFrame:
     """A multiplet's row names one of its guides, so it cannot show that a cell is a control."""
-    good = rows["good_coverage"].str.lower().map({"true": True, "false": False})
-    number = pd.to_numeric(rows["number_of_cells"].str.replace(",", "."), errors="coerce")
-    for column, values, remedy in (
-        ("good_coverage", good, "TRUE or FALSE"),
-        ("number_of_cells", number.where(np.isfinite(number)), "a number"),
-    ):
-        if values.isna().any():
-            cell = values.isna().idxmax()
-            raise InputError(
-                f"{table.path}, cell {cell!r}: {column.replace('_', ' ')!r} is "
-                f"{rows.at[cell, column]!r}. Write {remedy}."
-            )
-    is_control = rows["guide"].map(is_control_name).astype(bool)
+    is_control = guides.map(is_control_name).astype(bool)
     trusted = good & ((number == 1) | ((number > 1) & ~is_control))
-    result = rows.assign(
-        guide=rows["guide"].where(trusted), good_coverage=good, number_of_cells=number.astype(int)
+    number = number if number.hasnans else number.astype(int)
+    result = pd.DataFrame(
+        {"guide": guides.where(trusted), "good_coverage": good, "number_of_cells": number}
     )
-    if rows["guide"].str.contains("_pMJ").mean() > 0.5:
-        result["treatment"] = rows.index.str.rpartition("-").get_level_values(2)
+    if guides.str.contains("_pMJ").mean() > 0.5:
+        result["treatment"] = guides.index.str.rpartition("-").get_level_values(2)
         result["treatment"] = result["treatment"].map(_EPISTASIS_TREATMENTS)
     return result

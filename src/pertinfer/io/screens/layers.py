@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
+from pertinfer.io.damage import naming_damage
 from pertinfer.io.screens.stores import is_by_gene
 from pertinfer.io.tables.layout import header_key
 
@@ -25,40 +26,42 @@ _SHARE_NEGATIVE = 0.3
 
 def find_layer(data: "AnnData", inputs: Inputs, fitted: Scale | None) -> str | None:
     """The layer with the counts, or `raw`, if X has none and no other scale is asked for."""
-    if (inputs.scale or fitted or "counts") != "counts" or are_counts(data.X):
+    origin = inputs.matrix
+    if (inputs.scale or fitted or "counts") != "counts" or are_counts(data.X, origin):
         return None
-    layers = [name for name in data.layers if name and are_counts(data.layers[name])]
+    layers = [name for name in data.layers if name and are_counts(data.layers[name], origin)]
     named = [name for key in _COUNTS for name in layers if header_key(name) == key]
-    if data.raw is not None and "raw" not in data.layers and are_counts(data.raw.X):
+    if data.raw is not None and "raw" not in data.layers and are_counts(data.raw.X, origin):
         named.append("raw")
     if named:
-        logger.warning(f"{inputs.matrix} has no counts in X, so its layer {named[0]!r} is read.")
+        logger.warning(f"{origin} has no counts in X, so its layer {named[0]!r} is read.")
         return named[0]
     if layers:
         raise InputError(
-            f"{inputs.matrix} has no counts in X, but {examples(layers, 12)} may hold them. "
+            f"{origin} has no counts in X, but {examples(layers, 12)} may hold them. "
             "Name one as `layer`, or declare the `scale` of X."
         )
     if (
         data.X is not None
-        and (values := _some(data.X)).size
+        and (values := _some(data.X, origin)).size
         and (values < 0).mean() > _SHARE_NEGATIVE
     ):
         raise InputError(
-            f"{inputs.matrix}: the values, from {np.nanmin(values):g} to {np.nanmax(values):g}, "
+            f"{origin}: the values, from {np.nanmin(values):g} to {np.nanmax(values):g}, "
             "look like z-scores, and no layer has counts. Give counts, or set the scale to 'log' "
             "to take the values as they are."
         )
     return None
 
 
-def _some(matrix: Any) -> np.ndarray:
-    part = matrix[:, :_CELLS] if is_by_gene(matrix) else matrix[:_CELLS]
+def _some(matrix: Any, origin: object) -> np.ndarray:
+    with naming_damage(origin):
+        part = matrix[:, :_CELLS] if is_by_gene(matrix) else matrix[:_CELLS]
     return part.data if issparse(part) else np.asarray(part).ravel()
 
 
-def are_counts(matrix: Any) -> bool:
+def are_counts(matrix: Any, origin: object) -> bool:
     if matrix is None:
         return False
-    values = _some(matrix)
+    values = _some(matrix, origin)
     return values.dtype.kind in "biuf" and not ((values < 0) | (values % 1 > 0)).any()

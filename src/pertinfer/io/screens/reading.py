@@ -125,7 +125,7 @@ def _cell_table(
     if groups.notna().all() and annotations.find_column(obs, ("gem_group",)) is None:
         obs = obs.assign(gem_group=groups)
     if inputs.guides:
-        calls: Calls | None = read_calls(inputs.guides, obs.index, notes)
+        calls: Calls | None = read_calls(inputs.guides, obs.index, notes, data)
     else:
         calls = calls_within(data, inputs.matrix)
     if calls:

@@ -1,7 +1,8 @@
-"""An .h5ad file or a Zarr store, opened so that its matrices stay on disk."""
+"""An AnnData in a file or a Zarr store, opened so that its matrices stay on disk."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,58 +10,52 @@ import numpy as np
 from scipy.sparse import csr_matrix, hstack, issparse
 
 from pertinfer.data.disk_rows import ENTRIES_PER_BLOCK, row_blocks, to_disk
-from pertinfer.errors import InputError
+from pertinfer.io.damage import naming_damage
 from pertinfer.progress import with_progress
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
+logger = logging.getLogger(__name__)
+_BLOSC_SIZE = slice(12, 16)  # the bytes of a chunk that give its length
 _SHARE_STORED = 3  # of a dense matrix of counts, about one value in so many is an entry
 _BLOCKS_PER_PIECE = 8  # of a matrix that is stored by gene
 
 
-@contextmanager
-def naming_damage(origin: object, kind: str = "an AnnData file") -> Iterator[None]:
-    """The libraries raise many types of error, the base class among them."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{origin} is truncated, damaged or not {kind} ({error}). Download or copy it again."
-        ) from None
-
-
-def read_store(path: Path, files: ExitStack | None) -> "AnnData":
-    """With `files`, which will close it, `X`, the layers and `raw` are not read yet."""
-    import anndata
+def open_store(path: Path, files: ExitStack) -> Any:
+    """The root group, which `files` will close."""
     import h5py
     import zarr
 
-    if files is not None:
-        root = zarr.open(path, mode="r") if path.is_dir() else files.enter_context(h5py.File(path))
-        if "encoding-type" in root.attrs:  # as anndata has written since its version 0.8
-            return _opened(root)
-    return anndata.read_zarr(path) if path.is_dir() else anndata.read_h5ad(path)
+    if not path.is_dir():
+        return files.enter_context(h5py.File(path))
+    root = zarr.open_group(path, mode="r")
+    for name, member in root.members(max_depth=None):
+        if isinstance(member, zarr.Array) and member.size:
+            _check_chunks(member, path / name)
+    return root
 
 
-def _opened(root: Any) -> "AnnData":
+def read_group(group: Any, in_memory: bool) -> "AnnData":
+    """As anndata has written since its version 0.7. `X`, the layers and `raw` may stay on disk."""
     from anndata import AnnData
     from anndata.io import read_elem, sparse_dataset
 
     def matrix(stored: Any) -> Any:
         if stored.attrs.get("encoding-type") == "null":
             return None
+        if in_memory:
+            return read_elem(stored)
         return stored if hasattr(stored, "dtype") else sparse_dataset(stored)
 
-    parts = {key: read_elem(root[key]) for key in ("obs", "var", "uns", "obsm") if key in root}
-    if "X" in root:
-        parts["X"] = matrix(root["X"])
-    if "layers" in root:
-        parts["layers"] = {name: matrix(root["layers"][name]) for name in root["layers"]}
-    if "raw" in root and not hasattr(root["raw"], "dtype"):
-        parts["raw"] = {"X": matrix(root["raw/X"]), "var": read_elem(root["raw/var"])}
+    parts = {key: read_elem(group[key]) for key in ("obs", "var")}
+    parts |= {key: read_elem(group[key]) for key in ("uns", "obsm") if key in group}
+    if "X" in group:
+        parts["X"] = matrix(group["X"])
+    if "layers" in group:
+        parts["layers"] = {name: matrix(group["layers"][name]) for name in group["layers"]}
+    if "raw" in group and not hasattr(group["raw"], "dtype"):
+        parts["raw"] = {"X": matrix(group["raw/X"]), "var": read_elem(group["raw/var"])}
     return AnnData(**parts)
 
 
@@ -81,8 +76,6 @@ def cell_blocks(matrix: Any, origin: object) -> Iterator[tuple[slice, csr_matrix
     with naming_damage(origin):
         is_sparse = hasattr(matrix, "format")
         entries = matrix.group["data"].size if is_sparse else matrix.size // _SHARE_STORED
-        if is_sparse:
-            _check_chunks(matrix.group)
         pieces = _turned(matrix, entries) if is_by_gene(matrix) else [matrix]
     cuts = row_blocks(matrix.shape[0], entries)
     for rows in with_progress(cuts, len(cuts), "Reading cells"):
@@ -93,12 +86,25 @@ def cell_blocks(matrix: Any, origin: object) -> Iterator[tuple[slice, csr_matrix
         yield rows, block
 
 
-def _check_chunks(group: Any) -> None:
-    """Zarr reads a missing chunk as zeros, which no chunk of a sparse matrix's entries holds."""
-    for name in ("data", "indices"):
-        array = group[name]
-        if hasattr(array, "nchunks") and array.size and array.nchunks_initialized < array.nchunks:
-            raise ValueError(f"files of its {name} are missing")
+def _check_chunks(array: Any, folder: Path) -> None:
+    """Zarr reads a missing chunk as zeros, and Blosc reads on past the end of a truncated one."""
+    if folder.name in ("data", "indices", "X", "codes") and (
+        missing := array.nchunks - array.nchunks_initialized
+    ):
+        # Chunks of zeros are not written, but a sparse matrix's entries fill none.
+        if (folder.parent / "indptr").exists():
+            raise ValueError(f"files of its {folder.name} are missing")
+        if folder.name == "X" or missing < array.nchunks:
+            logger.warning(
+                f"{folder} lacks {missing:,} of {array.nchunks:,} chunks, which are read as zeros. "
+                "If the store was copied only in part, copy it again."
+            )
+    if not array.shards and any("Blosc" in type(one).__name__ for one in array.compressors):
+        for chunk in filter(Path.is_file, folder.rglob("*[0-9]")):
+            with chunk.open("rb") as file:
+                size = int.from_bytes(file.read(_BLOSC_SIZE.stop)[_BLOSC_SIZE], "little")
+            if size != chunk.stat().st_size:
+                raise ValueError(f"{chunk} is not whole")
 
 
 def _turned(matrix: Any, entries: int) -> list[Any]:
