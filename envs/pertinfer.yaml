@@ -28,7 +28,7 @@ dependencies:
   - scipy >=1.15
   - threadpoolctl >=3.5
   - tqdm >=4.66
-  - urllib3 >=2.2
+  - urllib3 >=2.6.3
   - xopen >=2.1
   - zarr >=3.1.6
   - pip

@@ -33,13 +33,14 @@ BODIES = {
     "short": lambda body: body[: len(body) // 2],
     "corrupt": lambda body: body[:-9] + bytes([body[-9] ^ 1]) + body[-8:],
 }
-STATUSES = {"refused": 403, "busy": 503}
+STATUSES = {"refused": 403, "busy": 503, "later": 429}
 
 
 class Request(NamedTuple):
     name: str
     range: str | None
     body: dict | None
+    agent: str
 
 
 class GdcFile(NamedTuple):
@@ -57,6 +58,7 @@ class Server(ThreadingHTTPServer):
         self.gdc, self.requests = {}, []
         self.faults = defaultdict(list)
         self.largest_page = 2
+        self.retry_after = "1"  # of the fault `later`
         self.closing = threading.Event()
 
     def __enter__(self):
@@ -145,10 +147,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, body, query=None):
         name, wanted = self.path[1:], self.headers["Range"]
-        self.server.requests.append(Request(name, wanted, query))
+        self.server.requests.append(Request(name, wanted, query, self.headers["User-Agent"]))
         fault = self.server.faults[name].pop(0) if self.server.faults[name] else None
         if fault == "stall":
             self.server.closing.wait()
+        elif fault == "later":
+            self.send_response(STATUSES[fault])
+            self.send_header("Retry-After", self.server.retry_after)
+            self.end_headers()
         elif body is None or fault in STATUSES:
             self.send_error(STATUSES.get(fault, 404))
         else:

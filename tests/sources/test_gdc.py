@@ -1,4 +1,5 @@
 import gzip
+import json
 import random
 
 import pytest
@@ -80,3 +81,10 @@ def test_a_listed_name_stays_in_its_folder(server, get, ids):
     server.gdc[ids[0]].hit["file_name"] = "../beside.maf.gz"
     with pytest.raises(InputError, match="not a plain file name"):
         get(MAFS)
+
+
+def test_the_record_has_the_search_as_it_was_sent(server, get):
+    folder = get(MAFS)
+    (query,) = json.loads(folder.with_name(f"{folder.name}.json").read_text())["queries"]
+    assert query["body"] | {"from": 0} == server.asked("gdc/files")[0].body
+    assert {request.agent.partition("/")[0] for request in server.requests} == {"pertinfer"}

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pertinfer import __version__
 from pertinfer.errors import InputError
 from pertinfer.preprocess.stages import default_gene_map
 from pertinfer.sources.catalogue import REFERENCES, Download
@@ -129,3 +130,24 @@ def test_the_default_gene_map_is_cached(server, tmp_path, monkeypatch):
     cached = tmp_path / "pertinfer" / REFERENCES["gencode"].target
     assert default_gene_map() == default_gene_map() == cached
     assert (cached.read_bytes(), len(server.requests)) == (server.files["map"], 1)
+
+
+def test_the_query_that_chose_the_content_is_recorded(server, get):
+    address = f"{server.url}/{NAME}?databases=PROGENy&license=academic"
+    path = get(TABLE, addresses={NAME: f"{address}&token=secret"})
+    record = json.loads(path.with_name(f"{path.name}.json").read_text())
+    assert record["files"][0]["address"] == f"{address}&..."
+
+
+@pytest.mark.parametrize(
+    ("header", "waits"),
+    [("7", [7]), ("86400", [300]), ("Fri, 01 Jan 2100 00:00:00 GMT", [300]), ("soon", [])],
+)
+def test_retry_after_is_honoured_within_a_bound(server, get, monkeypatch, header, waits):
+    slept = []
+    monkeypatch.setattr("time.sleep", slept.append)
+    server.retry_after = header
+    server.play(NAME, "later")
+    assert get(TABLE).read_bytes() == CONTENT
+    assert slept == waits
+    assert [request.agent for request in server.requests] == [f"pertinfer/{__version__}"] * 2

@@ -77,12 +77,13 @@ def _make(download: Download, client: Client, target: Path) -> None:
 def _gather(download: Download, client: Client, staging: Path) -> tuple[Path, Record]:
     """What is made, and what its record says beside the time."""
     if download.recipe == "gdc":
-        from pertinfer.sources.gdc import data_release, fetch_projects
+        from pertinfer.sources.gdc import data_release, fetch_projects, recorded_queries
 
         *projects, data_type = download.parts
         release = data_release(client)
         files = fetch_projects(client, projects, data_type, staging, release)
-        return staging, {"data_release": release, "files": files}
+        queries = recorded_queries(client, projects, data_type)
+        return staging, {"data_release": release, "queries": queries, "files": files}
     is_join = download.recipe in JOINS
 
     def fetch(name: str) -> tuple[Path, Record]:

@@ -16,7 +16,7 @@ from pertinfer.errors import examples
 from pertinfer.io.results.tables import write_table
 from pertinfer.io.tumours.gdc import OWN_SHEET
 from pertinfer.progress import progress_bar
-from pertinfer.sources.transfer import Client, Record, in_parallel, record
+from pertinfer.sources.transfer import Client, Record, in_parallel, record, shown
 from pertinfer.sources.verify import DownloadError, Expected, FaultyReplyError, mismatch
 
 PAGE_SIZE = 500
@@ -84,7 +84,16 @@ def fetch_projects(
     ]
 
 
-def _search(client: Client, project: str, data_type: str) -> list[Hit]:
+def recorded_queries(client: Client, projects: Sequence[str], data_type: str) -> list[Record]:
+    """The searches that list the files, as they are sent but for each page's offset."""
+    address = shown(client.address("gdc/files"))
+    return [
+        {"method": "POST", "address": address, "body": _query(project, data_type)}
+        for project in projects
+    ]
+
+
+def _query(project: str, data_type: str) -> dict[str, Any]:
     kind, workflow = _TYPES[data_type]
     conditions = {
         "cases.project.project_id": project,
@@ -92,14 +101,18 @@ def _search(client: Client, project: str, data_type: str) -> list[Hit]:
         "analysis.workflow_type": workflow,
         "access": "open",
     }
-    query = {
+    return {
         "filters": _filters(conditions),
         "fields": _FIELDS,
         "format": "JSON",
         "size": PAGE_SIZE,
         "sort": "file_id:asc",
     }
-    address = client.address("gdc/files")
+
+
+def _search(client: Client, project: str, data_type: str) -> list[Hit]:
+    kind, workflow = _TYPES[data_type]
+    address, query = client.address("gdc/files"), _query(project, data_type)
 
     def all_pages() -> list[Hit]:
         hits, total = _page(client, address, query | {"from": 0})

@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from pertinfer import __version__
 from pertinfer.progress import progress_bar
 from pertinfer.sources.catalogue import address_of
 from pertinfer.sources.verify import DownloadError, Expected, FaultyReplyError, checksum, verify
@@ -27,6 +29,13 @@ _Result = TypeVar("_Result")
 _CONNECTIONS = 4
 _BUSY = (408, 429, 500, 502, 503, 504)
 _BLOCK_BYTES = 1 << 20
+_LONGEST_WAIT = 300  # seconds, however long a server's Retry-After is
+# The parameters that choose content at OmniPath and Zenodo. Any other may be a mirror's secret.
+_CONTENT_PARAMETERS = re.compile(
+    r"databases|datasets|resources|sources|targets|partners|proteins|organisms|license|fields"
+    r"|genesymbols|format|header|limit|types|entity_types|directed|signed|loops|extra_attrs"
+    r"|source_target|(dorothea|tfregulons)_(levels|methods)|download|version"
+)
 
 logger = logging.getLogger(__name__)
 # Its warning of each retry shows the query of the address, which may be a mirror's secret.
@@ -43,9 +52,31 @@ def shown(address: str) -> str:
     return re.sub(r"(?<=://)[^/]*@|\?.*", "", address)
 
 
+def _with_query(address: str) -> str:
+    """As `shown`, with the parameters that chose the content. Any other stands as `...`."""
+    query = urlsplit(address).query if "://" in address else ""
+    kept = [
+        part if _CONTENT_PARAMETERS.fullmatch(part.partition("=")[0]) else "..."
+        for part in query.split("&")
+    ]
+    return f"{shown(address)}?{'&'.join(kept)}" if query else shown(address)
+
+
 def record(path: Path, address: str) -> Record:
     size, sha256 = path.stat().st_size, checksum(path, "sha256")
-    return {"name": path.name, "address": shown(address), "size": size, "sha256": sha256}
+    return {"name": path.name, "address": _with_query(address), "size": size, "sha256": sha256}
+
+
+class _Retry(urllib3.Retry):
+    """Says why a download stands still. A Retry-After that is no time gets the usual pause."""
+
+    def parse_retry_after(self, retry_after: str) -> float:
+        try:
+            seconds = super().parse_retry_after(retry_after)
+        except urllib3.exceptions.InvalidHeader:
+            return 0
+        logger.warning("The server is busy; waiting %.0f s, as it asks.", seconds)
+        return seconds
 
 
 @dataclass(frozen=True)
@@ -94,15 +125,17 @@ class Client:
     @contextmanager
     def request(self, method: str, address: str, **options: Any) -> Iterator[requests.Response]:
         """An open reply. urllib3 retries until one begins; a fault after that is for `persist`."""
-        retry = urllib3.Retry(
+        retry = _Retry(
             total=self.settings["retries"],
             backoff_factor=self.settings["pause"],
             status_forcelist=_BUSY,
             allowed_methods=None,
             raise_on_status=False,
-            respect_retry_after_header=False,
+            retry_after_max=_LONGEST_WAIT,
         )
         with requests.Session() as session:
+            # Zenodo refuses the User-Agent of `requests`.
+            session.headers["User-Agent"] = f"pertinfer/{__version__}"
             session.headers["Accept-Encoding"] = "identity"  # sizes and ranges count stored bytes
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
