@@ -122,7 +122,7 @@ def test_refusals_name_their_cause(result):
     with pytest.raises(InputError, match=r"no activity of 'R55'.*'R5'"):
         result.explain("R55", "S0")
     with pytest.raises(InputError, match="Only `activity` takes"):
-        nempi.fit(expression=CASE.expression, scale="fold-change")
+        nempi.fit(expression=CASE.expression - CASE.expression.mean(), scale="fold-change")
 
 
 def test_the_commands(tmp_path, capsys):

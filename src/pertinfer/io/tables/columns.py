@@ -38,8 +38,6 @@ _SUMMARY = re.compile(
     r"|.*(basemean|log2foldchange|lfcse).*"
 )
 _OF_A_CONTRAST = re.compile(r"(?<![a-z])(padj|pvalue|logFC|FDR)(?![a-z])", re.IGNORECASE)
-CONTRASTS = "contrasts"
-_FOLD_CHANGE = re.compile(r"log2?(fc|foldchange)")
 # These are statistics only beside `logFC`.
 _SHORT_STATISTICS = ("t", "b", "f", "lr")
 _WORD = re.compile(r"[^\W\d_]")
@@ -66,8 +64,8 @@ def is_text(cells: Iterable[str]) -> bool:
     return words
 
 
-def roles_of(origin: object, header: Sequence[str], texts: Sequence[bool], data: str = "") -> Roles:
-    """`texts` says which columns hold words. Of `CONTRASTS`, fold changes are the samples."""
+def named_and_unknown(header: Sequence[str], texts: Sequence[bool]) -> tuple[list[int], list[int]]:
+    """The columns that name the rows, and those that neither name nor describe them."""
     keys = list(map(header_key, header))
     others = set(map(header_key, _ANNOTATIONS))
     others.update(_COORDINATES if set(_CHROMOSOMES).intersection(keys) else ())
@@ -76,13 +74,18 @@ def roles_of(origin: object, header: Sequence[str], texts: Sequence[bool], data:
     # A first column before the names numbers the rows, unless samples follow it.
     first = int(names[0] < 2 or is_corner(header[0]) or texts[1] or keys[1] in others)
     unknown = [at for at in range(first, len(keys)) if at not in names and keys[at] not in others]
-    candidates = [at for at in unknown if not _is_summary(header[at], keys[at])]
-    if data == CONTRASTS:
-        candidates = [at for at in unknown if _FOLD_CHANGE.search(keys[at])] or candidates
+    return names, unknown
+
+
+def roles_of(origin: object, header: Sequence[str], texts: Sequence[bool]) -> Roles:
+    """`texts` says which columns hold words."""
+    names, unknown = named_and_unknown(header, texts)
+    candidates = [at for at in unknown if not is_summary(header[at])]
     if not candidates:
         raise InputError(
             f"{origin} has no column of a sample among {examples(header, 8)}. "
-            "Give genes by samples, not a table of statistics."
+            "Give genes by samples, not a table of statistics. Only `activity` reads such a "
+            "table, with the scale 'fold-change'."
         )
     # If all are text, the reader names the first cell that is no number.
     samples = [at for at in candidates if not texts[at]] or candidates
@@ -93,9 +96,11 @@ def roles_of(origin: object, header: Sequence[str], texts: Sequence[bool], data:
     return Roles(names, samples)
 
 
-def _is_summary(name: str, key: str) -> bool:
+def is_summary(name: str) -> bool:
     """In capitals, MAX is a gene."""
-    return name != "MAX" and bool(_SUMMARY.fullmatch(key) or _OF_A_CONTRAST.search(name))
+    return name != "MAX" and bool(
+        _SUMMARY.fullmatch(header_key(name)) or _OF_A_CONTRAST.search(name)
+    )
 
 
 def left_out(header: Sequence[str], roles: Roles, data: str) -> Note:

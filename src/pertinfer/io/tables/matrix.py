@@ -1,5 +1,6 @@
 """Matrices of genes by samples: plain, Xena, Firehose, GISTIC and cBioPortal."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,24 +43,44 @@ def read_rows(
     data: str = "",
 ) -> pd.DataFrame:
     """As `read_matrix`, but row names may repeat or be empty."""
-    table = _below_sample_descriptions(open_table(path, known=NAME_COLUMNS))
-    _check_has_header(table)
-    table, quantities = _below_second_header(table)
-    rows = [row.cells for row in table.first_rows if len(row.cells) >= len(table.columns)]
-    texts = [is_text(cells[at] for cells in rows) for at in range(len(table.columns))]
-    roles = roles_of(path, table.columns, texts, data)
+    table, quantities = _below_second_header(open_matrix(path))
+    roles = roles_of(path, table.columns, text_columns(table))
     if notes is not None and not quantities:
         notes.append(left_out(table.columns, roles, data))
     columns = [at for at in roles.samples if at in quantities] or roles.samples
     names, values = table.numbers(roles.names, columns, dtype, threads)
     genes = row_names(names)
-    heading = table.columns[roles.names[0]]
+    check_names_rows(table, roles.names[0], genes)
+    return checked_frame(table, genes, columns, values)
+
+
+def open_matrix(path: Path, known: Collection[str] = ()) -> Table:
+    """`known` are further headings of the genes' column."""
+    table = _below_sample_descriptions(open_table(path, known=(*NAME_COLUMNS, *known)))
+    _check_has_header(table)
+    return table
+
+
+def text_columns(table: Table) -> list[bool]:
+    """Which columns hold words, in the first rows of a file."""
+    rows = [row.cells for row in table.first_rows if len(row.cells) >= len(table.columns)]
+    return [is_text(cells[at] for cells in rows) for at in range(len(table.columns))]
+
+
+def check_names_rows(table: Table, column: int, genes: pd.Index) -> None:
+    heading = table.columns[column]
     if not is_corner(heading) and len(genes) > _MOST_ROWS_PER_NAME * genes.nunique():
         raise InputError(
-            f"{path}: the column {heading!r} holds {examples(genes.unique())} over and over, so "
-            "it does not name the rows. Give the column that does the heading 'gene'."
+            f"{table.path}: the column {heading!r} holds a few values over and over, so it does "
+            "not name the rows. Give the column that does the heading 'gene'."
         )
-    samples = pd.Index([table.columns[column] for column in columns])
+
+
+def checked_frame(
+    table: Table, genes: pd.Index, columns: list[int], values: NDArray[np.floating]
+) -> pd.DataFrame:
+    """The values of these columns, without padding. Each has its own name, and none is infinite."""
+    path, samples = table.path, pd.Index([table.columns[column] for column in columns])
     frame = _without_padding(pd.DataFrame(values, genes, samples, copy=False))
     if frame.empty:
         raise InputError(f"{path} has a header but no data. Download or copy it again.")

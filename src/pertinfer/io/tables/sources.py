@@ -1,20 +1,28 @@
 """Files and DataFrames behind one interface, so that every reader takes both."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from pertinfer.data.inputs import InMemory, Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
 from pertinfer.io.tables.columns import is_text, left_out, roles_of
 from pertinfer.io.tables.layout import header_key
-from pertinfer.io.tables.matrix import check_finite, check_unique, read_matrix, read_rows, row_names
+from pertinfer.io.tables.matrix import (
+    check_finite,
+    check_unique,
+    open_matrix,
+    read_matrix,
+    read_rows,
+    row_names,
+    text_columns,
+)
 from pertinfer.io.tables.meanings import as_text
 from pertinfer.io.tables.table import Table, open_table
 
@@ -43,6 +51,16 @@ class FrameTable(Table):
         frame = pd.DataFrame(cells, dtype=object)
         return frame[(frame != "").any(axis=1)].reset_index(drop=True)
 
+    def numbers(
+        self,
+        name_columns: Sequence[int],
+        columns: list[int],
+        dtype: DTypeLike = np.float64,
+        threads: int = 1,
+    ) -> tuple[list[NDArray[np.object_]], NDArray[np.floating]]:
+        names = [np.array(self.cells(at), object) for at in name_columns]
+        return names, _values(self.frame.iloc[:, columns], dtype, self.path)
+
 
 def table_of(source: Source, known: Collection[str] = ()) -> Table:
     """A DataFrame's index is its first column, unless that only numbers the rows."""
@@ -69,12 +87,7 @@ def rows_of(
     if isinstance(source, Path):
         return read_rows(source, dtype, threads, notes, data)
     given = _sample_columns(source, notes, data)
-    try:
-        values = given.to_numpy(dtype, copy=True, na_value=np.nan if _is_masked(given) else _KEEP)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{source}: give a DataFrame of numbers, genes by samples.") from error
-    if not values.size:
-        raise InputError(f"{source}: the DataFrame is empty. Give genes by samples.")
+    values = _values(given, dtype, source)
     genes, samples = (pd.Index(list(map(str, axis)), dtype=object) for axis in given.axes)
     frame = pd.DataFrame(values, genes, samples, copy=False)
     check_unique(source.name, samples, "sample")
@@ -83,6 +96,16 @@ def rows_of(
 
 
 _KEEP = pd.api.extensions.no_default
+
+
+def _values(given: pd.DataFrame, dtype: DTypeLike, origin: object) -> NDArray[np.floating]:
+    try:
+        values = given.to_numpy(dtype, copy=True, na_value=np.nan if _is_masked(given) else _KEEP)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{origin}: give a DataFrame of numbers, genes by samples.") from error
+    if not values.size:
+        raise InputError(f"{origin}: the DataFrame is empty. Give genes by samples.")
+    return values
 
 
 def _is_masked(frame: pd.DataFrame) -> bool:
@@ -103,12 +126,8 @@ def _sample_columns(source: InMemory, notes: list[Note] | None, data: str) -> pd
     frame = _frame(source)
     if frame.empty:
         return frame
-    header, head = ["", *map(str, frame.columns)], frame.iloc[:_ROWS_TO_JUDGE]
-    texts = [frame.index.dtype.kind not in "iu"] + [
-        dtype.kind == "O" and is_text(map(str, head.iloc[:, at].dropna()))
-        for at, dtype in enumerate(frame.dtypes)
-    ]
-    roles = roles_of(source, header, texts, data)
+    header = ["", *map(str, frame.columns)]
+    roles = roles_of(source, header, [frame.index.dtype.kind not in "iu", *_text_columns(frame)])
     if len(roles.samples) == frame.shape[1]:
         return frame
     if notes is not None:
@@ -116,6 +135,26 @@ def _sample_columns(source: InMemory, notes: list[Note] | None, data: str) -> pd
     table = FrameTable(Path(source.name), "\t", header, 1, [], [], _with_index(frame, roles.names))
     names = row_names([np.array(table.cells(at), object) for at in range(len(roles.names))])
     return frame.iloc[:, [at - 1 for at in roles.samples]].set_axis(names)
+
+
+def matrix_table_of(source: Source, known: Collection[str] = ()) -> tuple[Table, list[bool]]:
+    """A matrix whose columns the caller chooses, and which of them hold words."""
+    if isinstance(source, Path):
+        table = open_matrix(source, known)
+        return table, text_columns(table)
+    # As when it is saved with its index, whose levels may be the gene and the contrast.
+    frame = _frame(source)
+    header = [str(name or "") for name in frame.index.names] + list(map(str, frame.columns))
+    frame = frame.copy().reset_index(allow_duplicates=True)
+    return FrameTable(Path(source.name), "\t", header, 1, [], [], frame), _text_columns(frame)
+
+
+def _text_columns(frame: pd.DataFrame) -> list[bool]:
+    head = frame.iloc[:_ROWS_TO_JUDGE]
+    return [
+        dtype.kind == "O" and is_text(map(str, head.iloc[:, at].dropna()))
+        for at, dtype in enumerate(frame.dtypes)
+    ]
 
 
 def _with_index(frame: pd.DataFrame, positions: list[int]) -> pd.DataFrame:

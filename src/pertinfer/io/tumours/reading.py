@@ -18,10 +18,10 @@ from pertinfer.io import annotations
 from pertinfer.io.clinical import sample_table
 from pertinfer.io.labels import with_current_genes
 from pertinfer.io.reading import Reading
-from pertinfer.io.tables.columns import CONTRASTS
 from pertinfer.io.tables.matrix import check_finite
 from pertinfer.io.tables.sources import rows_of
 from pertinfer.io.tumours import cbioportal, gdc
+from pertinfer.io.tumours.contrasts import read_contrasts
 from pertinfer.io.tumours.labels import all_labels
 from pertinfer.io.tumours.measurements import MatrixReader
 from pertinfer.io.tumours.segments import are_segments, read_segments
@@ -130,9 +130,10 @@ def _plain_expression(
         frame, more = gdc.read_expression_folder(source, sheet)
         sheet = gdc.sheet_of(source, sheet)
         notes += more
+    elif reader.inputs.scale == FOLD_CHANGE:
+        frame = read_contrasts(source, reader.reading.threads, notes)
     else:
-        kind = CONTRASTS if reader.inputs.scale == FOLD_CHANGE else data
-        frame = rows_of(source, np.float64, reader.reading.threads, notes, kind)
+        frame = rows_of(source, np.float64, reader.reading.threads, notes, data)
     known = gdc.projects_of(sheet)
     frame = reader.oriented(frame, source, data)
     frame = in_subset_columns(frame, reader.inputs, data, notes, known)
