@@ -5,14 +5,13 @@ from dataclasses import replace
 import pandas as pd
 
 from pertinfer.activity.associations import associate
-from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES, fit_model
+from pertinfer.activity.model import ROW_NAMES, fit_model, read_priors
 from pertinfer.activity.reading import copies_of, read_as_tumours
 from pertinfer.activity.result import ACTIVITY, Result
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.types import FOLD_CHANGE
 from pertinfer.errors import examples
-from pertinfer.io.pathways.priors import read_prior
 from pertinfer.io.results.observed import cut_to_genes
 from pertinfer.io.results.record import Run
 from pertinfer.preprocess.reference import fit_reference
@@ -34,10 +33,7 @@ def with_default_priors(settings: ActivitySettings) -> ActivitySettings:
 def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettings) -> Result:
     settings = with_default_priors(settings)
     read_as_tumours(stages)
-    sources = {REGULATORS: settings.regulons, FOOTPRINTS: settings.footprints}
-    priors = {
-        kind: read_prior(source, stages.reading.namer) for kind, source in sources.items() if source
-    }
+    priors = read_priors(stages, settings.regulons, settings.footprints)
     is_contrast, normaliser, reference = stages.inputs.scale == FOLD_CHANGE, None, None
     if is_contrast:
         expression = stages.cohort.expression_frame()
@@ -62,6 +58,7 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
         p_gene_names(genes or ()),
     )
     run = Run.of(stages.inputs, settings, asked, cohort=observed, expressed_genes=len(expression))
+    activities = model.measured(activities, scores)
     return Result(activities, scores, model, run, ACTIVITY, associations, held_fixed=held_fixed)
 
 

@@ -12,6 +12,22 @@ from pertinfer.activity.scores import Matrix, Scores
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.matrices import Floats
 
+LEAST_TARGETS = 5
+# The share of its weight that must be measured for an activity to be the one that was fitted.
+ENOUGH_COVERAGE = 0.5
+
+
+class Coverage(NamedTuple):
+    """Regulators or pathways by samples."""
+
+    shares: Matrix  # of each one's weight, that which lies on measured genes
+    targets: Matrix  # the number measured
+
+    def has_value(self) -> NDArray[np.bool_]:
+        """As many targets as a fit needs are measured, or fewer that carry enough weight."""
+        is_enough = (self.shares >= ENOUGH_COVERAGE) & (self.targets > 0)
+        return is_enough | (self.targets >= LEAST_TARGETS)
+
 
 class Activities(NamedTuple):
     """Regulators or pathways by samples."""
@@ -21,6 +37,9 @@ class Activities(NamedTuple):
 
     def p_values(self) -> pd.DataFrame:
         return 2 * ndtr(-(self.values / self.errors).abs().astype(float))
+
+    def where(self, has_value: NDArray[np.bool_]) -> "Activities":
+        return Activities(self.values.where(has_value), self.errors.where(has_value))
 
 
 @stored(
@@ -49,6 +68,18 @@ class Factors(NamedTuple):
         """The part of each activity that its targets give."""
         shape = len(self.names), len(scores.genes)
         return csr_matrix((self.weights, self.targets, self.starts), shape) @ scores.targets
+
+    def coverage(self, scores: Scores) -> Coverage:
+        """How much of each factor is measured in each sample."""
+        measured, sizes = scores.is_measured().astype(np.float32), np.abs(self.weights)
+
+        def summed(weights: Matrix) -> Matrix:
+            return self._replace(weights=weights).of_targets(scores._replace(targets=measured))
+
+        of_targets = summed(sizes) / np.add.reduceat(sizes, self.starts[:-1])[:, None]
+        own = self.own_shares[:, None]
+        shares = (1 - own) * of_targets + own * measured[self.own_rows]
+        return Coverage(shares, summed(np.ones_like(sizes)))
 
     def apply(self, scores: Scores, kind: str) -> Activities:
         """`kind` names the rows."""

@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from scipy.special import ndtri
 
-from pertinfer.activity.factors import Factors
+from pertinfer.activity.factors import LEAST_TARGETS, Factors
 from pertinfer.activity.scores import Matrix, Scores, Standardiser
 from pertinfer.preprocess.matrices import Floats, leading_components
 from pertinfer.progress import with_progress
 from pertinfer.threads import blocks
 
-LEAST_TARGETS = 5
 # Powers in an edge's prior weight: of its references, of its target's number of regulators, and of
 # its target's standard deviation.
 BY_REFERENCES, BY_REGULATORS, BY_DEVIATION = 1.0, -0.5, 0.5

@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pertinfer.activity.factors import Activities, Factors
-from pertinfer.activity.learning import LEAST_TARGETS, Learner
+from pertinfer.activity.factors import LEAST_TARGETS, Activities, Factors
+from pertinfer.activity.learning import Learner
 from pertinfer.activity.scores import Scores, Standardiser, fit_standardiser
+from pertinfer.activity.spelling import prior_for
+from pertinfer.data.inputs import Source
 from pertinfer.data.schema import stored
 from pertinfer.errors import InputError, examples
+from pertinfer.io.pathways.priors import read_prior
 from pertinfer.preprocess.normalise import Normaliser
 from pertinfer.preprocess.reference import Reference, evenly
+from pertinfer.preprocess.stages import Stages
 
 REGULATORS, FOOTPRINTS = "regulators", "footprints"
 ROW_NAMES = {REGULATORS: "regulator", FOOTPRINTS: "pathway"}
@@ -38,9 +42,30 @@ class ActivityModel:
             for kind, factors in self.factors.items()
         }
 
+    def measured(self, activities: dict[str, Activities], scores: Scores) -> dict[str, Activities]:
+        """With NaN where too little was measured, in place of a value that would look average."""
+        return {
+            kind: found.where(self.factors[kind].coverage(scores).has_value())
+            for kind, found in activities.items()
+        }
+
     def __repr__(self) -> str:
         sizes = (f"{len(factors.names):,} {kind}" for kind, factors in self.factors.items())
         return f"<Activity model of {' and '.join(sizes)}>"
+
+
+def read_priors(
+    stages: Stages, regulons: Source | None, footprints: Source | None = None
+) -> dict[str, pd.DataFrame]:
+    """Those that are given, by kind, with their genes named as the cohort names them."""
+    sources = {REGULATORS: regulons, FOOTPRINTS: footprints}
+    priors = {
+        kind: read_prior(source, stages.reading.namer) for kind, source in sources.items() if source
+    }
+    return {
+        kind: prior_for(stages, edges, kind, has_gene_sources=kind == REGULATORS)
+        for kind, edges in priors.items()
+    }
 
 
 def as_read_by(kind: str, scores: Scores) -> Scores:

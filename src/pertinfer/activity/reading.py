@@ -6,6 +6,7 @@ import pandas as pd
 
 from pertinfer.activity.model import ActivityModel
 from pertinfer.activity.scores import Scores
+from pertinfer.activity.spelling import cohort_for
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.types import COPY_NUMBER, FOLD_CHANGE
 from pertinfer.errors import InputError
@@ -32,6 +33,7 @@ def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Compa
         if stages.inputs.scale not in (None, FOLD_CHANGE):
             raise InputError("The model was fitted on contrasts. Give contrasts, or fit a new one.")
         stages.inputs = replace(stages.inputs, scale=FOLD_CHANGE)
+        stages.cohort = cohort_for(model.standardiser.genes, stages.cohort)
         expression, comparisons = stages.cohort.expression_frame(), []
         gene_positions(model.standardiser.genes, expression.index, "table of contrasts")
     elif stages.inputs.scale == FOLD_CHANGE:
@@ -40,6 +42,7 @@ def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Compa
         )
     else:
         stages.fitted_scale = model.normaliser.scale
+        stages.cohort = cohort_for(model.normaliser.genes, stages.cohort)
         expression, comparison = adapt_expression(stages, model.normaliser, model.reference)
         comparisons = [comparison]
     cases = expression.loc[:, ~stages.cohort.is_control]

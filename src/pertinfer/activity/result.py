@@ -1,8 +1,10 @@
 """What a user holds of a fit of activities: its tables, and the ways to use and keep them."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.activity.associations import read_associations
-from pertinfer.activity.factors import Activities
+from pertinfer.activity.factors import ENOUGH_COVERAGE, Activities
 from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES, ActivityModel, as_read_by
 from pertinfer.activity.reading import new_scores
 from pertinfer.activity.scores import Scores
@@ -54,13 +56,15 @@ class Result:
     Attributes
     ----------
     regulators, footprints
-        Regulators or pathways by samples, in standard deviations of the fitted cohort.
+        Regulators or pathways by samples, in standard deviations of the fitted cohort. NaN where
+        too few of their genes are measured.
     errors, p_values, q_values
         The same for either kind, as in `result.q_values["regulators"]`: the standard errors, and
         the test against what unrelated genes would give. q-values are within each sample.
     summary
-        For either kind, a row per regulator or pathway: its number of `targets`, the
-        `own_mrna_share` of its weight, and whether the cohort has `supported` it.
+        For either kind, a row per regulator or pathway: its number of `targets`, the share of
+        its weight that is measured (`coverage`) and that its own mRNA has (`own_mrna_share`), and
+        whether the cohort has `supported` it.
     associations
         A row per lesion, clinical column or outcome and activity; None if none was asked for.
     held_fixed
@@ -105,16 +109,23 @@ class Result:
             for kind, p in self.p_values.items()
         }
 
-    @property
+    @cached_property
     def summary(self) -> dict[str, pd.DataFrame]:
-        found = {}
+        found, has_data = {}, self.scores.is_measured().any(axis=0)
         for kind, factors in self.model.factors.items():
+            measured = factors.coverage(self.scores)
+            coverage = measured.shares.sum(axis=1, dtype=float) / max(has_data.sum(), 1)
+            # The fitted cohort's support says nothing of a regulon that is mostly absent here.
+            is_absent = (coverage < ENOUGH_COVERAGE) | ~measured.has_value().any(axis=1)
+            tests = factors.support, benjamini_hochberg(factors.support)
+            p_values, q_values = np.where(is_absent & (self.kind == PREDICTION), np.nan, tests)
             columns = {
                 "targets": np.diff(factors.starts),
+                "coverage": coverage.round(4),
                 "own_mrna_share": factors.own_shares,
-                "p_value": factors.support,
-                "q_value": benjamini_hochberg(factors.support),
-                "supported": factors.support < SUPPORT_LEVEL,
+                "p_value": p_values,
+                "q_value": q_values,
+                "supported": p_values < SUPPORT_LEVEL,
             }
             found[kind] = pd.DataFrame(columns, pd.Index(factors.names, name=ROW_NAMES[kind]))
         return found
@@ -146,6 +157,10 @@ class Result:
             )
         for kind, factors in self.model.factors.items():
             if name in factors.names:
+                if np.isnan(self._values(kind).loc[name].iloc[self.scores.samples.index(found[0])]):
+                    raise InputError(
+                        f"{name!r} has no value in {sample!r}: too few of its genes are measured."
+                    )
                 return factors.contributions(as_read_by(kind, self.scores), name, found[0])
         names = [name for factors in self.model.factors.values() for name in factors.names]
         close = get_close_matches(name, names) or names
@@ -261,7 +276,15 @@ class Result:
 def apply_model(model: ActivityModel, stages: Stages, **recorded: object) -> Result:
     scores, comparisons = new_scores(model, stages)
     run = Run.of(stages.inputs, cohort=cut_to_genes(stages.cohort), **recorded)  # type: ignore[arg-type]
-    return Result(model.activities(scores), scores, model, run, PREDICTION, None, comparisons)
+    activities = model.measured(model.activities(scores), scores)
+    for kind, found in activities.items():
+        if len(absent := found.values.index[found.values.isna().all(axis=1)]):
+            logging.getLogger(__name__).warning(
+                "No value for %s, since too few of the genes are measured: %s.",
+                counted(len(absent), ROW_NAMES[kind]),
+                examples(absent),
+            )
+    return Result(activities, scores, model, run, PREDICTION, None, comparisons)
 
 
 def load(folder: str | PathLike[str]) -> Result:

@@ -32,6 +32,9 @@ class Scores(NamedTuple):
         """With targets that keep what copy number explains."""
         return self._replace(targets=_centred(self.own.copy(), self.own == 0))
 
+    def is_measured(self) -> NDArray[np.bool_]:
+        return (self.own != 0) | (self.targets != 0)
+
     def noise(self) -> Floats:
         """Per sample: the root mean square of its measured genes; one if there are none."""
         measured = np.count_nonzero(self.targets, axis=0)

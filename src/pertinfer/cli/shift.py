@@ -16,7 +16,10 @@ def shift(
     *,
     pathways: Annotated[
         list[Path] | None,
-        opt.input_path("A pathway file or folder, or a signalling network. Several are merged."),
+        typer.Option(
+            help="A pathway file or folder, or a signalling network. Several are merged.",
+            metavar="PATH",
+        ),
     ] = None,
     out: opt.Out,
     inputs: Inputs,
@@ -29,8 +32,8 @@ def shift(
 ) -> None:
     """Call each gene's mutations a loss or a gain of function.
 
-    Without --genes, every gene that is mutated often enough is scored. With --regulons and
-    without --pathways, OmniPath's signalling network is downloaded once.
+    Without --genes, every gene that is mutated often enough is scored. With --regulons,
+    `--pathways omnipath` downloads OmniPath's signalling network once.
     """
     from pertinfer.paradigm.reading import given_data_types
     from pertinfer.paradigm.shifts.fitting import collection_for

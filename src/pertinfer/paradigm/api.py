@@ -312,7 +312,7 @@ def shift(
     ----------
     pathways
         As in `fit`. All of them are merged into one network. With `regulons` that is the
-        signalling network; None then stands for OmniPath's, and an empty list for none.
+        signalling network; None then stands for none, and "omnipath" downloads OmniPath's.
     expression, copy_number
         As in `fit`, like every argument that is not listed here.
     regulons

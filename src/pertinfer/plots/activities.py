@@ -24,7 +24,8 @@ def _shown(values: pd.DataFrame, errors: pd.DataFrame, summary: pd.DataFrame) ->
     spread = np.square(values / errors).mean(axis=1)
     ranked = pd.DataFrame({"supported": summary["supported"], "spread": spread})
     ranked = ranked.sort_values(["supported", "spread"], ascending=False, kind="stable")
-    return values.loc[ranked.index[:_MAP_ROWS]]
+    measured = ranked.dropna()
+    return values.loc[(measured if len(measured) else ranked).index[:_MAP_ROWS]]
 
 
 def activity_map(result: "Result") -> pd.DataFrame:
@@ -33,7 +34,8 @@ def activity_map(result: "Result") -> pd.DataFrame:
         ROW_NAMES[kind]: _shown(found.values, found.errors, result.summary[kind])
         for kind, found in sorted(result.activities.items(), key=lambda one: one[0] != FOOTPRINTS)
     }
-    table = clustered(pd.concat(parts, names=["kind", "activity"]).fillna(0))
+    table = pd.concat(parts, names=["kind", "activity"])
+    table = table.reindex_like(clustered(table.fillna(0)))
     return table.sort_index(level="kind", sort_remaining=False, kind="stable")
 
 
@@ -41,7 +43,8 @@ def activity_plots(result: "Result") -> dict[str, Plot]:
     table, counts = activity_map(result), []
     for kind in sorted(result.activities, key=lambda kind: kind != FOOTPRINTS):
         total = len(result.activities[kind].values)
-        best = f"the {_MAP_ROWS} most supported and variable of " * (total > _MAP_ROWS)
+        shown = len(table.loc[ROW_NAMES[kind]])
+        best = f"the {shown} most supported and variable of " * (total > shown)
         counts.append(best + counted(total, ROW_NAMES[kind]))
     data = describe(result.run.samples, table.shape[1])
     return {
@@ -54,7 +57,7 @@ def draw_activities(table: pd.DataFrame) -> Figure:
     kinds = list(table.groupby("kind"))
     figure = Figure((9, 2.4 + 0.135 * len(table)))
     panels = figure.subplots(len(kinds), squeeze=False, height_ratios=[len(k) for _, k in kinds])
-    limit = float(np.quantile(np.abs(table.to_numpy()), 0.99)) or 1.0
+    limit = float(np.quantile(np.abs(table.fillna(0).to_numpy()), 0.99)) or 1.0
     for axes, (kind, rows) in zip(panels[:, 0], kinds, strict=True):
         image = draw_matrix(axes, rows.droplevel("kind"), SIGNED_COLOURS, -limit, limit)
         axes.tick_params(labelsize=7, labelbottom=axes is panels[-1, 0])

@@ -174,7 +174,8 @@ def activity_sentences(findings: Findings, tables: Tables) -> Iterator[Sentence]
         if "variables" in tables and len(names := tables["variables"].query(query)["variable"]):
             yield say(Standing.UNKNOWN, "associations", text, named(names))
     if "support" in tables and not tables["support"]["supported"].all():
-        text = "For {} of the {} regulators and footprints, the target genes do not move together."
+        text = "For {} of the {} regulators and footprints, the target genes do not move together"
+        text += ", or too few are measured." if tables["support"]["p_value"].hasnans else "."
         counts = count_link(tables, "support", supported=False), count_link(tables, "support")
         yield say(Standing.UNKNOWN, "activities", text, *counts)
 

@@ -11,13 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from pertinfer.activity.model import FOOTPRINTS, REGULATORS
+from pertinfer.activity.model import read_priors
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.disk_rows import CellMatrix, in_blocks
 from pertinfer.data.guides import guide_table
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError, examples
-from pertinfer.io.pathways.priors import read_prior
 from pertinfer.nempi.effects.responses import Background, Reader, fit_background
 from pertinfer.preprocess.cells import depth_from_values
 from pertinfer.preprocess.confounders import encoded, named_column
@@ -65,10 +64,7 @@ class Plan(NamedTuple):
 
 def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
     stages.inputs = replace(stages.inputs, assay=stages.inputs.assay or "single-cell")
-    sources = {REGULATORS: settings.regulons, FOOTPRINTS: settings.footprints}
-    priors = {
-        kind: read_prior(source, stages.reading.namer) for kind, source in sources.items() if source
-    }
+    priors = read_priors(stages, settings.regulons, settings.footprints)
     cohort, threads = stages.cohort, stages.threads
     if cohort.scale != "counts":
         raise InputError(

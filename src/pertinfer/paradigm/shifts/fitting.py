@@ -2,17 +2,18 @@
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pertinfer.activity.model import REGULATORS, fit_model
+from pertinfer.activity.model import REGULATORS, fit_model, read_priors
 from pertinfer.activity.reading import copies_of
+from pertinfer.activity.spelling import prior_for
 from pertinfer.data.genotypes import genotypes_of
 from pertinfer.data.p_genes import gene_of, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, USUAL_TYPES
-from pertinfer.errors import InputError
-from pertinfer.io.pathways.priors import read_prior
+from pertinfer.errors import InputError, examples
 from pertinfer.io.results.record import Run
 from pertinfer.paradigm.reading import Collection, Pathways, read_as_tumours, read_evidence
 from pertinfer.paradigm.shifts.analysis import Method, score_genes
@@ -27,19 +28,30 @@ from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import EvidenceSettings, ShiftSettings
 
 logger = logging.getLogger(__name__)
+_OMNIPATH = Path("omnipath")
 
 
 def collection_for(pathways: Pathways | None, settings: ShiftSettings) -> Collection:
-    """With regulons, None stands for OmniPath, and an empty list for no network."""
+    """Regulons need no network. With them, the name `omnipath` asks for OmniPath's download."""
     if pathways is None:
         if not settings.regulons:
             raise InputError("SHIFT needs a network. Give --pathways, --regulons or both.")
+        logger.warning(
+            "Without a signalling network, only genes that have a regulon are scored. For the "
+            "others, give --pathways a file, or `omnipath` to download OmniPath's network."
+        )
+    if pathways is None or (settings.regulons and pathways in ([], ())):
+        return Collection([], "regulons")
+    collection = Collection.of(pathways)
+    if settings.regulons and _OMNIPATH in collection.files and not _OMNIPATH.exists():
         from pertinfer.sources.downloads import default_reference
 
-        return Collection.of(default_reference("omnipath"), "omnipath")
-    if settings.regulons and pathways in ([], ()):
-        return Collection([], "regulons")
-    return Collection.of(pathways)
+        network = default_reference("omnipath")
+        parts = [network if part == _OMNIPATH else part for part in collection.parts]
+        collection = collection._replace(parts=parts)
+    if absent := [path for path in collection.files if not path.exists()]:
+        raise InputError(f"The pathways {examples(absent)} do not exist. Check the path.")
+    return collection
 
 
 def fit_shifts(
@@ -92,12 +104,13 @@ def by_regulons(
             "Observation tables, another centre and further data types are not used."
         )
     read_as_tumours(stages, [])
-    regulons = read_prior(settings.regulons, stages.reading.namer)
+    priors = read_priors(stages, settings.regulons)
     signalling = read_signalling(collection, stages.inputs, stages.reading.namer)
+    signalling = prior_for(stages, signalling, "signalling network")
     values = stages.cohort.expression_frame() if stages.inputs.discrete else stages.normalised()[0]
     values = values.loc[:, ~stages.cohort.is_control].dropna(axis=1, how="all")
     copies = copies_of(stages.cohort) if COPY_NUMBER in states.data_types else None
-    model = fit_model(values, copies, {REGULATORS: regulons}, False, settings.seed)
+    model = fit_model(values, copies, priors, False, settings.seed)
     scores = model.standardiser.transform(values, copies)
     expression = values.sub(values.median(axis=1), axis=0)
     method = RegulonShifts(model.factors[REGULATORS], scores, signalling, expression)

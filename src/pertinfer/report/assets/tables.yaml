@@ -219,6 +219,7 @@ support:
   supported: *supported
   p_value: {heading: p-value of support, style: p}
   targets: {heading: Measured target genes}
+  coverage: {heading: Coverage, style: share, meaning: how much of the activity's weight lies on genes that these samples measure.}
   own_mrna_share: {heading: Share of own mRNA, style: share, meaning: how much of the activity's weight lies on the regulator's own transcript.}
   changed: {heading: "Changed in {unit}", meaning: "it is further from zero there than unrelated genes would put it (q ≤ {q})."}
 
