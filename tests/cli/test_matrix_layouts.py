@@ -124,13 +124,72 @@ def test_samples_with_numbers_are_not_genes(run):
     assert list(run(expression=tsv(COUNTS.set_axis(names, axis=1))).samples.index) == names
 
 
-def test_a_workbook_with_a_title_dates_and_another_sheet(run, tmp_path, caplog):
+def test_the_one_table_of_a_workbook_is_read(run, tmp_path, caplog):
     with pd.ExcelWriter(path := tmp_path / "counts.xlsx") as book:
+        pd.Series(["Simulated", "counts"]).to_excel(book, sheet_name="about", index=False)
+        (COUNTS + 1).to_excel(book, sheet_name="old")
+        book.sheets["old"].sheet_state = "hidden"
         dates(datetime(2024, 9, 3)).to_excel(book, sheet_name="counts", startrow=2)
         book.sheets["counts"]["A1"] = "Table S1"
-        COUNTS.to_excel(book, sheet_name="old")
     assert_counts(run(expression=path))
-    assert "not 'old'" in caplog.text
+    assert "'counts' is read; there is no table on 'about'" in caplog.text
+
+
+def test_a_workbook_with_two_tables_is_refused(run, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "counts.xlsx") as book:
+        (COUNTS + 1).to_excel(book, sheet_name="old")
+        COUNTS.to_excel(book, sheet_name="new")
+    with pytest.raises(InputError, match=r"several sheets: 'old', 'new'\. Hide"):
+        run(expression=path)
+
+
+ENTREZ = [str(7000 + n) for n in range(40)]
+HGNC = pd.DataFrame({"symbol": GENES, "entrez_id": ENTREZ, "ensembl_gene_id": IDS})
+
+
+@pytest.mark.parametrize("option", ["gene_map", "symbols"])
+@pytest.mark.parametrize("corner", ["Entrez_Gene_Id", "ENTREZID", "GeneID", ""])
+def test_entrez_ids_are_mapped_by_hgncs_table(run, option, corner):
+    matrix = COUNTS.set_axis(pd.Index(ENTREZ, name=corner))
+    matrix = before(matrix, Description="a kinase") if corner else matrix
+    hgnc = HGNC.astype({"entrez_id": float}) if corner == "ENTREZID" else HGNC
+    assert_counts(run(expression=tsv(matrix), **{option: tsv(hgnc, False)}))
+
+
+@pytest.mark.parametrize(
+    ("scale", "chosen"),
+    [(None, "seq_reads"), ("counts", "seq_reads"), ("linear", "seq_tpm"), ("log", "array")],
+)
+def test_a_study_gives_the_matrix_of_the_declared_scale(run, tmp_path, scale, chosen):
+    matrices = {
+        "a_seq_Zscores": COUNTS / 100 - 2,
+        "a_seq_mirna": COUNTS + 1,
+        "array": COUNTS / 32,
+        "seq_absent": None,
+        "seq_fpkm": COUNTS + 0.5,
+        "seq_reads": COUNTS,
+        "seq_tpm": COUNTS + 0.25,
+    }
+    (study := tmp_path / "study").mkdir()
+    for name, matrix in matrices.items():
+        meta = "genetic_alteration_type: MRNA_EXPRESSION\ndatatype: CONTINUOUS\n"
+        (study / f"meta_{name}.txt").write_text(f"{meta}data_filename: {name}.txt")
+        if matrix is not None:
+            by_id = matrix.set_axis(pd.Index(ENTREZ, name="Entrez_Gene_Id"))
+            (study / f"{name}.txt").write_bytes(tsv(by_id).encode())
+    words = ["--scale", scale] if scale else []
+    cohort = run(*words, expression=study, gene_map=tsv(HGNC, False))
+    pd.testing.assert_frame_equal(cohort.expression_frame(), matrices[chosen].astype(float))
+    assert f"matrices, {chosen}.txt" in (tmp_path / "out/run.json").read_text()
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_of_two_columns_of_one_vial_the_first_is_kept(run, transposed):
+    matrix = COUNTS.set_axis([f"TCGA-AA-{min(n, 10):04}-01A" for n in range(12)], axis=1)
+    cohort = run(expression=tsv(matrix.T if transposed else matrix))
+    assert (cohort.expression_frame().to_numpy() == COUNTS.to_numpy()[:, :11]).all()
+    with pytest.raises(InputError, match="duplicate sample"):
+        run(expression=tsv(matrix.rename(columns=lambda name: name[:12])))
 
 
 @pytest.mark.parametrize(

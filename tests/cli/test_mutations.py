@@ -130,7 +130,8 @@ def test_other_mutants_of_a_gene_are_no_wild_types(fit, tmp_path, method):
 @pytest.mark.parametrize(
     ("rows", "genes", "message"),
     [
-        (["TP53~damaging~@~"], "TP53", "no known class: 'damaging'.*--labels"),
+        (["TP53~damaging~@~"], "TP53", "'Variant_Classification' has 'damaging'.*Missense"),
+        (["TP53~NA~@~"], "TP53", "no class: 'NA'.*--labels"),
         (["TP53~Missense~@~"], "TP53:p.R175H", "HGVSp_Short"),
         (CALLS, "TP53:misense", "one of: nonsense"),
         (CALLS, "TP53=KRAS|NRAS", "Rename the group"),

@@ -17,8 +17,20 @@ _THREE_LETTERS = "AlaArgAsnAspCysGlnGluGlyHisIleLeuLysMetPheProSerThrTrpTyrValSe
 _LETTERS = dict(zip(re.findall("...", _THREE_LETTERS), "ARNDCQEGHILKMFPSTWYVU*", strict=True))
 _RESIDUE = re.compile("|".join(_LETTERS))
 _CHANGE = re.compile(
-    r"(?:^|(?<=[:,;|\s]))(?:p\.\(?|(?=[A-Z*][a-z]{0,2}\d+(?![\w.]*:)))([^,;|\s()]+)"
+    r"(?:^|(?<=[:,;|\s])|(?<=_)(?=p\.))"
+    r"(?:p\.\(?|(?=[A-Z*][a-z]{0,2}\d+(?![\w.]*:)))([^,;|\s()]+)"
 )
+# The forms of HGVS in one-letter code. The first that fits gives the class.
+_FORMS = {
+    "frameshift": r"[A-Z*-]*\d+(_[A-Z*]\d+)?[A-Z*]*fs[*X]?[\d?]*",
+    "splice": r"[A-Z*]?\d+_splice",
+    SILENT: r"([A-Z*])\d+(=|%3D|\1)",
+    "start_lost": r"M1([A-Z?]|del|_[A-Z]\d+(del|\?).*|ext.*)",
+    "stop_lost": r"[*X]\d+([A-Z]|[A-Z]?ext.*|del.*)",
+    "nonsense": r"[A-Z]\d+(\*|(_[A-Z]\d+)?(del)?ins[A-Z]*\*[A-Z*]*)",
+    "inframe": r"[A-Z]*\d+(_[A-Z*]?\d+)?(del|dup|ins|delins|[A-Z]+>)[A-Z]*",
+    "missense": r"[A-Z]\d+[A-Z]",
+}
 _CODON = r"^(p\.[A-Z*]\d+)"
 
 
@@ -50,6 +62,15 @@ def protein_changes(cell: str) -> list[str]:
     found = (_RESIDUE.sub(lambda name: _LETTERS[name[0]], text) for text in _CHANGE.findall(cell))
     changes = ["p." + re.sub(r"(?<=\d)X$", "*", text) for text in found if re.search(r"\d", text)]
     return list(dict.fromkeys(changes))
+
+
+def class_of_change(cell: str) -> str:
+    """The gravest class that a cell's protein changes show, or an empty one."""
+    found = {
+        next((name for name, form in _FORMS.items() if re.fullmatch(form, change[2:])), "")
+        for change in protein_changes(cell)
+    }
+    return next((name for name in (*CLASSES, SILENT) if name in found), "")
 
 
 def codons(changes: pd.Series) -> pd.Series:

@@ -16,6 +16,7 @@ from pertinfer.io.clinical import sample_table
 from pertinfer.io.orientation import with_samples_in_columns, without_summary_rows
 from pertinfer.io.reading import Reading
 from pertinfer.io.screens.reading import read_screen
+from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.sources import matrix_of
 from pertinfer.io.tumours.calls import is_maf
 from pertinfer.io.tumours.labels import all_labels
@@ -71,6 +72,7 @@ def read_log_odds(inputs: Inputs, reading: Reading) -> tuple[pd.DataFrame, Cohor
     notes: list[Note] = []
     log_odds = matrix_of(source, reading.threads, notes, "log odds")
     log_odds = with_samples_in_columns(log_odds, source, "log odds", notes)
+    check_unique(str(source), log_odds.columns, "sample")
     log_odds = without_summary_rows(log_odds, "log odds", notes)
     log_odds = in_subset_columns(log_odds, inputs, "log odds", notes, None)
     names = list(map(str, log_odds.columns.tolist()))

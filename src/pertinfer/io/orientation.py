@@ -12,7 +12,7 @@ from pertinfer.data.notes import Note
 from pertinfer.errors import examples
 from pertinfer.io.spellings import genes_are_columns
 from pertinfer.io.symbols import ENSEMBL_ID, SUMMARY_ROW, mostly
-from pertinfer.io.tables.matrix import check_unique
+from pertinfer.io.tables.matrix import check_samples
 
 
 def with_samples_in_columns(
@@ -31,7 +31,7 @@ def with_samples_in_columns(
     ):
         return frame
     frame = without_summary_rows(frame, data, notes).T
-    check_unique(str(path), frame.columns, "sample")
+    check_samples(str(path), frame.columns)
     notes.append(Note(data, "transposed", frame.shape[1], "samples that were in rows"))
     return frame
 

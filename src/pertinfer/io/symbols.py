@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +12,9 @@ from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.spellings import without_dates, without_ids
+from pertinfer.io.tables.columns import ENTREZ_COLUMNS
 from pertinfer.io.tables.sources import table_of
+from pertinfer.io.tables.table import MISSING
 
 ENSEMBL_ID = re.compile(r"(ENS[A-Z]*GR?\d+)(\.\d+)?(_PAR_Y)?")
 SUMMARY_ROW = re.compile(
@@ -25,7 +27,10 @@ SUMMARY_ROW = re.compile(
 MIN_SHARE_OF_IDS = 0.5
 MIN_SHARE_OF_SYMBOLS = 0.1
 _ID_COLUMNS = ("id", "gene_id", "ensembl_gene_id", "Gene stable ID", "SiteID", "IlmnID", "probe")
-GENE_COLUMNS = ("symbol", "gene_name", "hgnc_symbol", "Gene Symbol", "UCSC_RefGene_Name", "gene")
+GENE_COLUMNS = (
+    *("symbol", "gene_name", "hgnc_symbol", "Gene Symbol", "UCSC_RefGene_Name", "Approved symbol"),
+    "gene",
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class SymbolTable:
     approved: frozenset[str]
     # Keys are in upper case.
     replacements: dict[str, str]
+    # Entrez ids to approved symbols.
+    ids: dict[str, str] = field(default_factory=dict)
 
     def __contains__(self, name: str) -> bool:
         return name in self.approved or name.upper() in self.replacements
@@ -56,6 +63,7 @@ def read_symbol_table(path: Source) -> SymbolTable:
         "approved": approved,
         "previous": table.require(*previous),
         "alias": table.find("alias_symbol", "Alias symbols"),
+        "entrez": table.find(*ENTREZ_COLUMNS),
     }
     rows = table.text(columns)
     rows = rows[rows["approved"] != ""]
@@ -68,17 +76,28 @@ def read_symbol_table(path: Source) -> SymbolTable:
                 found.setdefault(name.strip(), set()).add(symbol)
         meanings |= found
     replacements = {name: min(symbols) for name, symbols in meanings.items() if len(symbols) == 1}
-    return SymbolTable(frozenset(rows["approved"]), replacements)
+    ids = _symbols_by_id(rows["entrez"], rows["approved"])
+    return SymbolTable(frozenset(rows["approved"]), replacements, ids)
 
 
 def read_gene_map(path: Source) -> dict[str, str]:
-    """Ids of genes or probes to symbols. An id with several symbols takes the first."""
-    table = table_of(path, known=(*_ID_COLUMNS, *GENE_COLUMNS))
+    """Ids of genes or probes to symbols, and Entrez ids too if the table has both."""
+    table = table_of(path, known=(*_ID_COLUMNS, *ENTREZ_COLUMNS, *GENE_COLUMNS))
     symbols = table.require(*GENE_COLUMNS)
-    ids = table.find(*_ID_COLUMNS)
-    rows = table.text({"id": int(symbols == 0) if ids is None else ids, "gene": symbols})
-    pairs = zip(rows["id"][::-1], map(first_symbol, rows["gene"][::-1]), strict=True)
-    return {_unversioned(name): gene for name, gene in pairs if gene not in ("", ".", "NA")}
+    ids, entrez = table.find(*_ID_COLUMNS), table.find(*ENTREZ_COLUMNS)
+    ids = int(symbols == 0) if ids is None else ids
+    rows = table.text({"id": ids, "entrez": entrez, "gene": symbols})
+    return _symbols_by_id(rows["entrez"], rows["gene"]) | _symbols_by_id(rows["id"], rows["gene"])
+
+
+def _symbols_by_id(ids: pd.Series, symbols: pd.Series) -> dict[str, str]:
+    """An id with several symbols takes the first. A column with gaps may be saved as `7157.0`."""
+    pairs = zip(ids[::-1], map(first_symbol, symbols[::-1]), strict=True)
+    return {
+        _unversioned(name).removesuffix(".0"): gene
+        for name, gene in pairs
+        if name not in MISSING and gene not in ("", ".", "NA")
+    }
 
 
 def mostly(names: Collection[str], test: Callable[[str], object]) -> bool:
@@ -147,7 +166,7 @@ class GeneNamer:
     def _mapped(self, names: list[str]) -> list[str]:
         if self.ids is None and self.find_gene_map and mostly(names, ENSEMBL_ID.fullmatch):
             self.ids = read_gene_map(self.find_gene_map())
-        ids = self.ids
+        ids = (self.symbols.ids if self.symbols else {}) | (self.ids or {})
         return [ids.get(_unversioned(name), name) for name in names] if ids else names
 
     def _current(self, names: list[str]) -> list[str]:

@@ -15,13 +15,17 @@ _SYMBOLS = (
     *("mgi_symbol", "gene_short_name"),
 )
 _IDS = ("gene_id", "Ensembl_ID", "ensembl_gene_id", "Gene stable ID", "Hybridization REF")
+ENTREZ_COLUMNS = (
+    *("Entrez_Gene_Id", "Entrez_Id", "entrezgene_id", "entrezgene", "Entrez", "NCBI Gene ID"),
+    "NCBI gene (formerly Entrezgene) ID",
+)
 NAME_COLUMNS = (*_SYMBOLS, "gene", *_IDS)
 # With samples in rows.
 _SAMPLE_IDS = ("ModelID", "DepMap_ID", "sample", "sample_id")
 _OTHER_CORNERS = ("", "id", "genes", "probe", "feature", "E-gene", "index", *_SAMPLE_IDS)
 _ANNOTATIONS = (
     *NAME_COLUMNS,
-    *("Entrez_Gene_Id", "Entrez", "Entrez_Id", "entrezgene", "Locus ID", "Cytoband", "gene_type"),
+    *(*ENTREZ_COLUMNS, "Locus ID", "Cytoband", "gene_type"),
     *("Name", "Description", "Transcript_ID", "Chr", "Chrom", "Chromosome", "chromosome_name"),
     *("seqnames", "Strand", "Length", "gene_length", "effective_length", "width", "gc_content"),
     *("start_position", "end_position", "gene_start", "gene_end", "gene_chr", "chromStart"),
@@ -117,7 +121,7 @@ def _name_columns(keys: list[str], texts: Sequence[bool]) -> list[int]:
 
     # cBioPortal's methylation tables name a probe's gene under NAME.
     generic = {"entitystableid": ("Name",)}.get(keys[0], ())
-    symbols, ids = find(*_SYMBOLS, *generic, "gene"), find("Entrez_Gene_Id", *_IDS)
+    symbols, ids = find(*_SYMBOLS, *generic, "gene"), find(*ENTREZ_COLUMNS, *_IDS)
     if symbols is not None:
         fallback = ids if ids is not None else 0 if texts[0] or keys[0] == "id" else symbols
         return list(dict.fromkeys([symbols, fallback]))

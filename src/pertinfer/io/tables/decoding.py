@@ -52,23 +52,35 @@ def encoding_of(path: Path, start: bytes) -> str:
 
 @lru_cache(maxsize=1)
 def workbook_text(path: Path, modified: int) -> str:
-    """The first sheet, separated by tabs. It is kept until the file is `modified`."""
+    """The only visible sheet with a table, separated by tabs. It is kept until `modified`."""
     try:
         with (
             warnings.catch_warnings(action="ignore", category=UserWarning),  # about cell formats
             path.open("rb") as file,
             pd.ExcelFile(file, engine="openpyxl") as book,
         ):
-            rows = pd.read_excel(book, 0, header=None, dtype=object, keep_default_na=False)
-            first, *others = book.sheet_names
+            visible = [
+                sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"
+            ]
+            sheets = pd.read_excel(book, visible, header=None, dtype=object, keep_default_na=False)
     except MemoryError:
         raise
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise
         raise InputError(
             f"{path} is a zip archive or a damaged workbook. Unpack it, or save it as .xlsx."
         ) from None
-    if others:
-        logging.getLogger(__name__).warning(
-            "%s: only the first sheet, %r, is read, and not %s.", path, first, examples(others)
+    filled = [name for name, rows in sheets.items() if not rows.empty]
+    # Notes and titles fill one cell of a row. So does a list, which counts if there is no table.
+    tables = [name for name in filled if ((sheets[name] != "").sum(axis=1) > 1).sum() > 1] or filled
+    if len(tables) > 1:
+        raise InputError(
+            f"{path} has tables on several sheets: {examples(tables, 12)}. Hide all sheets but the "
+            "one to read, or save that one as a file of its own."
         )
-    return rows.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+    if not tables:
+        return ""
+    if others := [name for name in filled if name not in tables]:
+        logging.getLogger(__name__).warning(
+            "%s: the sheet %r is read; there is no table on %s.", path, tables[0], examples(others)
+        )
+    return sheets[tables[0]].to_csv(sep="\t", header=False, index=False, lineterminator="\n")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
+from pertinfer.data.barcodes import sample_type
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.columns import NAME_COLUMNS, is_corner, is_text, left_out, roles_of
@@ -32,6 +33,7 @@ def read_matrix(
         row = int(np.argmax(frame.index == "")) + 1
         raise InputError(f"{path}: row {row} of the data has no name. Name it or remove it.")
     check_unique(path, frame.index, "row")
+    check_unique(path, frame.columns, "sample")
     return frame
 
 
@@ -86,7 +88,7 @@ def checked_frame(
         raise InputError(f"{path} has a header but no data. Download or copy it again.")
     if "" in frame.columns:
         raise InputError(f"{path}, line {table.header_lines}: a column has no name. Name it.")
-    check_unique(path, frame.columns, "sample")
+    check_samples(path, frame.columns)
     check_finite(path, frame)
     return frame
 
@@ -95,6 +97,11 @@ def check_unique(path: Path | str, names: pd.Index, what: str) -> None:
     if names.has_duplicates:
         repeated = examples(names[names.duplicated()].unique())
         raise InputError(f"{path}: duplicate {what} names: {repeated}. Rename or remove them.")
+
+
+def check_samples(path: Path | str, names: pd.Index) -> None:
+    """Only a TCGA sample's barcode may repeat, since two aliquots can come from one vial."""
+    check_unique(path, names[[sample_type(str(name)) is None for name in names]], "sample")
 
 
 def row_names(columns: list[NDArray[np.object_]]) -> pd.Index:

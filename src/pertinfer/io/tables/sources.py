@@ -16,7 +16,7 @@ from pertinfer.io.tables.columns import is_text, left_out, roles_of
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import (
     check_finite,
-    check_unique,
+    check_samples,
     open_matrix,
     read_matrix,
     read_rows,
@@ -90,7 +90,7 @@ def rows_of(
     values = _values(given, dtype, source)
     genes, samples = (pd.Index(list(map(str, axis)), dtype=object) for axis in given.axes)
     frame = pd.DataFrame(values, genes, samples, copy=False)
-    check_unique(source.name, samples, "sample")
+    check_samples(source.name, samples)
     check_finite(Path(source.name), frame)
     return frame
 

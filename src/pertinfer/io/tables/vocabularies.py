@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from pertinfer.data.mutations import NON_CODING, SILENT
 from pertinfer.io.tables.layout import header_key, is_number
 from pertinfer.io.tables.table import MISSING
 
@@ -122,4 +123,95 @@ SIGN = Meaning(
     # A number is a weight. Among numbers, `-` is a gap.
     (either(_number, _RELATIONS), either(words((1.0, "+"), (-1.0, "-")), _RELATIONS)),
     "Write 1 where the source raises the target, -1 where it lowers it, and 0 for no sign",
+)
+# Terms of MAF and Funcotator, the Sequence Ontology (VEP, snpEff), classic snpEff, ANNOVAR and
+# COSMIC.
+_CLASS_TERMS = {
+    "nonsense": "Nonsense_Mutation nonsense stop_gained stopgain Substitution-Nonsense",
+    "frameshift": """Frame_Shift_Del Frame_Shift_Ins frameshift frameshift_variant
+        frameshift_truncation frameshift_elongation frameshift_deletion frameshift_insertion
+        frameshift_substitution frameshift_block_substitution Frame_Shift_Sub
+        Deletion-Frameshift Insertion-Frameshift Complex-frameshift""",
+    "splice": """Splice_Site Splice_Site_SNP Splice_Site_Del Splice_Site_Ins splice splicing
+        splice_acceptor_variant splice_donor_variant splice_acceptor splice_donor
+        SPLICE_SITE_ACCEPTOR SPLICE_SITE_DONOR essential_splice""",
+    "start_lost": """Translation_Start_Site Start_Codon_SNP Start_Codon_Del Start_Codon_Ins
+        Start_Codon_DNP Start_Codon_ONP start_lost startloss initiator_codon_variant
+        NON_SYNONYMOUS_START""",
+    "stop_lost": """Nonstop_Mutation nonstop Stop_Codon_Del Stop_Codon_Ins stop_lost stoploss
+        Nonstop_extension Read-through""",
+    "inframe": """In_Frame_Del In_Frame_Ins inframe inframe_deletion inframe_insertion inframe_indel
+        inframe_variant disruptive_inframe_deletion disruptive_inframe_insertion
+        conservative_inframe_deletion conservative_inframe_insertion CODON_DELETION CODON_INSERTION
+        CODON_CHANGE_PLUS_CODON_DELETION CODON_CHANGE_PLUS_CODON_INSERTION nonframeshift_deletion
+        nonframeshift_insertion nonframeshift_substitution nonframeshift_block_substitution
+        Deletion-In_frame Insertion-In_frame Complex-deletion_inframe Complex-insertion_inframe""",
+    "missense": """Missense_Mutation missense missense_variant conservative_missense_variant
+        rare_amino_acid_variant NON_SYNONYMOUS_CODING RARE_AMINO_ACID nonsynonymous
+        nonsynonymous_SNV Substitution-Missense Complex-compound_substitution""",
+    "other": """protein_altering_variant transcript_ablation exon_loss_variant exon_loss
+        EXON_DELETED feature_ablation gene_fusion bidirectional_gene_fusion Fusion Indel truncating
+        De_novo_Start_InFrame De_novo_Start_OutOfFrame Whole_gene_deletion CODON_CHANGE
+        No_detectable_mRNA/protein""",
+    SILENT: """Silent synonymous synonymous_variant synonymous_SNV SYNONYMOUS_CODING
+        Substitution-coding_silent""",
+    NON_CODING: """3'UTR 5'UTR 3'Flank 5'Flank Intron IGR RNA lincRNA Splice_Region Targeted_Region
+        THREE_PRIME_UTR FIVE_PRIME_UTR THREE_PRIME_FLANK FIVE_PRIME_FLANK 3_prime_UTR_variant
+        5_prime_UTR_variant intron_variant intergenic_variant intergenic_region intragenic_variant
+        upstream_gene_variant downstream_gene_variant regulatory_region_variant
+        regulatory_region_ablation regulatory_region_amplification TF_binding_site_variant
+        TFBS_ablation TFBS_amplification non_coding_transcript_variant nc_transcript_variant
+        non_coding_transcript_exon_variant non_coding_exon_variant NMD_transcript_variant
+        mature_miRNA_variant miRNA splice_region_variant splice_polypyrimidine_tract_variant
+        splice_donor_region_variant splice_donor_5th_base_variant stop_retained_variant
+        start_retained_variant start_retained incomplete_terminal_codon_variant sequence_feature
+        5_prime_UTR_premature_start_codon_gain_variant conserved_intron_variant
+        conserved_intergenic_variant START_GAINED SYNONYMOUS_START SYNONYMOUS_STOP UTR_3_PRIME
+        UTR_5_PRIME SPLICE_SITE_REGION INTRAGENIC intronic intergenic upstream downstream UTR3 UTR5
+        ncRNA ncRNA_exonic ncRNA_intronic ncRNA_splicing ncRNA_UTR3 ncRNA_UTR5 noncoding
+        splice_branch_variant SPLICE_SITE_BRANCH non_coding_transcript_intron_variant
+        5_prime_UTR_truncation 3_prime_UTR_truncation Promoter""",
+    # These say where a call lies, and not what it does.
+    "": """exonic exon exon_variant coding_sequence_variant CDS coding_transcript_variant transcript
+        transcript_variant gene_variant sequence_variant feature_elongation feature_truncation
+        transcript_amplification structural_interaction_variant protein_protein_contact Complex
+        COULD_NOT_DETERMINE p.?""",
+}
+MUTATION_CLASS = Meaning(
+    "a class of mutation",
+    (words(*_CLASS_TERMS.items()),),
+    "Use the terms of MAF, VEP, snpEff, ANNOVAR or COSMIC, such as Missense_Mutation and Silent",
+)
+SOMATIC = Meaning(
+    "a call's status",
+    (
+        words(
+            (1.0, "somatic confirmed_somatic confirmed_somatic_variant likely_somatic"),
+            (0.0, f"germline likely_germline LOH {WILD_TYPE} reference"),
+            (0.0, "post-transcriptional_modification"),
+        ),
+    ),
+    "Write Somatic for the calls that count and Germline for the others",
+)
+# The GDC's sample types and tissue types.
+_NORMAL_TISSUE = """normal solid_tissue_normal blood_derived_normal buccal_cell_normal
+    EBV_immortalized_normal bone_marrow_normal lymphoid_normal fibroblasts_from_bone_marrow_normal
+    mononuclear_cells_from_bone_marrow_normal normal_adjacent_tissue adjacent_normal normal_tissue
+    matched_normal tumor_adjacent_normal tumor_adjacent_normal_post_neoadjuvant_therapy"""
+_OTHER_TISSUE = re.compile(
+    r"(primary|recurrent|metastatic)?(solid)?tumou?r|primary|(additional)?metasta(tic|sis)|cancer"
+    r"|(primary|recurrent)?bloodderivedcancer(bonemarrow|peripheralblood)?(posttreatment)?"
+    r"|additionalnewprimary|abnormal|peritumoral|celllines?|(primary|celllinederived)?xenografttissue"
+    r"|(expanded)?nextgenerationcancermodel|humantumororiginalcells|ffpe(scrolls|recurrent)"
+    r"|(benign|insitu)neoplasms|postneoadjuvanttherapy|pleuraleffusion|controlanalyte"
+)
+NORMAL_TISSUE = Meaning(
+    "a type of sample",
+    (
+        either(
+            words((1.0, _NORMAL_TISSUE)),
+            lambda key: 0.0 if _OTHER_TISSUE.fullmatch(key) else None,
+        ),
+    ),
+    "Write Tumor or Normal",
 )

@@ -10,9 +10,10 @@ from pertinfer.data import barcodes
 from pertinfer.data.inputs import Source
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import header_key
-from pertinfer.io.tables.sources import table_of
+from pertinfer.io.tables.sources import FrameTable, table_of
+from pertinfer.io.tables.table import Table
 from pertinfer.io.tumours import gdc
-from pertinfer.io.tumours.consequences import class_of
+from pertinfer.io.tumours.consequences import names_class, read_classes
 
 # Of MAF, Xena, DepMap, COSMIC, VEP, ANNOVAR and SnpSift; the first that is present counts.
 _SAMPLE_COLUMNS = (
@@ -20,7 +21,7 @@ _SAMPLE_COLUMNS = (
 )
 _GENE_COLUMNS = (
     *("Hugo_Symbol", "SYMBOL", "GENE_SYMBOL", "Gene name", "Gene.refGene", "Gene.refGeneWithVer"),
-    *("ANN[0].GENE", "ANN[*].GENE", "gene"),
+    *("ANN[0].GENE", "ANN[*].GENE", "gene", "Entrez_Gene_Id"),
 )
 _EFFECT_COLUMNS = (
     *("Variant_Classification", "effect", "Consequence", "VariantInfo", "Mutation Description"),
@@ -33,6 +34,7 @@ _CHANGE_COLUMNS = (
     *("HGVSp_Short", "Protein_Change", "Amino_Acid_Change", "HGVSp", "Mutation AA", "AAChange"),
     *("AAChange.refGene", "AAChange.refGeneWithVer", "ANN[0].HGVS_P", "ANN[*].HGVS_P"),
 )
+_EXTRA_FIELDS = ("IND", "SYMBOL", "HGVSp")
 _KNOWN = (*_SAMPLE_COLUMNS, *_GENE_COLUMNS)
 _SEQUENCED_LINE = "#sequenced_samples:"
 
@@ -41,7 +43,8 @@ class Calls(NamedTuple):
     """What one file or folder reports."""
 
     path: Source
-    # `sample`, `gene`, `effect`, `change`, `filter`, `status` and `callers`, as they are written.
+    # `sample`, `gene`, `effect`, `change`, `filter`, `status` and `callers`, as they are written;
+    # and what `read_classes` gives.
     rows: pd.DataFrame
     # Also the samples in which nothing was found.
     sequenced: set[str]
@@ -60,7 +63,7 @@ def is_maf(source: Source) -> bool:
     if {header_key(_SAMPLE_COLUMNS[0]), header_key(_GENE_COLUMNS[0])} <= set(keys):
         return True
     effects = [keys.index(key) for key in map(header_key, _EFFECT_COLUMNS) if key in keys]
-    return any(class_of(str(row[at])) for at in effects for row in rows if at < len(row))
+    return any(names_class(str(row[at])) for at in effects for row in rows if at < len(row))
 
 
 def read_calls(
@@ -73,22 +76,25 @@ def read_calls(
         parts = [read_calls(file, sheet, samples) for file in files]
         rows = pd.concat([part.rows for part in parts], ignore_index=True)
         return Calls(path, rows, set().union(*(part.sequenced for part in parts)))
-    table = table_of(path, known=_KNOWN)
+    table = _with_extra_columns(table_of(path, known=_KNOWN))
     table.require(*_SAMPLE_COLUMNS)
+    change = table.find(*_CHANGE_COLUMNS)
+    # Without a column of classes, the protein changes show them.
+    find_effect = table.require if change is None else table.find
     names = {name: at for name in _SAMPLE_COLUMNS if (at := table.find(name)) is not None}
     columns = {
         "gene": table.require(*_GENE_COLUMNS),
-        "effect": table.require(*_EFFECT_COLUMNS),
+        "effect": find_effect(*_EFFECT_COLUMNS),
         "second": table.find(*_SECOND_EFFECT_COLUMNS),
-        "change": table.find(*_CHANGE_COLUMNS),
+        "change": change,
         "filter": table.find("FILTER"),
         "status": table.find("Mutation_Status"),
         "callers": table.find("callers", "CENTERS"),
     }
     rows = table.text(columns | names)
-    rows = rows.assign(sample=_sample_names(rows[list(names)], samples), effect=_effects(rows))
-    rows = rows[["sample", *columns]].drop(columns="second")
-    if (unnamed := (rows["sample"] == "") & (rows["effect"] != "")).any():
+    rows = rows.assign(sample=_sample_names(rows[list(names)], samples))[["sample", *columns]]
+    is_described = (rows["effect"] != "") | (rows["change"] != "")
+    if (unnamed := (rows["sample"] == "") & is_described).any():
         raise InputError(
             f"{path}: a call in {examples(rows.gene[unnamed])} has no sample. Name it."
         )
@@ -98,6 +104,11 @@ def read_calls(
     rows = rows[(rows["gene"] != "") | (rows["effect"] != "")]
     if len(rows) and (rows["gene"] == "").all():
         raise InputError(f"{path}: no call names a gene. Annotate the calls with gene symbols.")
+    headed = {
+        key: rows[key].rename(table.columns[at]) for key, at in columns.items() if at is not None
+    }
+    effects = [headed[key] for key in ("effect", "second") if key in headed]
+    rows = rows.drop(columns="second").join(read_classes(effects, headed.get("change"), path))
     entry = (sheet or {}).get(gdc.file_key(path.name))
     if entry and len(sequenced) <= 1:
         return Calls(path, rows.assign(sample=entry.sample), {entry.sample})
@@ -119,10 +130,23 @@ def _sample_names(columns: pd.DataFrame, samples: Collection[str]) -> pd.Series:
     return names
 
 
-def _effects(rows: pd.DataFrame) -> pd.Series:
-    """ANNOVAR classes only exonic calls; its region says `splicing` or `intronic` of the others."""
-    vague = [cell for cell in rows["effect"].unique() if not class_of(cell)]
-    telling = [cell for cell in rows["second"].unique() if class_of(cell)]
-    return rows["effect"].mask(
-        rows["effect"].isin(vague) & rows["second"].isin(telling), rows["second"]
+def _with_extra_columns(table: Table) -> Table:
+    """VEP's default output packs most fields into `Extra`, as in `IND=S1;SYMBOL=TP53`."""
+    extra = table.find("Extra")
+    if extra is None or table.find("Uploaded_variation") is None:
+        return table
+    frame = table.text({name: at for at, name in enumerate(table.columns)})
+    packed = frame.pop(table.columns[extra])
+    for key in _EXTRA_FIELDS:
+        values = packed.str.extract(f"(?:^|;){key}=([^;]*)", expand=False)
+        if values.notna().any() and table.find(key) is None:
+            frame[key] = values
+    unpacked = FrameTable(
+        table.path, "\t", list(frame.columns), table.header_lines, table.preamble, [], frame
     )
+    if unpacked.find(*_SAMPLE_COLUMNS) is None:
+        raise InputError(
+            f"{table.path} names no samples. Run VEP with `--individual all --symbol`, or add a "
+            "column 'sample'."
+        )
+    return unpacked

@@ -1,16 +1,23 @@
 """A cBioPortal study folder: its meta files say which file holds what."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from pertinfer.data.mutations import Panel
-from pertinfer.data.types import CopyNumberKind
+from pertinfer.data.notes import Note
+from pertinfer.data.types import CopyNumberKind, DeclaredScale, Scale
 from pertinfer.errors import InputError, examples
+from pertinfer.io.scales import LARGEST_LOG
+from pertinfer.io.tables.layout import is_number
 from pertinfer.io.tables.table import MISSING, open_table
 from pertinfer.io.tables.text import open_text
 
 Meta = dict[str, str]
 _COPY_NUMBER_KINDS: dict[str, CopyNumberKind] = {"DISCRETE": "calls", "LOG2-VALUE": "log-ratio"}
+# Studies file these as continuous mRNA expression too.
+_NO_MRNA_LEVELS = re.compile(r"z[-_ ]?score|mirna|microrna")
 _WHOLE_EXOME = {"WES", "WXS", "WGS", "WXS/WGS", "WES/WGS"}
 
 
@@ -36,8 +43,8 @@ def is_study(path: Path) -> bool:
     return path.is_dir() and any(path.glob("meta_*.txt"))
 
 
-def read_study(folder: Path) -> Study:
-    """Of several profiles of one type, take RNA-seq, discrete copy number and the 450k array."""
+def read_study(folder: Path, scale: DeclaredScale | None, notes: list[Note]) -> Study:
+    """Of several profiles of one type, take discrete copy number and the 450k array."""
     metas = [_read_meta(path) for path in sorted(folder.glob("meta_*.txt"))]
 
     def profiles(alteration: str, *datatypes: str, prefer: str = "") -> list[Meta]:
@@ -54,12 +61,7 @@ def read_study(folder: Path) -> Study:
     def paths(found: list[Meta]) -> tuple[Path, ...]:
         return tuple(_data_file(folder, meta["data_filename"]) for meta in found)
 
-    expression = profiles("MRNA_EXPRESSION", "CONTINUOUS", prefer="seq")
-    if not expression:
-        raise InputError(
-            f"{folder}: no meta file describes continuous mRNA expression. Give the expression "
-            "matrix and the other files one by one."
-        )
+    expression = _expression(folder, profiles("MRNA_EXPRESSION", "CONTINUOUS"), scale, notes)
     copy_number = profiles("COPY_NUMBER_ALTERATION", *_COPY_NUMBER_KINDS)[:1]
     methylation = profiles("METHYLATION", "CONTINUOUS", "LIMIT-VALUE", prefer="methylation_hm450")
     case_list = folder / "case_lists" / "cases_sequenced.txt"
@@ -67,7 +69,7 @@ def read_study(folder: Path) -> Study:
     matrices = paths(profiles("GENE_PANEL_MATRIX", "GENE_PANEL_MATRIX"))
     matrix = next(iter([*matrices, *sorted(folder.glob("data_gene*_matrix.txt"))]), None)
     return Study(
-        expression=paths(expression[:1])[0],
+        expression=expression,
         mutations=paths(profiles("MUTATION_EXTENDED", "MAF")[:1]),
         sequenced=_sequencing(folder, matrix, frozenset(cases.split())),
         copy_number=next(iter(paths(copy_number)), None),
@@ -75,6 +77,57 @@ def read_study(folder: Path) -> Study:
         methylation=next(iter(paths(methylation[:1])), None),
         clinical=paths(profiles("CLINICAL", "SAMPLE_ATTRIBUTES", "PATIENT_ATTRIBUTES")),
     )
+
+
+def _expression(
+    folder: Path, profiles: list[Meta], scale: DeclaredScale | None, notes: list[Note]
+) -> Path:
+    """The matrix whose values are on the declared scale, which is counts if none is declared.
+
+    Among equals, RNA-seq comes before arrays, and TPM before other units.
+    """
+    names = {
+        _data_file(folder, meta["data_filename"]): name
+        for meta in profiles
+        if not _NO_MRNA_LEVELS.search(
+            name := f"{meta.get('stable_id', '')} {meta['data_filename']}".lower()
+        )
+    }
+    if not names:
+        raise InputError(
+            f"{folder}: no meta file describes continuous mRNA expression, and z-scores cannot "
+            "stand in for it. Give the expression matrix and the other files one by one."
+        )
+    wanted = "log" if scale == "log-counts" else scale or "counts"
+
+    def rank(path: Path) -> tuple[bool, ...]:
+        found, name = _apparent_scale(path), names[path]
+        # Estimated counts have fractions, so only their name tells them from TPM.
+        found = "counts" if found == "linear" and "count" in name else found
+        return found != wanted, found is None, "seq" not in name, "tpm" not in name
+
+    chosen, *others = sorted(names, key=rank)
+    if others:
+        detail = f"of the study's matrices, {chosen.name}, as the best for the scale {wanted!r}"
+        left = examples((path.name for path in others), 6)
+        notes.append(Note("expression", "used", 1, f"{detail}; not {left}"))
+    return chosen
+
+
+def _apparent_scale(path: Path) -> Scale | None:
+    """What a matrix's first rows look like; None if it was not downloaded."""
+    values: list[float] = []
+    with suppress(InputError):
+        table = open_table(path)
+        ids = table.find("Entrez_Gene_Id")
+        columns = [at for at in range(1, len(table.columns)) if at != ids]
+        cells = (row.cells[at] for row in table.first_rows for at in columns if at < len(row.cells))
+        values = [float(cell.replace(",", ".")) for cell in cells if is_number(cell)]
+    if not values:
+        return None
+    if all(value >= 0 and value.is_integer() for value in values):
+        return "counts"
+    return "linear" if max(values) > LARGEST_LOG else "log"
 
 
 def _sequencing(folder: Path, matrix: Path | None, cases: frozenset[str]) -> Sequencing:

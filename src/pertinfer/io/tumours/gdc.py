@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +14,9 @@ from pertinfer.data import barcodes
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import is_number
+from pertinfer.io.tables.meanings import read_column
 from pertinfer.io.tables.table import open_table
+from pertinfer.io.tables.vocabularies import NORMAL_TISSUE
 
 EXPRESSION_FILE = re.compile(
     r"[._](rna_seq\.\w*gene_counts\.tsv|star_gene_counts\.tsv|ReadsPerGene\.out\.tab"
@@ -22,6 +26,8 @@ MAF_FILE = re.compile(r"\.maf(\.txt|\.tsv)?(\.gz)?$")
 # The sample sheet that the workflow writes into a folder that it downloads.
 OWN_SHEET = "downloaded_samples.tsv"
 _SALMON_FILE = "quant.genes.sf"  # in a folder that is named as its sample
+# The second is read where the first is not known.
+_TYPE_COLUMNS = ("Tissue Type", "Sample Type")
 _COUNT_COLUMNS = (
     "unstranded",
     "expected_count",
@@ -57,23 +63,37 @@ def read_sample_sheet(path: Path) -> SampleSheet:
         {
             "file": table.require("File Name"),
             "samples": table.require("Sample ID"),
-            "types": table.find("Tissue Type", "Sample Type"),
             "project": table.find("Project ID"),
             "release": table.find("Data Release"),
         }
+        | {name: table.find(name) for name in _TYPE_COLUMNS}
     )
+    types = [_normal_tissues(rows.pop(name), path) for name in _TYPE_COLUMNS]
     sheet: SampleSheet = {}
-    for file, samples, types, project, release in rows.itertuples(index=False):
-        kinds = iter(types.lower().split(","))
-        of_file = project.partition(",")[0], release
+    for row, file, samples, project, release in rows.itertuples():
+        names = [name.strip() for name in samples.split(",")]
+        kinds = types[0].get(row) or types[1].get(row) or [False]
+        if len(kinds) != len(names) and len(set(kinds)) > 1:
+            raise InputError(
+                f"{path}: the file {file!r} has {len(kinds)} types for the Sample ID {samples!r}. "
+                "Give each sample one type."
+            )
         entries = [
-            SheetEntry(name, "normal" in next(kinds, "") or barcodes.is_normal(name), *of_file)
-            for name in map(str.strip, samples.split(","))
+            SheetEntry(name, normal or barcodes.is_normal(name), project.partition(",")[0], release)
+            for name, normal in zip(names, cycle(kinds))
         ]
         entry = min(entries, key=lambda entry: (entry.is_normal, entry.sample))
         if not entry.sample or sheet.setdefault(file_key(file), entry) != entry:
             raise InputError(f"{path}: the file {file!r} has no single Sample ID. Give it one.")
     return sheet
+
+
+def _normal_tissues(cells: pd.Series, path: Path) -> dict[Hashable, list[bool]]:
+    """Whether each of a row's samples is normal, for the rows that give a type."""
+    # One of the GDC's types has a comma in its name.
+    types = cells.str.split(r"(?i),(?! ?post-treatment)").explode()
+    read = read_column(types, NORMAL_TISSUE, path).groupby(level=0)
+    return {row: (own == 1).tolist() for row, own in read if own.notna().any()}
 
 
 def sheet_of(folder: Path, given: SampleSheet) -> SampleSheet:
@@ -155,6 +175,18 @@ def read_expression_folder(folder: Path, sheet: SampleSheet) -> tuple[pd.DataFra
         ),
         Note("expression", "dropped", len(listed) - len(chosen), rule, "samples"),
     ]
+
+
+def is_sample_file(path: Path) -> bool:
+    """Whether a table's columns are quantities of one sample, as those of STAR, RSEM and Salmon."""
+    table = open_table(path, known=("gene_id", *_COUNT_COLUMNS))
+    return table.find("unstranded", "expected_count", "NumReads") is not None
+
+
+def read_sample_file(path: Path, sheet: SampleSheet) -> pd.DataFrame:
+    """Genes by the one sample of a file."""
+    entry = sheet.get(file_key(path.name))
+    return _side_by_side({entry.sample if entry else EXPRESSION_FILE.sub("", path.name): path})
 
 
 def _side_by_side(files: dict[str, Path]) -> pd.DataFrame:

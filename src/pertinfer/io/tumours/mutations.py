@@ -17,8 +17,10 @@ from pertinfer.data.notes import Note
 from pertinfer.data.types import MutationRule
 from pertinfer.errors import InputError, examples
 from pertinfer.io.symbols import GeneNamer
+from pertinfer.io.tables.meanings import read_column
+from pertinfer.io.tables.vocabularies import SOMATIC
 from pertinfer.io.tumours.calls import Calls
-from pertinfer.io.tumours.consequences import class_of, is_not_somatic, is_rejected, is_synonymous
+from pertinfer.io.tumours.consequences import is_rejected
 
 PAPER_CALLERS = 3
 _DATA = "mutations"
@@ -63,7 +65,6 @@ def mutation_labels(
     calls = calls[calls["sample"].isin(tumours)]
     calls = calls.assign(gene=_each(calls["gene"], _genes)).explode("gene")
     calls = calls.assign(gene=namer.rename(calls["gene"]))
-    calls["class"] = _each(calls["effect"], class_of)
     calls, call_notes = _counting(calls.reset_index(names="call"), rule, least, origin)
     mutated = calls[["sample", "gene"]].drop_duplicates()
     mutations = calls.assign(protein_change=_each(calls["change"], _changes))
@@ -158,7 +159,7 @@ def _counting(
 
     calls = drop(calls["gene"].isin(_NO_GENE), "calls outside genes")
     if rule == "paper":
-        silent = _each(calls["effect"], is_synonymous).astype(bool)
+        silent = calls["synonymous"].astype(bool)
         silent = silent.groupby([calls["sample"], calls["gene"]]).transform("any")
         calls = drop(silent, "calls in a gene with a synonymous call in that sample")
         _announce_unclassed(calls, origin, "count, as the paper's rule takes any call")
@@ -170,16 +171,17 @@ def _counting(
                 "Write PASS for the calls that count, or remove the column."
             )
         calls = drop(rejected, "calls that fail FILTER", "filter")
-        calls = drop(_each(calls["status"], is_not_somatic), "calls that are not somatic", "status")
+        somatic = read_column(calls["status"].rename("Mutation_Status"), SOMATIC, origin)
+        calls = drop(somatic == 0, "calls that are not somatic", "status")
         if (unclassed := calls["class"] == "").mean() > 0.5:
             raise InputError(
-                f"{origin}: most calls have no known class: "
-                f"{examples(calls['effect'][unclassed].value_counts().index, 6)}. Use the terms of "
-                "MAF, VEP, snpEff, ANNOVAR or COSMIC; or, if every call counts, give only the "
-                "columns 'sample' and 'gene' as labels (--labels)."
+                f"{origin}: most calls have no class: "
+                f"{examples(calls['effect'][unclassed].value_counts().index, 6)}. Annotate them; "
+                "or, if every call counts, give only the columns 'sample' and 'gene' as labels "
+                "(--labels)."
             )
         _announce_unclassed(calls, origin, "do not count as mutations")
-        calls = drop(unclassed, "calls of no known class", "effect")
+        calls = drop(unclassed, "calls without a class", "effect")
         calls = drop(calls["class"].isin([SILENT, NON_CODING]), "silent or non-coding calls")
     callers = calls.groupby(["sample", "gene"])["caller"].transform("nunique")
     return drop(callers < least, f"calls in a gene with under {least} callers"), notes
@@ -189,5 +191,5 @@ def _announce_unclassed(calls: pd.DataFrame, origin: str, outcome: str) -> None:
     if len(effects := calls[calls["class"] == ""].drop_duplicates("call")["effect"]):
         shown = examples(effects.value_counts().index, 6)
         logging.getLogger(__name__).warning(
-            "%s: calls of no known class %s: %d with %s.", origin, outcome, len(effects), shown
+            "%s: calls without a class %s: %d with %s.", origin, outcome, len(effects), shown
         )

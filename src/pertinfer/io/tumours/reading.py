@@ -42,8 +42,8 @@ def read_tumours(inputs: Inputs, name: str, reading: Reading | None = None) -> C
     """Read every input and join it to the samples that have expression."""
     inputs.check_files()
     reading = reading or Reading.of(inputs)
-    inputs, sequenced = _with_study(inputs)
     notes: list[Note] = []
+    inputs, sequenced = _with_study(inputs, reading, notes)
     sheet = _sample_sheet(inputs, notes)
     reader = MatrixReader(inputs, reading, notes)
     data = annotations.annotated_data(inputs)
@@ -96,11 +96,13 @@ def read_tumours(inputs: Inputs, name: str, reading: Reading | None = None) -> C
     return cohort.renamed(reader.given_names) if isinstance(inputs.matrix, InMemory) else cohort
 
 
-def _with_study(inputs: Inputs) -> tuple[Inputs, cbioportal.Sequencing | None]:
+def _with_study(
+    inputs: Inputs, reading: Reading, notes: list[Note]
+) -> tuple[Inputs, cbioportal.Sequencing | None]:
     """Fill in what a cBioPortal study supplies, and list the samples that it says are sequenced."""
     if not isinstance(inputs.matrix, Path) or not cbioportal.is_study(inputs.matrix):
         return inputs, None
-    study = cbioportal.read_study(inputs.matrix)
+    study = cbioportal.read_study(inputs.matrix, inputs.scale or reading.fitted_scale, notes)
     if not inputs.copy_number:
         kind = inputs.copy_number_kind or study.copy_number_kind
         inputs = replace(inputs, copy_number=study.copy_number, copy_number_kind=kind)
@@ -132,6 +134,8 @@ def _plain_expression(
         notes += more
     elif reader.inputs.scale == FOLD_CHANGE:
         frame = read_contrasts(source, reader.reading.threads, notes)
+    elif isinstance(source, Path) and gdc.is_sample_file(source):
+        frame = gdc.read_sample_file(source, sheet)
     else:
         frame = rows_of(source, np.float64, reader.reading.threads, notes, data)
     known = gdc.projects_of(sheet)
