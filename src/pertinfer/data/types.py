@@ -43,7 +43,7 @@ DATA_TYPES = {
         lesion=Lesion(1.0, {1: "amplified", -1: "deleted", 0: "no deep change"}),
     ),
     EXPRESSION: DataType(
-        "Genes by samples, an .h5ad, 10x data, per-sample files, or a cBioPortal study.",
+        "Genes by samples, an .h5ad or .h5mu, 10x data, per-sample files, or a cBioPortal study.",
         "expression",
         node="mRNA",
         usual=True,

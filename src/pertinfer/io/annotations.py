@@ -14,7 +14,12 @@ from numpy.typing import NDArray
 from pertinfer.data.inputs import Inputs, Source, is_store
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.screens.cell_matrices import is_cell_matrix, read_cell_matrix
+from pertinfer.io.screens.cell_matrices import (
+    GENE_FEATURE,
+    GUIDE_FEATURE,
+    is_cell_matrix,
+    read_cell_matrix,
+)
 from pertinfer.io.screens.guides import perturbation_labels
 from pertinfer.io.screens.modalities import of_modalities
 from pertinfer.io.symbols import ENSEMBL_ID
@@ -33,7 +38,6 @@ BATCH = ("batch", "replicate", "gem_group")
 _LABEL_COLUMNS = ("perturbation", "condition")
 _SYMBOL_COLUMNS = ("gene_name", "gene_symbol", "gene_symbols", "feature_name", "symbol")
 ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id")
-_GENES, _GUIDES = header_key("Gene Expression"), header_key("CRISPR Guide Capture")
 
 
 def find_column(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.Series | None:
@@ -58,15 +62,18 @@ def _feature_types(var: pd.DataFrame) -> NDArray[np.object_]:
     types = find_column(var, ("feature_types", "feature_type"))
     keys = [] if types is None else [header_key(str(kind)) for kind in types]
     # Other tools keep a gene's biotype under the same name.
-    return np.asarray(keys if {_GENES, _GUIDES} & set(keys) else [_GENES] * len(var), dtype=object)
+    return np.asarray(
+        keys if {GENE_FEATURE, GUIDE_FEATURE} & set(keys) else [GENE_FEATURE] * len(var),
+        dtype=object,
+    )
 
 
 def is_gene_feature(var: pd.DataFrame) -> NDArray[np.bool_]:
-    return _feature_types(var) == _GENES
+    return _feature_types(var) == GENE_FEATURE
 
 
 def is_guide_feature(var: pd.DataFrame) -> NDArray[np.bool_]:
-    return _feature_types(var) == _GUIDES
+    return _feature_types(var) == GUIDE_FEATURE
 
 
 def is_annotated(source: Source) -> bool:

@@ -16,6 +16,7 @@ from pertinfer.io.compression import COMPRESSED, DamagedFileError, open_bytes
 from pertinfer.io.damage import naming_damage
 from pertinfer.io.screens.modalities import of_modalities
 from pertinfer.io.screens.stores import open_store, read_group
+from pertinfer.io.symbols import ENSEMBL_ID
 from pertinfer.io.tables.layout import DELIMITERS, header_key, split_rows
 from pertinfer.io.tables.text import check_is_data, open_text
 
@@ -27,6 +28,7 @@ MAX_ENTRIES = 2_000_000_000
 _MATRIX_ENDINGS = tuple(
     ending + packed for ending in (".mtx", ".mtx.txt") for packed in ("", *COMPRESSED)
 )
+GENE_FEATURE, GUIDE_FEATURE = header_key("Gene Expression"), header_key("CRISPR Guide Capture")
 _FEATURE_COLUMNS = ["gene_ids", "symbol", "feature_types"]
 # What those are called in lists that have a header, such as Parse's.
 _FEATURE_HEADINGS = (
@@ -151,10 +153,19 @@ def _read_features(path: Path) -> pd.DataFrame:
         }
         var = pd.DataFrame({name: cells for name, cells in found.items() if cells is not None})
     else:
-        var = var.iloc[:, : len(_FEATURE_COLUMNS)]
-        var.columns = _FEATURE_COLUMNS[: var.shape[1]]
+        var = _by_content(var.iloc[:, : len(_FEATURE_COLUMNS)])
     var.index = pd.Index(var.pop("symbol") if "symbol" in var else var["gene_ids"]).rename(None)
     return var
+
+
+def _by_content(var: pd.DataFrame) -> pd.DataFrame:
+    """Name the columns of a list without a header. Ids come first, unless Ensembl's come later."""
+    types = [at for at in var if GENE_FEATURE in set(map(header_key, var[at].unique()))][:1]
+    names = [at for at in var if at not in types]
+    names[:2] = sorted(names[:2], key=lambda at: var[at].str.fullmatch(ENSEMBL_ID).mean() <= 0.5)
+    found = {"gene_ids": 0} | dict(zip(_FEATURE_COLUMNS, names, strict=False))
+    found |= {"feature_types": types[0]} if types else {}
+    return pd.DataFrame({name: var[at] for name, at in found.items()})
 
 
 def _read_cells(path: Path) -> tuple[pd.DataFrame, bool]:

@@ -41,7 +41,7 @@ _UMI_NAMES = ("UMI_counts", "UMI_count", "num_umis", "umis", "umi", "n_umi", "co
 _ASSIGNED_NAMES = ("assigned", "is_assigned", "called", "is_called", "pass", "passed")
 _SUMS = ("total", "sum", "grandtotal", "unmapped")
 _LISTED = r"[|;,+]"
-_THOUSANDS = r"[,. ](?=\d{3}\b)"
+_THOUSANDS = r"[,.\s](?=\d{3}\b)"
 _EPISTASIS_TREATMENTS = {"1": "tunicamycin", "2": "thapsigargin", "3": "DMSO"}
 # A table in which this share of the rows has too few UMIs for a call holds counts, not calls.
 _SHARE_OF_BACKGROUND = 0.1
@@ -173,7 +173,7 @@ def _joined(cells: pd.Index, guides: pd.Index) -> pd.Series:
     found: dict[str, set[str]] = {}
     for cell, guide in zip(cells.tolist(), guides.tolist(), strict=True):
         found.setdefault(cell, set()).add(guide)
-    calls = {cell: GUIDE_SEPARATOR.join(sorted(names)) for cell, names in found.items()}
+    calls = {cell: GUIDE_SEPARATOR.join(sorted(names - {""})) for cell, names in found.items()}
     return pd.Series(calls, dtype=object)
 
 
@@ -242,7 +242,8 @@ def read_guide_targets(source: Source) -> dict[str, str]:
 
 
 def _by_guide(rows: pd.DataFrame, table: Table) -> dict[str, str]:
-    pairs = rows.loc[~rows["target"].isin(MISSING), ["guide", "target"]].drop_duplicates()
+    is_pair = (rows["guide"] != "") & ~rows["target"].isin(MISSING)
+    pairs = rows.loc[is_pair, ["guide", "target"]].drop_duplicates()
     if len(twice := pairs["guide"][pairs["guide"].duplicated()]):
         guide = twice.iloc[0]
         raise InputError(
