@@ -134,7 +134,7 @@ def test_doubtful_identities_give_no_label(tmp_path):
     guides = save(tmp_path / "identities.csv", "\n".join([IDENTITY_HEADER, *rows]))
     assert targets(read(tmp_path, guides=guides).labels) == {"CCGT-1": "ERN1"}
     save(guides, guides.read_text().replace("FALSE", "maybe"))
-    with pytest.raises(InputError, match="'good coverage' has 'maybe'.*'AAAC-1'"):
+    with pytest.raises(InputError, match=r"'good coverage' has 'maybe'.*'AAAC-1'"):
         read(tmp_path, guides=guides)
 
 

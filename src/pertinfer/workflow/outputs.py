@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pertinfer.errors import InputError, examples
+from pertinfer.io.damage import naming_damage
 from pertinfer.io.results.files import checksum, files_below, whole_file
 
 _LIST = ".checksums.json"
@@ -82,7 +83,8 @@ class Outputs:
 
     def _read(self) -> dict[str, Checksums]:
         path = self.results / _LIST
-        return json.loads(path.read_text("utf-8")) if path.exists() else {}
+        with naming_damage(path, "a list of checksums", "Copy it again, or move the results."):
+            return json.loads(path.read_text("utf-8")) if path.exists() else {}
 
     def _write(self, known: dict[str, Checksums]) -> None:
         if known or (self.results / _LIST).exists():
