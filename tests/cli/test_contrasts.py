@@ -100,6 +100,11 @@ def test_an_ambiguous_table_is_refused(message, run, tmp_path):
         run(REFUSED[message], tmp_path)
 
 
+def test_the_values_may_stand_before_the_genes(tmp_path):
+    found = by_command(named(ONE, "stat").reset_index().set_index("stat"), tmp_path)
+    pd.testing.assert_frame_equal(found, in_python(named(ONE, "stat")), atol=1e-3)
+
+
 def test_logarithms_that_were_taken_are_announced_and_recorded(tmp_path, caplog):
     by_command(RATIOS, tmp_path)
     assert "'KO' holds ratios" in caplog.text

@@ -123,6 +123,8 @@ def test_shift_downloads_a_network_only_when_asked(shift, tmp_path, monkeypatch,
         monkeypatch.setenv("PERTINFER_DOWNLOADS", str(tmp_path / "downloads"))
         monkeypatch.setenv("PERTINFER_PATHWAYS", f"{server.url}/network")
         assert shift(HUMAN, ["TF0", "KIN"]).dropna().index.tolist() == ["TF0"]
+        files = {"regulons": REGULONS, "labels": tmp_path / "labels.tsv"}
+        paradigm.shift(None, HUMAN, **files, scale="log", backgrounds=99)
         assert not server.requests
         assert "`omnipath`" in caplog.text
         assert shift(HUMAN, ["TF0", "KIN"], pathways="omnipath")["KIN"] < 0

@@ -99,7 +99,11 @@ def _gene_columns(
     keys = list(map(header_key, header))
     if "gene" not in keys:
         header = ["gene" if key in _GENES else name for key, name in zip(keys, header, strict=True)]
-    return named_and_unknown(header, [one and at not in named for at, one in enumerate(texts)])
+    texts = [is_words and at not in named for at, is_words in enumerate(texts)]
+    names, unknown = named_and_unknown(header, texts)
+    # Numbers before the genes are row numbers, unless their heading says otherwise.
+    is_value = keys[0] in _SIGNED or _LOGARITHM.search(keys[0]) or _RATIO.search(header[0])
+    return names, sorted({0, *unknown}) if is_value and 0 not in names else unknown
 
 
 def _statistics(header: Sequence[str], numeric: list[int]) -> list[int]:
