@@ -85,15 +85,23 @@ def test_one_word_that_is_not_understood_stops_the_command(column, tmp_path):
         mutants_of(tmp_path, **table_with(column, cells, tmp_path))
 
 
+def test_a_sample_sheet_without_rows_is_refused(tmp_path):
+    (sheet := tmp_path / "sheet.tsv").write_text("File Name\tSample ID\n")
+    with pytest.raises(InputError, match="lists no files"):
+        mutants_of(tmp_path, sample_sheet=sheet)
+
+
 def test_a_call_of_unknown_status_counts(tmp_path):
     files = table_with("Mutation_Status", ["Unknown", "LOH", "", "wild type"] * 12, tmp_path)
     assert carriers(mutants_of(tmp_path, **files), "TP53") == MUTANTS
 
 
 def test_any_flag_of_filter_drops_a_call_and_is_named(tmp_path):
-    files = table_with("FILTER", ["PASS", "our_own_flag"] * 24, tmp_path)
+    files = table_with(
+        "FILTER", ["PASS", "our_own_flag", "\uff30\uff21\uff33\uff33", "oxog"] * 12, tmp_path
+    )
     assert carriers(mutants_of(tmp_path, **files), "TP53") == MUTANTS
-    assert "fail FILTER: 'our_own_flag'" in (tmp_path / "out/run.json").read_text()
+    assert "'our_own_flag'" in (tmp_path / "out/run.json").read_text()
 
 
 def test_protein_changes_stand_in_for_a_column_of_classes(tmp_path):

@@ -201,8 +201,9 @@ def test_of_two_columns_of_one_vial_the_first_is_kept(run, transposed):
         (tsv(pd.DataFrame(STATISTICS, GENES)), "not a table of statistics"),
         (tsv(COUNTS + 0.25), "Salmon.*'counts'"),
         (tsv(before(biotype="coding"), False), "does not name the rows"),
+        (tsv(before(first=np.arange(40) + 0.5), False), "values and not genes"),
     ],
-    ids=["rds", "RData", "xls", "statistics", "fractions", "no names"],
+    ids=["rds", "RData", "xls", "statistics", "fractions", "no names", "no genes"],
 )
 def test_what_is_not_read_is_named(run, content, message):
     with pytest.raises(InputError, match=message):
@@ -270,9 +271,12 @@ def seg(header="ID\tchrom\tloc.start\tloc.end\tseg.mean", rows=SEGMENTS):
     return "\n".join([header, *lines])
 
 
-@pytest.mark.parametrize("tool", ["DNAcopy", "GDC", "CNVkit"])
+@pytest.mark.parametrize("tool", ["DNAcopy", "GDC", "CNVkit", "spreadsheet"])
 def test_segments_become_genes(run, tmp_path, monkeypatch, tool):
     segments = seg() if tool == "DNAcopy" else seg("Sample\tChromosome\tStart\tEnd\tSegment_Mean")
+    if tool == "spreadsheet":
+        segments = segments.replace("-", "\N{MINUS SIGN}").replace(",", "\xa0")
+        segments += "\nTotal\t\t9\t99\t0.4"
     if tool == "CNVkit":
         (segments := tmp_path / "cnvkit").mkdir()
         table = pd.DataFrame(SEGMENTS, columns=["chromosome", "start", "end", "log2"])

@@ -23,6 +23,7 @@ SUMMARY_ROW = re.compile(
     r"|(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)",
     re.IGNORECASE,
 )
+_FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]\d*")
 # Below these shares of matched names, a table is taken to be the wrong one.
 MIN_SHARE_OF_IDS = 0.5
 MIN_SHARE_OF_SYMBOLS = 0.1
@@ -173,6 +174,11 @@ class GeneNamer:
         return self.symbols.current(names) if self.symbols else names
 
     def _check_matches(self, names: list[str], mapped: list[str], path: object) -> None:
+        if mostly(names, _FRACTION.fullmatch):
+            raise InputError(
+                f"{path}: the rows are named {examples(names)}, which are values and not genes. "
+                "Put the genes' names in the first column."
+            )
         left = [name for name in mapped if is_gene_id(name)]
         if self.ids is not None and len(left) > (1 - MIN_SHARE_OF_IDS) * len(names):
             raise InputError(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from pertinfer.errors import InputError
 
@@ -28,7 +29,7 @@ class Row(NamedTuple):
 
 def header_key(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name).casefold()
+    return re.sub(r"[\W_]", "", normalize("NFKC", name)).casefold()
 
 
 def clean(cell: str) -> str:

@@ -68,6 +68,8 @@ def read_sample_sheet(path: Path) -> SampleSheet:
         }
         | {name: table.find(name) for name in _TYPE_COLUMNS}
     )
+    if rows.empty:
+        raise InputError(f"{path} lists no files. Download the sample sheet again.")
     types = [_normal_tissues(rows.pop(name), path) for name in _TYPE_COLUMNS]
     sheet: SampleSheet = {}
     for row, file, samples, project, release in rows.itertuples():

@@ -130,6 +130,7 @@ def _gene_positions(source: Source, build: str) -> pd.DataFrame:
 
 def _placed(table: Table, **others: int | None) -> pd.DataFrame:
     rows = table.text({key: table.require(*names) for key, names in _PLACE.items()} | others)
+    rows = rows[rows["chromosome"] != ""]  # as a spreadsheet's total
     names = rows["chromosome"].str.upper().str.removeprefix("CHR").str.removesuffix(".0")
     return rows.assign(
         chromosome=names.map(lambda name: {"23": "X", "24": "Y"}.get(name, name)),
@@ -140,12 +141,12 @@ def _placed(table: Table, **others: int | None) -> pd.DataFrame:
 
 def _positions(cells: pd.Series, table: Table) -> pd.Series:
     """Positions are whole, so any mark between groups of three digits separates thousands."""
-    grouped = cells.str.fullmatch(r"\d{1,3}([,. ]\d{3})+").astype(bool)
+    grouped = cells.str.fullmatch(r"\d{1,3}([,.\s]\d{3})+").astype(bool)
     return _numbers(cells.mask(grouped, cells.str.replace(r"\D", "", regex=True)), table)
 
 
 def _numbers(cells: pd.Series, table: Table) -> pd.Series:
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    numbers = pd.to_numeric(cells.str.replace("\N{MINUS SIGN}", "-"), errors="coerce").astype(float)
     if (bad := ~np.isfinite(numbers) & ~cells.isin(MISSING)).any():
         raise InputError(
             f"{table.path}: the {cells.name} {examples(cells[bad], 1)} is not a number. Write one."
