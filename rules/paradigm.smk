@@ -57,6 +57,7 @@ rule associate_pathways:
         by_sample=rules.fit_paradigm.output.pathway_by_sample,
     output:
         table=f"{DATASET}/associations/{{collection}}.tsv",
+        held_fixed=f"{DATASET}/held_fixed/{{collection}}.tsv",
     log:
         f"{DATASET}/logs/associations_{{collection}}.log",
     conda:

@@ -8,4 +8,5 @@ from pertinfer.workflow.stages import stages_of
 with job(snakemake.log[0]):
     params, fitted = snakemake.params, Path(snakemake.input.by_sample).parent
     stages, asked = stages_of(snakemake, params.sources), AssociationSettings(**params.asked)
-    run_associations(stages, fitted, asked, Path(snakemake.output.table))
+    output = snakemake.output
+    run_associations(stages, fitted, asked, Path(output.table), Path(output.held_fixed))

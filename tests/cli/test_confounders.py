@@ -81,4 +81,5 @@ def test_a_stored_cohort_has_the_same_confounders(tumours, tmp_path):
     )
     assert stored.names == ["age", "stage", "batch", "mutation burden"]
     assert (stored.units[::2] == stored.units[1::2]).all()
-    np.testing.assert_equal(stored, given)
+    np.testing.assert_equal(stored[:-1], given[:-1])
+    pd.testing.assert_frame_equal(stored.table, given.table)

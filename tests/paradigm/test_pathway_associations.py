@@ -53,15 +53,15 @@ def test_python_the_command_and_the_step_find_the_planted_pathway(files):
     assert CliRunner().invoke(app, ["paradigm", "--discrete", *words]).exit_code == 0
     inputs = Inputs(files / "states.tsv", discrete=True, **given)
     asked = AssociationSettings(["A0"], ["age"])
-    run_associations(Stages(inputs), files / "out", asked, files / "associations.tsv")
+    written = files / "associations.tsv", files / "held_fixed.tsv"
+    run_associations(Stages(inputs), files / "out", asked, *written)
     for other in (paradigm.load(files / "out").associations, read_associations(files)):
         assert other.index.equals(table.index)
         np.testing.assert_allclose(other["effect"], table["effect"], atol=1e-4)
 
-    run_associations(
-        Stages(inputs), files / "out", AssociationSettings(), files / "associations.tsv"
-    )
+    run_associations(Stages(inputs), files / "out", AssociationSettings(), *written)
     assert read_associations(files).empty
+    assert written[1].read_text() == "sample\n"
 
 
 def test_nothing_asked_gives_no_table_and_an_absent_column_is_refused(files):

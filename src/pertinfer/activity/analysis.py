@@ -6,7 +6,7 @@ import pandas as pd
 
 from pertinfer.activity.associations import associate
 from pertinfer.activity.model import ROW_NAMES, fit_model, read_priors
-from pertinfer.activity.reading import copies_of, read_as_tumours
+from pertinfer.activity.reading import cases_among, copies_of, read_as_tumours
 from pertinfer.activity.result import ACTIVITY, Result
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
@@ -34,20 +34,21 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
     settings = with_default_priors(settings)
     read_as_tumours(stages)
     priors = read_priors(stages, settings.regulons, settings.footprints)
-    is_contrast, normaliser, reference = stages.inputs.scale == FOLD_CHANGE, None, None
+    is_contrast, normaliser = stages.inputs.scale == FOLD_CHANGE, None
     if is_contrast:
         expression = stages.cohort.expression_frame()
     else:
         expression, normaliser = stages.normalised()
-        reference = fit_reference(expression, stages.cohort.is_control)
     cohort = stages.cohort
-    cases, copies = expression.loc[:, ~cohort.is_control], copies_of(cohort)
+    is_case = cases_among(cohort, expression, asked.genes or ())
+    reference = None if is_contrast else fit_reference(expression, ~is_case)
+    cases, copies = expression.loc[:, is_case], copies_of(cohort)
     model = fit_model(cases, copies, priors, is_contrast, settings.seed)
     model = replace(model, normaliser=normaliser, reference=reference)
     scores = model.standardiser.transform(cases, copies)
     activities, genes = model.activities(scores), stages.current_names(asked.genes)
     values = {ROW_NAMES[kind]: found.values for kind, found in activities.items()}
-    associations, held_fixed = associate(
+    associations, held_fixed, confounders = associate(
         values, cohort, cases, replace(asked, genes=genes), stages.inputs.adjust_for
     )
     notes = [
@@ -58,6 +59,7 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
         p_gene_names(genes or ()),
     )
     run = Run.of(stages.inputs, settings, asked, cohort=observed, expressed_genes=len(expression))
+    run = replace(run, confounders=confounders)
     activities = model.measured(activities, scores)
     return Result(activities, scores, model, run, ACTIVITY, associations, held_fixed=held_fixed)
 

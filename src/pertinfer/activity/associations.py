@@ -6,25 +6,29 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from pertinfer.activity.survival import cox_effects
 from pertinfer.data.cohort import Cohort
-from pertinfer.data.genotypes import MUTANT, UNKNOWN, genotypes_of
+from pertinfer.data.genotypes import MUTANT, WILD_TYPE, genotypes_of
 from pertinfer.data.p_genes import PGene, p_gene_names, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, LESIONS
 from pertinfer.errors import InputError, examples
 from pertinfer.io.follow_up import follow_up
 from pertinfer.io.results.tables import read_table
+from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.confounders import (
     Confounders,
     named_column,
     orthonormal_basis,
     shared_confounders,
+    table_with_burden,
     with_burden,
+    with_subjects,
 )
 from pertinfer.preprocess.lesions import lesions
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.progress import with_progress
 from pertinfer.settings import AssociationSettings
 from pertinfer.statistics import benjamini_hochberg
@@ -54,16 +58,13 @@ class Variable(NamedTuple):
 class Estimates(NamedTuple):
     effects: Floats
     errors: Floats
-    freedom: float
+    freedom: float | Floats
 
     def p_values(self) -> Floats:
-        size = -np.abs(self.effects / self.errors)
-        return 2 * (ndtr(size) if np.isinf(self.freedom) else stdtr(self.freedom, size))
+        return 2 * stdtr(self.freedom, -np.abs(self.effects / self.errors))
 
     def columns(self) -> dict[str, Floats]:
-        reach = self.errors * (
-            ndtri(0.975) if np.isinf(self.freedom) else stdtrit(self.freedom, 0.975)
-        )
+        reach = self.errors * stdtrit(self.freedom, 0.975)
         bounds = {"lower_95": self.effects - reach, "upper_95": self.effects + reach}
         return {"effect": self.effects, **bounds, "p_value": self.p_values()}
 
@@ -71,6 +72,10 @@ class Estimates(NamedTuple):
 class Associations(NamedTuple):
     table: pd.DataFrame | None  # a row per variable and activity; None if nothing is asked
     held_fixed: list[str]  # the mutation burden among them only for a gene's labels
+    confounders: pd.DataFrame | None  # their values by sample
+
+
+NOTHING_ASKED = Associations(None, [], None)
 
 
 class UntestableError(Exception):
@@ -91,13 +96,14 @@ def associate(
     """
     times = follow_up(cohort.samples, settings.survival)
     if not (settings.genes or settings.associate or times is not None):
-        return Associations(None, [])
+        return NOTHING_ASKED
     table = pd.concat(activities, names=INDEX[1:])
     samples = table.columns[table.ne(0).any() & table.notna().all()]
     values = table[samples].to_numpy(float)
     held = shared_confounders(cohort, expression.rename(columns=str)[samples], adjust_for)
-    variables = [*_lesions(cohort, samples, settings.genes or (), held)]
     clinical = cohort.samples.rename(index=str).loc[samples]
+    held, labelled = with_subjects(held, clinical), with_p_genes(cohort, settings.genes or ())
+    variables = [*_lesions(cohort, labelled, samples, settings.genes or (), held)]
     variables += [
         one for name in settings.associate for one in _clinical(named_column(clinical, name), held)
     ]
@@ -108,9 +114,12 @@ def associate(
                 f"survival ({times.columns[1]})", "survival", times.iloc[:, 1].to_numpy(), held
             )
         )
+    used = [str(named_column(clinical, name).name) for name in settings.associate]
+    used += [] if times is None else times.columns.tolist()
+    warn_beside(held, labelled, expression, p_gene_names(settings.genes or ()), used)
     parts = {}
     for variable in with_progress(variables, len(variables), "Associations"):
-        cases = once_per_patient(variable)
+        cases = once_per_patient(variable, by_value=variable.type != "survival")
         is_group = set(variable.values[cases]) <= {0, 1}
         facts = {
             "samples": len(cases),
@@ -132,21 +141,74 @@ def associate(
             lambda p: benjamini_hochberg(p.to_numpy())
         )
         parts[variable.name] = part.sort_values("p_value", kind="stable")
+    names = list(dict.fromkeys(name for variable in variables for name in variable.held.names))
     return Associations(
         pd.concat(parts, names=INDEX[:1]).reindex(columns=COLUMNS).astype({"cases": float}),
-        list(dict.fromkeys(name for variable in variables for name in variable.held.names)),
+        names,
+        table_with_burden(held, names, cohort.labels),
     )
 
 
-def once_per_patient(variable: Variable) -> np.ndarray:
-    known = np.flatnonzero(~np.isnan(variable.values))
-    return known[np.sort(np.unique(variable.held.units[known], return_index=True)[1])]
+def once_per_patient(variable: Variable, by_value: bool = False) -> np.ndarray:
+    """Each patient's first sample with a value or, `by_value`, the first with each value."""
+    keys = pd.DataFrame({"patient": variable.held.units, "value": variable.values}).dropna()
+    return keys.drop_duplicates(None if by_value else "patient").index.to_numpy()
 
 
 def differences(activities: Floats, variable: Variable) -> Estimates:
-    """The slope of each row on the variable, by least squares beside the confounders."""
-    cases = once_per_patient(variable)
-    given = variable.values[cases]
+    """The slope of each row on the variable, by least squares beside the confounders.
+
+    Patients whose samples differ in the variable are compared with themselves, and the others with
+    one another. If too few are of the first kind, every patient counts once.
+    """
+    units, first = variable.held.units, once_per_patient(variable)
+    patients, counts = np.unique(units[once_per_patient(variable, True)], return_counts=True)
+    is_paired = np.isin(units, patients[counts > 1]) & ~np.isnan(variable.values)
+    if not is_paired.any():
+        return _between_patients(activities, variable, first)
+    others = first[~is_paired[first]]
+    try:
+        within = _within_patients(activities, variable, np.flatnonzero(is_paired))
+    except UntestableError:
+        if not len(others):
+            raise
+        return _between_patients(activities, variable, first)
+    try:
+        return _pooled(within, _between_patients(activities, variable, others))
+    except UntestableError:
+        return within
+
+
+def _between_patients(activities: Floats, variable: Variable, cases: np.ndarray) -> Estimates:
+    held = variable.held
+    return _slopes(activities[:, cases], variable.values[cases], held.design[cases], held.names)
+
+
+def _within_patients(activities: Floats, variable: Variable, cases: np.ndarray) -> Estimates:
+    """Each patient has its own level. Replicates are averaged, if there are enough patients."""
+    held, given = variable.held, variable.values[cases]
+    units, values = held.units[cases], activities[:, cases]
+    design = np.hstack([held.design[cases], units[:, None] == np.unique(units)])
+    if len(np.unique(units)) >= LEAST_IN_GROUP:
+        values, design, given = (
+            pd.DataFrame(part).groupby([units, given]).mean().to_numpy().T
+            for part in (values.T, design, given)
+        )
+        design, given = design.T, given[0]
+    return _slopes(values, given, design, [*held.names, "patient"])
+
+
+def _pooled(*parts: Estimates) -> Estimates:
+    """Weigh independent estimates by their precision, with Meier's allowance for its error."""
+    precisions = np.array([part.errors**-2 for part in parts])
+    shares = precisions / precisions.sum(axis=0)
+    freedoms = np.array([[part.freedom] for part in parts])
+    variances = (1 + 4 * (shares * (1 - shares) / freedoms).sum(axis=0)) / precisions.sum(axis=0)
+    effects = (shares * [part.effects for part in parts]).sum(axis=0)
+    return Estimates(effects, np.sqrt(variances), 1 / (shares**2 / freedoms).sum(axis=0))
+
+
+def _slopes(activities: Floats, given: Floats, design: Floats, names: list[str]) -> Estimates:
     is_group = set(given) <= {0, 1}
     fewest = min(given.sum(), (1 - given).sum()) if is_group else len(given) / 2
     if fewest < LEAST_IN_GROUP:
@@ -156,28 +218,33 @@ def differences(activities: Floats, variable: Variable) -> Estimates:
             else len(given)
         )
         raise UntestableError(f"too few patients: {sizes}")
-    basis = orthonormal_basis(variable.held.design[cases])
-    own, freedom = given - basis @ (basis.T @ given), len(cases) - basis.shape[1] - 1
+    basis = orthonormal_basis(design)
+    own, freedom = given - basis @ (basis.T @ given), len(given) - basis.shape[1] - 1
     if own @ own < LEAST_IN_GROUP / 4 or freedom < 2:
-        raise UntestableError(f"confounded with {', '.join(variable.held.names)}")
-    rest = activities[:, cases] - activities[:, cases] @ basis @ basis.T
+        raise UntestableError(f"confounded with {', '.join(names)}")
+    rest = activities - activities @ basis @ basis.T
     slopes = rest @ own / (own @ own)
     squares = np.maximum(np.square(rest).sum(axis=1) - slopes**2 * (own @ own), 1e-24)
     return Estimates(slopes, np.sqrt(squares / freedom / (own @ own)), freedom)
 
 
 def _lesions(
-    cohort: Cohort, samples: pd.Index, genes: Sequence[str], held: Confounders
+    cohort: Cohort, labelled: Cohort, samples: pd.Index, genes: Sequence[str], held: Confounders
 ) -> Iterator[Variable]:
-    """Each gene's labels, and its deep changes of copy number where those are frequent enough."""
-    genotypes = genotypes_of(with_p_genes(cohort, genes).labels.astype({"sample": str}), samples)
+    """Each gene's labels, and its deep changes of copy number where those are frequent enough.
+
+    labelled: the cohort with the P-genes' labels. Controls that have activities are those of an
+        experiment, and are then the only wild types.
+    """
+    genotypes = genotypes_of(labelled.labels.astype({"sample": str}), samples)
+    is_control = samples.isin(cohort.samples.index[cohort.is_control].map(str))
     changes = lesions(cohort, COPY_NUMBER, p_gene_names(genes))
     for p_gene in map(PGene.parse, genes):
         gene, status = p_gene.name, genotypes.status(p_gene.name)
         with_others = with_burden(held, cohort.labels, samples, gene, *p_gene.genes)
-        yield Variable(
-            gene, "lesion", np.where(status == UNKNOWN, np.nan, status == MUTANT), with_others
-        )
+        is_wild = is_control if is_control.any() else status == WILD_TYPE
+        values = np.select([status == MUTANT, is_wild], [1.0, 0.0], np.nan)
+        yield Variable(gene, "lesion", values, with_others)
         for sign in (1, -1) if changes is not None else ():
             assert changes is not None
             states = changes.loc[gene].rename(index=str)[samples].to_numpy()
@@ -190,13 +257,12 @@ def _lesions(
 
 def _clinical(column: pd.Series, held: Confounders) -> Iterator[Variable]:
     """A number per SD; of two groups the later one; of more, each against the rest."""
-    if column.dtype.kind in "iuf" and column.nunique() > 2:
+    column, held = variable_of(column), held.apart_from(str(column.name))
+    if column.dtype.kind == "f" and column.nunique() > 2:
         values = ((column - column.mean()) / column.std()).to_numpy(float)
         yield Variable(f"{column.name} (per SD)", "clinical", values, held)
         return
-    text = column.astype(object).map(
-        lambda cell: f"{cell:g}" if isinstance(cell, float) else str(cell), na_action="ignore"
-    )
+    text = groups_of(column)
     groups = sorted(text.dropna().unique())
     if not groups:
         yield Variable(str(column.name), "clinical", np.full(len(column), np.nan), held)

@@ -1,8 +1,11 @@
 """How samples reach a model of activities: those of a fit, and new ones."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pertinfer.activity.model import ActivityModel
 from pertinfer.activity.scores import Scores
@@ -10,6 +13,7 @@ from pertinfer.activity.spelling import cohort_for
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.types import COPY_NUMBER, FOLD_CHANGE
 from pertinfer.errors import InputError
+from pertinfer.preprocess.confounders import is_experiment
 from pertinfer.preprocess.discretise import centred_measurement
 from pertinfer.preprocess.matrices import gene_positions
 from pertinfer.preprocess.stages import Stages, default_gene_map
@@ -26,8 +30,15 @@ def copies_of(cohort: Cohort) -> pd.DataFrame | None:
     return centred_measurement(cohort, COPY_NUMBER) if COPY_NUMBER in cohort.measurements else None
 
 
+def cases_among(
+    cohort: Cohort, expression: pd.DataFrame, genes: Collection[str] = ()
+) -> NDArray[np.bool_]:
+    """Which samples get activities: all of an experiment, and no normal tissue beside tumours."""
+    return ~cohort.is_control | is_experiment(expression, cohort.labels, genes)
+
+
 def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Comparison]]:
-    """Of the samples that are not controls. Data unlike the fitted ones are matched or refused."""
+    """Of all samples but normal tissue. Data unlike the fitted ones are matched or refused."""
     read_as_tumours(stages)
     if model.normaliser is None:
         if stages.inputs.scale not in (None, FOLD_CHANGE):
@@ -45,5 +56,5 @@ def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Compa
         stages.cohort = cohort_for(model.normaliser.genes, stages.cohort)
         expression, comparison = adapt_expression(stages, model.normaliser, model.reference)
         comparisons = [comparison]
-    cases = expression.loc[:, ~stages.cohort.is_control]
+    cases = expression.loc[:, cases_among(stages.cohort, expression)]
     return model.standardiser.transform(cases, copies_of(stages.cohort)), comparisons

@@ -25,7 +25,7 @@ from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
 from pertinfer.io.results.folder import Kind, model_files, tables
 from pertinfer.io.results.observed import OBSERVED, cut_to_genes
-from pertinfer.io.results.record import Run, read_kind, read_run, save_results
+from pertinfer.io.results.record import Recorded, Run, read_kind, read_run, save_results
 from pertinfer.io.results.store import load_model, save_model
 from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.preprocess.stages import Stages
@@ -50,7 +50,7 @@ PREDICTION = Kind("activity prediction", _FILES)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
+class Result(Recorded):
     """Activities in each sample. Positive is more active than in the cohort's average sample.
 
     Attributes
@@ -69,6 +69,8 @@ class Result:
         A row per lesion, clinical column or outcome and activity; None if none was asked for.
     held_fixed
         The confounders that the associations held fixed.
+    confounders
+        By sample, whatever was held fixed; None if nothing was.
     """
 
     activities: dict[str, Activities]

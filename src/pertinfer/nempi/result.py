@@ -1,7 +1,7 @@
 """What a user holds of a fit: its tables, and the ways to use, keep and read them again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -70,6 +70,8 @@ class Result(Fit):
         Per P-gene: whether it has effects and, after `cross_validate`, how far to trust its calls.
     held_fixed
         The confounders that effects, network and trust allow for.
+    confounders
+        By sample, whatever was held fixed; None if nothing was.
     out_of_fold, contradicted, suspects
         The tables of `cross_validate`; see docs/nempi.md.
     """
@@ -103,6 +105,10 @@ class Result(Fit):
     @property
     def held_fixed(self) -> list[str]:
         return self._verdict().held_fixed
+
+    @property
+    def confounders(self) -> pd.DataFrame | None:
+        return self._verdict().confounders
 
     @property
     def contradicted(self) -> pd.DataFrame:
@@ -203,7 +209,8 @@ class Result(Fit):
         >>> nempi.load("fitted").estimator
         'effects'
         """
-        save_results(Path(folder), NEMPI, self.run, self._write)
+        run = replace(self.run, confounders=self.confounders)
+        save_results(Path(folder), NEMPI, run, self._write)
 
     def _write(self, folder: Path) -> dict[str, Any]:
         for name, matrix in _matrices(self).items():
@@ -279,7 +286,8 @@ def load(folder: str | PathLike[str]) -> Result:
     if "accuracy.tsv" in record["results"]:
         stored = read_table(folder / "accuracy.tsv", ["gene"])
         accuracy = stored.join(accuracy.drop(columns=stored.columns, errors="ignore"))
-    verdict = Verdict(accuracy, record.get("held_fixed", []), validation)
+    run = read_run(folder, record, gamma.columns.tolist())
+    verdict = Verdict(accuracy, record.get("held_fixed", []), run.confounders, validation)
     is_expression = bool(model.preparation and not model.preparation.log_odds)
     return Result(
         estimator=choose_estimator(
@@ -292,7 +300,7 @@ def load(folder: str | PathLike[str]) -> Result:
         theta=read_table(folder / "theta.tsv", ["gene"], ["parent"])["parent"],
         trace=read_table(folder / "trace.tsv"),
         converged=record["converged"],
-        run=read_run(folder, record, gamma.columns.tolist()),
+        run=run,
         validation=validation,
         _model=lambda: model,
         _verdict=lambda: verdict,

@@ -21,6 +21,7 @@ from pertinfer.nempi.estimators import fit_data
 from pertinfer.nempi.inputs import align
 from pertinfer.preprocess.confounders import is_experiment
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.preprocess.splits import hidden_samples, label_matrix
 from pertinfer.progress import with_progress
 from pertinfer.settings import NempiSettings
@@ -48,6 +49,7 @@ class Validation:
 class Verdict:
     accuracy: pd.DataFrame
     held_fixed: list[str]
+    confounders: pd.DataFrame | None
     validation: Validation | None  # None without cross-validation
 
 
@@ -58,7 +60,7 @@ def judge(data: Data, settings: NempiSettings, result: Estimate, threads: int = 
     with threadpool_limits(1):  # so that no fold restores BLAS's threads under another
         checks = result.checks or _checks_by_refitting(data, labels, settings, result, threads)
         scores = checks.out_of_fold() if settings.folds else None
-        samples, tested = checks.samples.map(str), checks.tested
+        samples, tested, held = checks.samples.map(str), checks.tested, checks.confounders
         observed, assayed = _observed(labels, genes, samples)
         unknown = unknown_matrix(labels, genes, samples)
         is_control = samples.isin(labels["sample"][labels["gene"] == CONTROL])
@@ -70,13 +72,16 @@ def judge(data: Data, settings: NempiSettings, result: Estimate, threads: int = 
             pd.DataFrame(observed[:, tested], genes, copy=False),
             checks.effect_p_values,
             None if scores is None else map(of_tested, scores, unknown),
-            checks.confounders.take(tested),
+            held.take(tested),
             is_control[tested] if _is_controlled(data, genes) else None,
         )
         accuracy["labelled"] = observed.sum(axis=1)
         _warn(accuracy, validated=scores is not None)
+        if data.cohort is not None:
+            values = data.values if data.normalised is None else data.normalised
+            warn_beside(held.take(tested), replace(data.cohort, labels=labels), values, genes)
         if scores is None:
-            return Verdict(accuracy, checks.confounders.names, None)
+            return Verdict(accuracy, held.names, held.by_sample(), None)
         # For a sample without any label, that lack is all the evidence beside its expression.
         given = result.gamma.columns.map(str)
         order = samples.get_indexer(given)
@@ -88,7 +93,7 @@ def judge(data: Data, settings: NempiSettings, result: Estimate, threads: int = 
     candidates = given.difference(samples[is_control])
     suspects = suspects[suspects["sample"].isin(candidates)].reset_index(drop=True)
     validation = Validation(out_of_fold, contradicted, suspects)
-    return Verdict(accuracy, checks.confounders.names, validation)
+    return Verdict(accuracy, held.names, held.by_sample(), validation)
 
 
 def _observed(labels: pd.DataFrame, genes: list[str], samples: pd.Index) -> tuple[Mask, Mask]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pertinfer.activity.associations import associate
+from pertinfer.activity.associations import NOTHING_ASKED, Associations, associate
 from pertinfer.io.follow_up import follow_up
 from pertinfer.preprocess.confounders import named_column
 from pertinfer.preprocess.stages import Stages
@@ -22,13 +22,13 @@ def is_asked(stages: Stages, asked: AssociationSettings) -> bool:
 
 def associate_pathways(
     by_sample: pd.DataFrame, stages: Stages, asked: AssociationSettings
-) -> pd.DataFrame | None:
-    """Of each pathway's mean IPA in `pathway_by_sample`; None if nothing is asked."""
+) -> Associations:
+    """Of each pathway's mean IPA in `pathway_by_sample`."""
     if not is_asked(stages, asked):
-        return None
+        return NOTHING_ASKED
     means = by_sample["mean_ipa"].astype(float).unstack("sample").rename(columns=str)
     means = means[by_sample.index.unique("sample").map(str)]
     inputs = stages.inputs
     expression = stages.cohort.expression_frame() if inputs.discrete else stages.normalised()[0]
     asked = replace(asked, genes=stages.current_names(asked.genes))
-    return associate({"pathway": means}, stages.cohort, expression, asked, inputs.adjust_for).table
+    return associate({"pathway": means}, stages.cohort, expression, asked, inputs.adjust_for)

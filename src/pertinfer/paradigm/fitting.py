@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from pertinfer.activity.associations import NOTHING_ASKED
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory
 from pertinfer.data.types import DATA_TYPES, EXPRESSION, in_words
@@ -51,10 +52,11 @@ def fit_pathways(
     )
     activities = analyse(pathways, evidence, read, stages.threads)
     activities = replace(activities, model=replace(activities.model, references=references))
-    associations = (
-        associate_pathways(activities.pathway_by_sample, stages, asked) if asked else None
-    )
-    return Fitted(**vars(activities), run=run, kind=PARADIGM, associations=associations)
+    found = NOTHING_ASKED
+    if asked:
+        found = associate_pathways(activities.pathway_by_sample, stages, asked)
+    run = replace(run, confounders=found.confounders)
+    return Fitted(**vars(activities), run=run, kind=PARADIGM, associations=found.table)
 
 
 def _relative(cohort: Cohort) -> list[str]:

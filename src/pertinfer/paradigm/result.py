@@ -10,7 +10,7 @@ import pandas as pd
 from pertinfer.data.annotations import Annotations
 from pertinfer.errors import counted
 from pertinfer.io.results.folder import Kind
-from pertinfer.io.results.record import Facts, Run, save_results
+from pertinfer.io.results.record import Facts, Recorded, Run, save_results
 from pertinfer.io.results.tables import write_table
 from pertinfer.paradigm.activities import Activities
 from pertinfer.paradigm.folder import write_activities
@@ -22,7 +22,7 @@ _MEASURES = ("score", "mean_ipa", "q_value")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fitted(Activities):
+class Fitted(Activities, Recorded):
     run: Run
     kind: Kind  # a fit, or a prediction
     associations: pd.DataFrame | None = None

@@ -3,7 +3,8 @@
 Tissue, batch and mutation burden move expression and make labels more or less common at once.
 """
 
-from collections.abc import Collection, Sequence
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -20,8 +21,18 @@ from pertinfer.data.types import DATA_TYPES, Assay, in_words
 from pertinfer.errors import InputError, examples
 from pertinfer.io.annotations import find_column
 from pertinfer.io.clinical import PATIENT_COLUMNS
+from pertinfer.io.tables.layout import header_key
+from pertinfer.io.tables.meanings import groups_of, variable_of
+from pertinfer.preprocess.cell_groups import cell_groups, crossed
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.relatives import Codes, mingle, profiles, projects_of_sites, with_twins
+from pertinfer.preprocess.relatives import (
+    Codes,
+    merged,
+    mingle,
+    profiles,
+    projects_of_sites,
+    with_twins,
+)
 
 BURDEN = "mutation burden"
 # Labels that name this many genes beside the P-genes are a whole MAF, not one cut to a few genes.
@@ -30,6 +41,13 @@ MIN_POOL = 5  # unlabelled samples, to stand in for the unperturbed ones
 MOST_LEVELS_OF_A_NUMBER = 6  # a column of numbers with no more values is a set of groups
 _PROJECT_COLUMNS = ("project", "project_id", "cancer_type_acronym", "cancer type abbreviation")
 _TCGA_PROJECT_COLUMNS = ("type", "_primary_disease")
+# Of cBioPortal, the GDC and DepMap, and the plain word.
+_TISSUE_COLUMNS = (
+    *("cancer_type", "project.project_id", "cases.project.project_id"),
+    *("OncotreeLineage", "lineage", "tissue"),
+)
+_ALL_TISSUE_COLUMNS = (*_PROJECT_COLUMNS, *_TCGA_PROJECT_COLUMNS, *_TISSUE_COLUMNS)
+_SUBJECT_COLUMNS = (*PATIENT_COLUMNS, "donor", "donor_id", "subject", "cell_line", "pair")
 _LESION_SOURCES = [*DATA_TYPES, *map(in_words, DATA_TYPES)]
 _RIDGE = 1e-2  # keeps the odds finite in a group without the label
 
@@ -44,9 +62,48 @@ class Confounders(NamedTuple):
     units: Codes
     # Cells with one code share noise: those of a guide, or of a patient whose label they all have.
     sources: Codes
+    # The values behind the design, a column for each of `names`. None for a bare design.
+    values: pd.DataFrame | None = None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        assert self.values is not None
+        return self.values
 
     def take(self, rows: NDArray) -> "Confounders":
-        return Confounders(self.names, self.design[rows], self.units[rows], self.sources[rows])
+        values = None if self.values is None else self.values.iloc[rows]
+        arrays = self.design[rows], self.units[rows], self.sources[rows]
+        return Confounders(self.names, *arrays, values)
+
+    def apart_from(self, column: str) -> "Confounders":
+        """Without this column. One that names tissues takes all the others of its kind along."""
+        same = {header_key(column)}
+        if same <= (tissues := {*map(header_key, _ALL_TISSUE_COLUMNS)}):
+            same = tissues
+        kept = {name: cells for name, cells in self.table.items() if header_key(name) not in same}
+        return _of_columns(kept, self.table.index, self.units, self.sources)
+
+    def by_sample(self) -> pd.DataFrame | None:
+        """The table that results keep. A patient goes by the name of its first sample."""
+        table = self.table
+        if len(np.unique(self.units)) < len(self.units):
+            first = table.index.to_series().groupby(self.units).transform("min").astype(object)
+            table = table.assign(**{"patient" + " (inferred)" * ("patient" in table): first})
+        return for_results(table)
+
+
+def for_results(table: pd.DataFrame) -> pd.DataFrame | None:
+    """None if nothing is held fixed. The name `sample` is left to the index."""
+    table = table.rename(columns={"sample": "sample (column)"}).rename_axis(index="sample")
+    return None if table.empty else table
+
+
+def _of_columns(
+    columns: Mapping[str, pd.Series], samples: pd.Index, units: Codes, sources: Codes
+) -> Confounders:
+    held = {name: column for name, column in columns.items() if column.nunique() > 1}
+    design = np.hstack([np.ones((len(samples), 1)), *(encoded(*item) for item in held.items())])
+    return Confounders(list(held), design, units, sources, pd.DataFrame(held, samples))
 
 
 def confounders_of(
@@ -59,14 +116,15 @@ def confounders_of(
 ) -> Confounders:
     """For the columns of `values`, genes by samples, and the P-genes `genes`.
 
-    table: by sample, with any of `batch`, `patient`, `guide`, a project and `adjust_for`.
+    table: by sample, with any of `batch`, `patient`, `guide`, a project or tissue, the groups
+        of a screen's cells, and `adjust_for`.
     """
     samples = values.columns.map(str)
     table = (pd.DataFrame() if table is None else table).rename(index=str).reindex(samples)
     labels = labels.astype({"sample": str})
     held = {name: _chosen(table, labels, name) for name in adjust_for}
     if "batch" in table:
-        held["batch"] = table["batch"].astype(object).map(str, na_action="ignore")
+        held["batch"] = groups_of(table["batch"])
     patients = _patients(table, labels, assay)
     sources = patients
     if assay == "bulk":
@@ -75,16 +133,17 @@ def confounders_of(
         patients = patients.copy()
         patients[~is_tumour] += len(patients)
         # The replicates of a strong knock-out are as alike as one tumour entered twice.
-        if not is_experiment(values, labels, genes):
+        if not (experiment := is_experiment(values, labels, genes)):
             patients[is_tumour] = with_twins(pd.factorize(patients[is_tumour])[0], of_tumours())
-        held["project"] = _projects(table, is_tumour, of_tumours())
+        projects = _projects(table, is_tumour, of_tumours())
+        held |= _tissues(table, projects, is_tumour | experiment)
         held[BURDEN] = _burden(labels, genes).reindex(samples)
         sources = np.arange(len(samples))
-    elif patients.max() + 1 == len(patients) and "guide" in table:
-        sources = _codes(table["guide"])
-    held = {name: column for name, column in held.items() if column.nunique() > 1}
-    columns = [np.ones((len(samples), 1)), *(encoded(*item) for item in held.items())]
-    return Confounders(list(held), np.hstack(columns), patients, sources)
+    else:
+        held |= cell_groups(table, labels)
+        if patients.max() + 1 == len(patients) and "guide" in table:
+            sources = _codes(table["guide"])
+    return _of_columns(held, samples, patients, sources)
 
 
 def with_burden(
@@ -96,6 +155,17 @@ def with_burden(
         return held
     design = np.hstack([held.design, encoded(BURDEN, burden)])
     return held._replace(names=[*held.names, BURDEN], design=design)
+
+
+def table_with_burden(
+    held: Confounders, names: Collection[str], labels: pd.DataFrame
+) -> pd.DataFrame | None:
+    """The table of these confounders, for results whose genes each had a burden of their own.
+
+    It shows the burden in all genes.
+    """
+    table = held.table.assign(**{BURDEN: _burden(labels.astype({"sample": str}), ())})
+    return held._replace(values=table[list(names)]).by_sample()
 
 
 def is_whole_maf(labels: pd.DataFrame, genes: Collection[str]) -> bool:
@@ -149,8 +219,8 @@ def _chosen(table: pd.DataFrame, labels: pd.DataFrame, name: str) -> pd.Series:
     """A column or, failing that, whether a gene is mutated."""
     if name not in table and find_column(table, (name,)) is None and (labels["gene"] == name).any():
         weighted = labels if "weight" in labels else labels.assign(weight=1.0, source="")
-        return pd.Series(genotypes_of(weighted, table.index).status(name), table.index)
-    return named_column(table, name)
+        return pd.Series(genotypes_of(weighted, table.index).status(name), table.index, object)
+    return variable_of(named_column(table, name))
 
 
 def named_column(table: pd.DataFrame, name: str) -> pd.Series:
@@ -191,12 +261,49 @@ def _projects(table: pd.DataFrame, is_tumour: NDArray[np.bool_], profiles: Float
     is_tcga = len(names) > 0 and all(map(barcodes.is_barcode, names))
     column = find_column(table, _PROJECT_COLUMNS + _TCGA_PROJECT_COLUMNS * is_tcga)
     if column is not None and (not is_tcga or column[is_tumour].notna().all()):
-        return column.astype(object).map(str, na_action="ignore")
+        return groups_of(column)
     found = pd.Series(None, table.index, object)
     if is_tcga:
         sites = pd.factorize(names.str[5:7].str.upper(), sort=True)[0]
-        found[is_tumour] = projects_of_sites(sites, profiles).astype(str)
+        found[is_tumour] = [f"sites {code + 1}" for code in projects_of_sites(sites, profiles)]
     return found
+
+
+def _tissues(
+    table: pd.DataFrame, projects: pd.Series, is_case: NDArray[np.bool_]
+) -> dict[str, pd.Series]:
+    """The projects, and each column of tissues that divides the cases further."""
+    held = {"project": projects}
+    for column in (find_column(table, (name,)) for name in _TISSUE_COLUMNS):
+        if column is None:
+            continue
+        more = held | {str(column.name): (groups := groups_of(column))}
+        before, after = (crossed(pd.DataFrame(one)[is_case]).max(initial=0) for one in (held, more))
+        if _is_too_fine(groups):
+            logging.getLogger(__name__).warning(
+                "The column %r is not held fixed, since most of its groups have one sample. "
+                "Give larger groups with --adjust-for.",
+                column.name,
+            )
+        elif after > before:
+            held = more
+    return held
+
+
+def _is_too_fine(groups: pd.Series) -> bool:
+    return groups.nunique() > max(len(groups) / 2, 2)
+
+
+def with_subjects(held: Confounders, table: pd.DataFrame) -> Confounders:
+    """Also make one unit of the samples of each named patient, donor or cell line."""
+    found = (find_column(table, (name,)) for name in _SUBJECT_COLUMNS)
+    named = (groups_of(column) for column in found if column is not None)
+    subjects = next((one for one in named if 1 < one.nunique() < one.count()), None)
+    if subjects is None:
+        return held
+    codes = _codes(subjects)
+    first = np.unique(codes, return_index=True)[1][codes]
+    return held._replace(units=merged(held.units, np.arange(len(codes)), first))
 
 
 def _further_mutations(labels: pd.DataFrame, genes: Collection[str]) -> pd.DataFrame:
@@ -210,23 +317,24 @@ def _further_mutations(labels: pd.DataFrame, genes: Collection[str]) -> pd.DataF
 
 
 def _burden(labels: pd.DataFrame, genes: Collection[str]) -> pd.Series:
-    """The logarithm of each sequenced tumour's number of mutated genes other than the P-genes."""
+    """Each sequenced tumour's number of mutated genes other than the P-genes."""
     if not is_whole_maf(labels, genes):
         return pd.Series(dtype=float)
     counts = _further_mutations(labels, genes).groupby("sample")["gene"].nunique()
     sequenced = labels["sample"][labels["gene"] != CONTROL].unique()
-    return np.log1p(counts.reindex(sequenced, fill_value=0))
+    return counts.reindex(sequenced, fill_value=0).astype(float)
 
 
 def encoded(name: str, column: pd.Series) -> Floats:
-    """Missing values are a group of their own."""
+    """Missing values are a group of their own. The burden counts by its logarithm."""
+    column = np.log1p(column) if name == BURDEN else column
     missing = column.isna().to_numpy()
     if column.dtype.kind in "iuf" and column.nunique() > MOST_LEVELS_OF_A_NUMBER:
         values = ((column - column.mean()) / column.std()).fillna(0).to_numpy(float)
         bends = np.maximum(values[:, None] - np.quantile(values[~missing], [1 / 3, 2 / 3]), 0)
         return np.column_stack([values, bends, missing])
     codes, groups = pd.factorize(column.astype(object).map(str, na_action="ignore"), sort=True)
-    if len(groups) > max(len(column) / 2, 2):
+    if _is_too_fine(column):
         raise InputError(
             f"{name!r} has {len(groups):,} different values in {len(column):,} samples, such as "
             f"{examples(groups)}, so nothing is left to compare once it is held fixed. "

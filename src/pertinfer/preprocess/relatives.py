@@ -51,12 +51,17 @@ def with_twins(patients: Codes, profiles: Floats) -> Codes:
     first, second = np.hstack(close)
     if len(first) <= len(profiles):
         return patients
-    from scipy.sparse.csgraph import connected_components
-
     count = len(profiles)
     near = coo_matrix((np.ones(len(first)), (first, second)), (count, count)).tocsr()
-    first, second = near.multiply(near.T).nonzero()
-    links = coo_matrix((np.ones(len(first)), (patients[first], patients[second])), (count, count))
+    return merged(patients, *near.multiply(near.T).nonzero())
+
+
+def merged(patients: Codes, first: Codes, second: Codes) -> Codes:
+    """Make one patient of each sample in `first` and its partner in `second`."""
+    from scipy.sparse.csgraph import connected_components
+
+    shape = (max(len(patients), patients.max() + 1),) * 2
+    links = coo_matrix((np.ones(len(first)), (patients[first], patients[second])), shape)
     return connected_components(links, directed=False)[1][patients]
 
 

@@ -62,6 +62,7 @@ def conclude(
     is_sweeping = (tests.q < Q_LEVEL).mean(axis=1) > MOST_CHANGED
     _warn_of_bias(confounded, names[is_sweeping & plan.is_depth_estimated])
     observed = cut_to_genes(replace(cohort, notes=[*cohort.notes, *notes]), guides["gene"].unique())
+    run = Run.of(plan.inputs, settings, cohort=observed, expressed_genes=len(genes))
     shown, q = responses.share > 0, pd.DataFrame(tests.q, names, copy=False)
     with threadpool_limits(1):
         return Result(
@@ -78,7 +79,7 @@ def conclude(
                 columns=str
             ),
             contrast=plan.design.contrast,
-            run=Run.of(plan.inputs, settings, cohort=observed, expressed_genes=len(genes)),
+            run=replace(run, confounders=plan.confounders),
         )
 
 
@@ -141,7 +142,8 @@ def _warn_of_bias(confounded: list[str], sweeping: pd.Index) -> None:
     if confounded:
         logger.warning(
             "The batches of %s have too few other cells to compare with, so their effects are "
-            "underestimated or lost. If the batches are alike, merge them.",
+            "underestimated or lost. If the batches, samples, donors or lanes are alike, merge "
+            "them.",
             examples(confounded),
         )
     if len(sweeping):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
 from threadpoolctl import threadpool_limits
 
 from pertinfer.activity.model import read_priors
@@ -17,14 +18,17 @@ from pertinfer.data.disk_rows import CellMatrix, in_blocks
 from pertinfer.data.guides import guide_table
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError, examples
+from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.nempi.effects.responses import Background, Reader, fit_background
+from pertinfer.preprocess.cell_groups import cell_groups, crossed
 from pertinfer.preprocess.cells import depth_from_values
-from pertinfer.preprocess.confounders import encoded, named_column
+from pertinfer.preprocess.confounders import encoded, for_results, named_column
 from pertinfer.preprocess.depth import CellDepth, cell_totals, fit_cell_depth
+from pertinfer.preprocess.overlooked import warn_of_overlooked
 from pertinfer.preprocess.splits import random_ranks
 from pertinfer.preprocess.stages import Stages
 from pertinfer.screen.design import Design, make_design
-from pertinfer.screen.expectation import Counts
+from pertinfer.screen.expectation import Counts, indicator
 from pertinfer.screen.testing import Baseline, acting_controls, fit_baseline
 from pertinfer.screen.verdicts import control_table
 from pertinfer.settings import ScreenSettings
@@ -53,6 +57,7 @@ class Plan(NamedTuple):
     # The design's members by runs of targets, with each `target`'s number.
     pieces: list[pd.DataFrame]
     priors: dict[str, pd.DataFrame]
+    confounders: pd.DataFrame | None  # by cell, whatever is held fixed
 
     def reader(self) -> Reader:
         return _reader(self.counts, self.baseline, self.signature_genes)
@@ -82,7 +87,9 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
             "tests, which is the limit. Analyse some targets at a time, with the controls."
         )
     estimated, genes = _estimated_depth(cohort), cohort.genes[tested]
-    counts = _counts(cohort, tested, estimated, stages.inputs.adjust_for)
+    batches, further = _held_fixed(cohort, stages.inputs.adjust_for)
+    counts = _counts(cohort, tested, estimated, batches, further)
+    held = pd.DataFrame(dict(batches.items()) | further, cells)
     with threadpool_limits(1):  # BLAS's own threads could change the last bits
         baseline = fit_baseline(counts, design, ranks, threads)
         acting = acting_controls(baseline)
@@ -99,8 +106,10 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
             counts.covariates[:, 1],
             ranks,
         )
+        _warn_of_columns(cohort, held, counts, _reader(counts, baseline, chosen))
     known = counts, genes, estimated is not None, ranks, design, baseline, acting, controls
-    return Plan(stages.inputs, *known, chosen, background, _pieces(design.members), priors)
+    pieces = _pieces(design.members)
+    return Plan(stages.inputs, *known, chosen, background, pieces, priors, for_results(held))
 
 
 def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> NDArray[np.intp]:
@@ -119,18 +128,42 @@ def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> NDArray[np.intp]:
     return genes
 
 
-def _counts(
-    cohort: Cohort, genes: NDArray[np.intp], estimated: CellDepth | None, adjust_for: Sequence[str]
-) -> Counts:
+def _held_fixed(
+    cohort: Cohort, adjust_for: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+    """The columns whose combinations are the batches, and those that the user adds."""
     samples = cohort.samples
-    depths = estimated.of(cohort) if estimated else samples["depth"].to_numpy(float)
-    further = [encoded(name, named_column(samples, name)) for name in adjust_for]
-    covariates = np.column_stack([np.ones(len(depths)), np.log(depths), *further])
+    groups = {"batch": groups_of(samples["batch"])} if "batch" in samples else {}
+    batches = pd.DataFrame(groups | cell_groups(samples, cohort.labels), samples.index)
+    further = {name: variable_of(named_column(samples, name)) for name in adjust_for}
+    return batches.loc[:, batches.nunique(dropna=False) > 1], further
+
+
+def _counts(
+    cohort: Cohort,
+    genes: NDArray[np.intp],
+    estimated: CellDepth | None,
+    batches: pd.DataFrame,
+    further: dict[str, pd.Series],
+) -> Counts:
+    depths = estimated.of(cohort) if estimated else cohort.samples["depth"].to_numpy(float)
+    columns = (encoded(*item) for item in further.items())
+    covariates = np.column_stack([np.ones(len(depths)), np.log(depths), *columns])
     covariates[:, 1:] -= covariates[:, 1:].mean(axis=0)
-    batches = pd.factorize(
-        samples.reindex(columns=["batch"])["batch"], sort=True, use_na_sentinel=False
-    )[0]
-    return Counts(cohort.expression, genes, covariates.astype(np.float32), batches)
+    return Counts(cohort.expression, genes, covariates.astype(np.float32), crossed(batches))
+
+
+def _warn_of_columns(cohort: Cohort, held: pd.DataFrame, counts: Counts, reader: Reader) -> None:
+    cells = np.arange(len(held))
+    batches = indicator(counts.batches, cells, (counts.batches.max() + 1, len(cells)))
+    warn_of_overlooked(
+        cohort.samples.drop(columns=held.columns, errors="ignore"),
+        cohort.labels,
+        cohort.labels["gene"].unique(),
+        hstack([batches.T, csr_array(counts.covariates)], dtype=float),
+        lambda chosen: np.vstack([reader(part) for part in counts.cut(chosen)]).T,
+        "single-cell",
+    )
 
 
 def _estimated_depth(cohort: Cohort) -> CellDepth | None:

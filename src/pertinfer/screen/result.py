@@ -12,7 +12,7 @@ from pertinfer.data.annotations import Annotations
 from pertinfer.errors import counted, writing
 from pertinfer.io.results.folder import Kind, tables
 from pertinfer.io.results.observed import OBSERVED
-from pertinfer.io.results.record import Run, read_kind, read_run, save_results
+from pertinfer.io.results.record import Recorded, Run, read_kind, read_run, save_results
 from pertinfer.io.results.tables import read_parquet, read_table, write_table
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ SCREEN = Kind("screen", (*tables(*_TABLES), _EFFECTS, *OBSERVED))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
+class Result(Recorded):
     """What a screen shows; docs/screen_results.md explains the columns.
 
     Attributes
@@ -55,6 +55,8 @@ class Result:
         Targets by some unperturbed cells: the strengths that those would be given.
     contrast
         `controls`, or `others` for the cells without the target.
+    confounders
+        By sample, whatever was held fixed; None if nothing was.
     """
 
     effects: pd.DataFrame

@@ -7,6 +7,7 @@ import pandas as pd
 from pertinfer.activity.associations import COLUMNS, INDEX
 from pertinfer.data.inputs import paths_in
 from pertinfer.io.results.folder import check_folder
+from pertinfer.io.results.held_fixed import write_held_fixed
 from pertinfer.io.results.store import save_model
 from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.paradigm.associations import associate_pathways
@@ -37,9 +38,14 @@ def run_paradigm(
 
 
 def run_associations(
-    stages: Stages, paradigm_folder: Path, asked: AssociationSettings, out_file: Path
+    stages: Stages,
+    paradigm_folder: Path,
+    asked: AssociationSettings,
+    out_file: Path,
+    held_file: Path,
 ) -> None:
-    """From a finished run. If nothing is asked, the table has only its header."""
+    """From a finished run. If nothing is asked, the tables have only their headers."""
     by_sample = read_table(paradigm_folder / "pathway_by_sample.tsv", ["pathway", "sample"])
-    table = associate_pathways(by_sample, stages, asked)
+    table, _, held = associate_pathways(by_sample, stages, asked)
+    write_held_fixed(pd.DataFrame() if held is None else held, held_file)
     write_table(pd.DataFrame(columns=[*INDEX, *COLUMNS]) if table is None else table, out_file)

@@ -14,10 +14,12 @@ from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, EXPRESSION
 from pertinfer.io.results.folder import tables
+from pertinfer.io.results.held_fixed import HELD_FIXED
 from pertinfer.io.results.migration import cohort_of_first_release
 from pertinfer.io.results.tables import read_table, write_table
 
-OBSERVED = tables(*(f"observed/{name}" for name in ("labels", "samples", *DATA_TYPES)))
+# What any result may keep of its samples.
+OBSERVED = (*tables(*(f"observed/{n}" for n in ("labels", "samples", *DATA_TYPES))), HELD_FIXED)
 _DESCRIBED = ("name", "assay", "copy_number_kind")
 _NO_GENES = pd.Index([], dtype=object)
 

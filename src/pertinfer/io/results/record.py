@@ -9,12 +9,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from pertinfer import __version__
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory, paths_in
 from pertinfer.errors import InputError, examples
 from pertinfer.io.results.files import checksum, files_below
 from pertinfer.io.results.folder import RUN_RECORD, Kind, read_record, result_folder
+from pertinfer.io.results.held_fixed import HELD_FIXED, read_held_fixed, write_held_fixed
 from pertinfer.io.results.observed import read_observed, write_observed
 
 _LIBRARIES = ("numpy", "numba", "pandas", "scipy")
@@ -32,6 +35,7 @@ class Run:
     expressed_genes: int = 0
     # Of a result that was read from a folder: its `run.json`.
     stored: Facts = field(default_factory=dict)
+    confounders: pd.DataFrame | None = None  # by sample, whatever was held fixed
 
     @classmethod
     def of(
@@ -68,12 +72,25 @@ class Run:
         }
 
 
+class Recorded:
+    """A result with the record of its run."""
+
+    run: Run
+
+    @property
+    def confounders(self) -> pd.DataFrame | None:
+        """By sample, whatever was held fixed, given or inferred. None if nothing was."""
+        return self.run.confounders
+
+
 def save_results(folder: Path, kind: Kind, run: Run, write: Callable[[Path], Facts]) -> None:
     """`write` fills a folder with the files of `kind`, and returns facts for the record."""
     with result_folder(folder, kind, run.inputs) as scratch:
         record = run.record(kind, write(scratch))
         if run.cohort:
             record["cohort"] = write_observed(run.cohort, scratch)
+        if run.confounders is not None:
+            record["held_fixed_groups"] = write_held_fixed(run.confounders, scratch / HELD_FIXED)
         record["results"] = {
             file.relative_to(scratch).as_posix(): checksum(file) for file in files_below(scratch)
         }
@@ -104,7 +121,10 @@ def read_settings(folder: Path) -> Facts:
 def read_run(folder: Path, record: Facts, samples: Sequence[str]) -> Run:
     """`samples` are those of the result, for folders that say nothing more of them."""
     cohort = read_observed(folder, record, samples)
-    return Run(record["settings"], (), cohort, record.get("expressed_genes", 0), record)
+    held = None
+    if HELD_FIXED in record["results"]:
+        held = read_held_fixed(folder / HELD_FIXED, record["held_fixed_groups"])
+    return Run(record["settings"], (), cohort, record.get("expressed_genes", 0), record, held)
 
 
 @cache

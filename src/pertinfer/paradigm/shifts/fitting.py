@@ -22,8 +22,9 @@ from pertinfer.paradigm.shifts.published import PublishedShifts
 from pertinfer.paradigm.shifts.regulons import RegulonShifts
 from pertinfer.paradigm.shifts.result import ShiftResult
 from pertinfer.paradigm.tables import with_params_read
-from pertinfer.preprocess.confounders import shared_confounders
+from pertinfer.preprocess.confounders import shared_confounders, table_with_burden
 from pertinfer.preprocess.lesions import observed_part
+from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import EvidenceSettings, ShiftSettings
 
@@ -78,6 +79,9 @@ def fit_shifts(
         pathways=collection.files,
         collection=collection.name,
     )
+    if held is not None:
+        warn_beside(held, cohort, expression, tables.scores.index.unique("gene"))
+        run = replace(run, confounders=table_with_burden(held, tables.held_fixed, observed.labels))
     return ShiftResult(**vars(tables), run=run)
 
 

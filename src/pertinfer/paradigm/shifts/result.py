@@ -12,7 +12,7 @@ from pertinfer.data.annotations import Annotations
 from pertinfer.errors import InputError
 from pertinfer.io.results.folder import Kind, tables
 from pertinfer.io.results.observed import OBSERVED
-from pertinfer.io.results.record import Run, read_run, save_results
+from pertinfer.io.results.record import Recorded, Run, read_run, save_results
 from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.paradigm.shifts.calls import PUBLISHED
 
@@ -59,7 +59,7 @@ _TEXT = {"shift": ["call", "reason"], "neighbourhoods": ["source", "target", "sy
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ShiftResult(ShiftTables):
+class ShiftResult(ShiftTables, Recorded):
     """Calls of loss or gain of function; docs/shift.md lists the tables' columns.
 
     Attributes
@@ -72,6 +72,8 @@ class ShiftResult(ShiftTables):
         Each scored gene's background models, edges, activities and observation tables.
     held_fixed
         The confounders in which mutants and wild types were made alike.
+    confounders
+        By sample, whatever was held fixed; None if nothing was.
     method
         `regulons` if those were given, or else `paradigm`, the published method.
     """
