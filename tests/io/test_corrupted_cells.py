@@ -118,7 +118,8 @@ def test_a_group_survives_respelling_and_a_gap_is_in_none(tmp_path):
         pd.testing.assert_series_equal(found, expected, check_names=False)
 
 
-def test_a_time_that_may_have_a_thousands_separator_is_refused(tmp_path):
-    cells = ["1,079", *["418"] * (len(NAMES) - 1)]
-    with pytest.raises(InputError, match="'1,079', which may hold a decimal mark or a thousands"):
+@pytest.mark.parametrize("cell", ["1,079", "1.079"])
+def test_a_time_that_may_have_a_thousands_separator_is_refused(tmp_path, cell):
+    cells = [cell, *["418"] * (len(NAMES) - 1)]
+    with pytest.raises(InputError, match=f"'{cell}', which may hold a decimal mark or a thousands"):
         COLUMNS["time"].read(written(tmp_path, COLUMNS["time"], cells))

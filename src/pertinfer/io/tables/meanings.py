@@ -15,7 +15,7 @@ from pertinfer.io.tables.layout import is_number
 from pertinfer.io.tables.vocabularies import NO_VALUE, NUMBER, UNKNOWN, Meaning, either, key_of
 
 MOST_CODES = 6  # a column with no more different numbers than this holds codes of groups
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd.Series:
@@ -24,10 +24,9 @@ def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd
     texts = [as_text(cell) for cell in distinct]
     keys = list(map(key_of, texts))
     place = f"{f'{origin}: the' if origin else 'The'} column {cells.name!r}"
-    commas = [text for text in texts if "," in text and is_number(text)]
-    if commas and all(map(_THOUSANDS.fullmatch, commas)):
+    if cells.dtype.kind != "f" and (doubtful := _may_be_thousands(texts)):
         raise InputError(
-            f"{place} has {commas[0]!r}, which may hold a decimal mark or a thousands separator. "
+            f"{place} has {doubtful!r}, which may hold a decimal mark or a thousands separator. "
             "Save the table with decimal points and no thousands separators."
         )
     sizes = np.bincount(codes[codes >= 0], minlength=len(keys))
@@ -49,6 +48,16 @@ def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd
         )
     known = pd.Series([np.nan if value is None else value for value in (*values, None)])
     return pd.Series(known.to_numpy()[codes], cells.index, name=cells.name)
+
+
+def _may_be_thousands(texts: list[str]) -> str | None:
+    """A number such as 1,234 that no other explains; or 1.234 beside larger whole numbers."""
+    numbers = list(filter(is_number, texts))
+    marked = [text for text in numbers if "," in text or "." in text]
+    if not marked or not all(map(_THOUSANDS.fullmatch, marked)):
+        return None
+    largest = max(numbers, key=lambda text: abs(float(key_of(text))))
+    return marked[0] if "," in marked[0] or largest not in marked else None
 
 
 def value_of(cell: str, meaning: Meaning) -> Any:
