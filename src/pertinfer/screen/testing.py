@@ -1,6 +1,7 @@
 """Every guide and target against its contrast, after the control guides have checked each other."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from pertinfer.screen.expectation import (
     Expectation,
     fit_expectation,
     indicator,
+    thin_batches,
 )
 from pertinfer.screen.sums import Shape, Sums, measure_shape, sum_groups
 from pertinfer.statistics import benjamini_hochberg
@@ -47,11 +49,18 @@ class Baseline(NamedTuple):
         """Of the variance of a group whose guides have these numbers of cells."""
         return 1 + self.guide_variance * float(np.square(sizes).sum() / max(sizes.sum(), 1))
 
-    def test(self, own: Sums, sizes: Floats, is_inside: bool = False) -> Effects:
-        """`is_inside`: the group is part of the reference cells, as all are against `others`."""
+    def test(
+        self, own: Sums, sizes: Floats, is_inside: bool = False, imbalance: float = 0
+    ) -> Effects:
+        """`is_inside`: the group is part of the reference cells, as all are against `others`.
+
+        imbalance: see `_imbalances`.
+        """
         by_controls = self.design.contrast == "controls"
         other = self.total if by_controls and not is_inside else self.total.less(own)
-        of_other = self.inflation(self.controls.table["cells"].to_numpy()) if by_controls else 1
+        of_other = 1.0
+        if by_controls:
+            of_other = self.inflation(self.controls.table["cells"].to_numpy()) + imbalance
         return compare(own, other, self.shape, (self.inflation(sizes), of_other))
 
     def test_controls(self) -> Effects:
@@ -144,6 +153,19 @@ class Tests(NamedTuple):
         )
 
 
+def _imbalances(members: pd.DataFrame, batches: NDArray[np.intp], design: Design) -> pd.Series:
+    """Per target, the share by which the controls' variance grows if weighted to its batches.
+
+    A target that lies mostly in one batch is in effect compared with that batch's controls alone.
+    """
+    is_thin = thin_batches(batches, design.reference)
+    setting = np.bincount(batches, design.reference | is_thin[batches])
+    own = pd.Series(batches[members["cell"]]).groupby(members["gene"].to_numpy())
+    shares = own.value_counts(normalize=True)
+    variances = (shares**2 / setting[shares.index.get_level_values(1)]).groupby(level=0).sum()
+    return (variances * design.reference.sum() - 1).clip(lower=0)
+
+
 def test_targets(
     counts: Counts, baseline: Baseline, members: pd.DataFrame, genes: pd.Index
 ) -> Tests:
@@ -160,13 +182,13 @@ def test_targets(
         name: np.full(len(sizes), np.nan)
         for name in ("knock_down", "knock_down_error", "changed_genes", "own_genes")
     }
+    imbalances = _imbalances(members, counts.batches, baseline.design)
     for number, (gene, rows) in enumerate(sorted(guides.table.groupby("gene").indices.items())):
         own = whole.sums.take(number) if whole else guides.sums.take(rows).total()
-        effects = baseline.test(own, sizes[rows])
+        test = partial(baseline.test, imbalance=imbalances[gene])
+        effects = test(own, sizes[rows])
         rows = rows[sizes[rows] >= LEAST_CELLS]
-        each = stacked(
-            [baseline.test(guides.sums.take(row), sizes[[row]]) for row in rows], len(genes)
-        )
+        each = stacked([test(guides.sums.take(row), sizes[[row]]) for row in rows], len(genes))
         columns["changed_genes"][rows] = (q_values(each) < Q_LEVEL).sum(axis=1)
         if (place := genes.get_loc(gene) if gene in genes else -1) >= 0:
             columns["knock_down"][rows] = each.log2_fold_change[:, place]
