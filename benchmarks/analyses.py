@@ -14,7 +14,7 @@ from benchmarks.calls import Sources
 from benchmarks.inputs import BRCA, DATA, LUSC, SCREEN_SHAPE, SMALL_SHAPE, Shape
 from benchmarks.measure import Work, apart
 from benchmarks.planted_screen import Size, write_planted_screen
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.tables import write_table
 
 PRIORS = {
     "regulons": DATA / "activity/collectri.tsv.gz",

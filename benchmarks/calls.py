@@ -148,7 +148,7 @@ def heat_map(shape: Shape, seed: int, folder: Path) -> Work:
 
 
 def write_matrix(shape: tuple[int, int], folder: Path) -> Work:
-    from pertinfer.io.results.tables import write_table
+    from pertinfer.results.tables import write_table
 
     values = np.random.default_rng(0).standard_normal(shape, np.float32)
     return partial(write_table, pd.DataFrame(values), folder / "matrix.tsv")

@@ -18,8 +18,8 @@ from benchmarks.inputs import (
     Shape,
 )
 from benchmarks.measure import Usage, apart
-from pertinfer.io.results.files import files_below
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.files import files_below
+from pertinfer.results.tables import write_table
 
 TWO_THREADS, TENFOLD = 1.8, 12
 _MEMORY_NOISE = 5  # megabytes, allowed for the allocator

@@ -22,8 +22,8 @@ import pyarrow.csv
 
 from benchmarks.measure import apart
 from pertinfer.data.inputs import Inputs
-from pertinfer.io.results.tables import write_table
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.tables import write_table
 from pertinfer.threads import blocks
 
 GENES, CELLS, ENTRIES = 32_738, 65_337, 237_812_947

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.tables import write_table
 from pertinfer.studies.simulate_tumours import (
     DRIVERS,
     TumourDesign,

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.tables import write_table
 from pertinfer.studies.simulate_tumours import DRIVERS, TumourDesign, simulate_tumours
 from tests.paths import SIMULATED_PATHWAYS
 

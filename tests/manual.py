@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.tables import write_table
 from pertinfer.studies.simulate import simulate
 from pertinfer.studies.simulate_screen import ScreenDesign, simulate_screen
 from pertinfer.studies.simulate_tumours import (

@@ -10,7 +10,7 @@ from pertinfer.bundled import workflow_folder
 ROOT = workflow_folder()
 # A package imports only from those before it.
 LAYERS = [
-    *("data", "io", "sources", "preprocess", "nempi", "activity", "screen", "paradigm"),
+    *("data", "io", "results", "sources", "preprocess", "nempi", "activity", "screen", "paradigm"),
     *("baselines", "studies", "plots", "report", "steps", "papers", "workflow", "cli"),
 ]
 MODULES = {

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.h5ad import read_cohort
 from pertinfer.papers.paradigm.figures import correlations
+from pertinfer.results.h5ad import read_cohort
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

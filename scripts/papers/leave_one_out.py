@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from pertinfer.io.results.tables import write_table
 from pertinfer.papers.nempi.cancer import leave_one_out
 from pertinfer.papers.nempi.cancer_inputs import read_study
+from pertinfer.results.tables import write_table
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

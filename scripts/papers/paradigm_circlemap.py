@@ -1,12 +1,12 @@
 from pathlib import Path
 
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.h5ad import read_cohort
-from pertinfer.io.results.store import load_model
-from pertinfer.io.results.tables import read_table
 from pertinfer.papers.paradigm.circle_map import pathway_circles, phenotype_of, plot_pathway_circles
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.explanation import find_pathway
+from pertinfer.results.h5ad import read_cohort
+from pertinfer.results.store import load_model
+from pertinfer.results.tables import read_table
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from pertinfer.io.results.h5ad import read_cohort
-from pertinfer.io.results.tables import read_table
 from pertinfer.papers.nempi.cancer_figures import plot_pan_cancer
+from pertinfer.results.h5ad import read_cohort
+from pertinfer.results.tables import read_table
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

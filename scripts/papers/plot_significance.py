@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from pertinfer.io.results.h5ad import read_cohort
 from pertinfer.papers.paradigm.figures import significance
+from pertinfer.results.h5ad import read_cohort
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

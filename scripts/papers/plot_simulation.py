@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pertinfer.io.results.tables import read_table
 from pertinfer.papers.nempi.simulation_figures import plot_simulation
+from pertinfer.results.tables import read_table
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

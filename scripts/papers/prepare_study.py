@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from pertinfer.io.results.h5ad import write_frame
+from pertinfer.results.h5ad import write_frame
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 

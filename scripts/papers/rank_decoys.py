@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.h5ad import read_cohort
-from pertinfer.io.results.store import load_model
 from pertinfer.papers.paradigm.figures import decoys
 from pertinfer.paradigm.evidence import Evidence
+from pertinfer.results.h5ad import read_cohort
+from pertinfer.results.store import load_model
 from pertinfer.settings import ParadigmSettings
 from pertinfer.workflow.job import job
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from pertinfer.io.results.h5ad import read_cohort, read_frame
-from pertinfer.io.results.tables import write_table
 from pertinfer.papers.nempi.crispr import Design, run_leaky_screen, run_screen
+from pertinfer.results.h5ad import read_cohort, read_frame
+from pertinfer.results.tables import write_table
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

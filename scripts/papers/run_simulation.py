@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pertinfer.io.results.tables import write_table
 from pertinfer.papers.nempi.simulation_studies import run_grid
+from pertinfer.results.tables import write_table
 from pertinfer.workflow.job import job
 
 with job(snakemake.log[0]):

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table
 from pertinfer.io.tumours import TumourFiles, read_tumours
+from pertinfer.results.tables import read_table
 from tests.cli.commands import pertinfer
 
 COUNTS = Path(__file__).parent / "data/annovar_synonymous/counts.tsv"

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer import nempi, paradigm
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.results.tables import read_table, write_table
 from pertinfer.studies.simulate import simulate
 from tests.cli.commands import pertinfer
 from tests.paths import SIMULATED_PATHWAYS

@@ -13,8 +13,8 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_data_set, read_log_odds
 from pertinfer.io.reading import Reading
-from pertinfer.io.results.h5ad import read_cohort, write_cohort
 from pertinfer.preprocess.confounders import confounders_of
+from pertinfer.results.h5ad import read_cohort, write_cohort
 from pertinfer.studies.simulate import simulate
 from tests.cli.commands import pertinfer, shift
 

@@ -16,7 +16,7 @@ from tests.paths import SIMULATED_PATHWAYS
 WRITER = """
 import sys, time
 from pathlib import Path
-from pertinfer.io.results.folder import Kind, result_folder
+from pertinfer.results.folder import Kind, result_folder
 
 with result_folder(Path(sys.argv[1]), Kind("nempi", ("gamma.tsv",))) as scratch:
     (scratch / "gamma.tsv").write_text("per sample")

@@ -7,7 +7,7 @@ import pytest
 from anndata import AnnData
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table
+from pertinfer.results.tables import read_table
 from tests.cli.commands import pertinfer, shift
 from tests.paths import SIMULATED_PATHWAYS
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table
 from pertinfer.io.tumours import TumourFiles, read_tumours
 from pertinfer.preprocess import stages
+from pertinfer.results.tables import read_table
 from tests.cli.commands import pertinfer
 
 DATA = Path(__file__).parent / "data"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table
+from pertinfer.results.tables import read_table
 from tests.cli.commands import pertinfer, shift
 
 DATA = Path(__file__).parent / "data"

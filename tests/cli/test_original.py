@@ -8,7 +8,7 @@ import pytest
 from pertinfer.errors import InputError
 from pertinfer.io.pathways.original_params import read_original_params
 from pertinfer.io.pathways.params import read_params
-from pertinfer.io.results.tables import read_table
+from pertinfer.results.tables import read_table
 from tests.cli.commands import pertinfer
 
 CONFIG = """# Simulated data.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.results.tables import read_table, write_table
 from pertinfer.studies.simulate import simulate
 from tests.cli.commands import pertinfer
 from tests.paths import SIMULATED_PATHWAYS

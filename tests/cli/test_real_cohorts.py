@@ -3,9 +3,9 @@
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table
 from pertinfer.io.tumours.calls import read_calls
 from pertinfer.io.tumours.gdc import read_sample_sheet
+from pertinfer.results.tables import read_table
 from tests.cli.commands import pertinfer
 
 pytestmark = pytest.mark.full

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.results.tables import read_table, write_table
 from pertinfer.studies.simulate_screen import ScreenDesign, simulate_screen
 from tests.cli.commands import pertinfer
 

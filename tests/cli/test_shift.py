@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table
+from pertinfer.results.tables import read_table
 from tests.cli.commands import PATHWAY_FILES, shift
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from pertinfer.errors import InputError
 from pertinfer.io.frames import cohort_from_anndata
-from pertinfer.io.results import matrices
-from pertinfer.io.results.files import files_below
-from pertinfer.io.results.h5ad import read_cohort, write_cohort
 from pertinfer.report.api import load_result
+from pertinfer.results import matrices
+from pertinfer.results.files import files_below
+from pertinfer.results.h5ad import read_cohort, write_cohort
 from pertinfer.studies.simulate_screen import ScreenDesign, simulate_screen
 from tests.cli.commands import PATHWAY_FILES, pertinfer, shift
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pertinfer.data.pathway import Interaction, Pathway, assemble_pathway
 from pertinfer.data.schema import stored
 from pertinfer.errors import InputError
-from pertinfer.io.results.store import load_model, save_model, stored_kind
+from pertinfer.results.store import load_model, save_model, stored_kind
 from tests.deployment.specimens import SPECIMENS
 
 AWKWARD = [

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from pertinfer.data.inputs import Inputs
-from pertinfer.io.results import h5ad
-from pertinfer.io.results.store import load_model
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results import h5ad
+from pertinfer.results.store import load_model
 from pertinfer.settings import EvidenceSettings
 from pertinfer.steps.paradigm import run_discretise
 from pertinfer.workflow.sizes import megabytes

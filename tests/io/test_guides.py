@@ -4,9 +4,9 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from pertinfer.data.guides import guide_table
-from pertinfer.io.results.h5ad import read_cohort, write_cohort
 from pertinfer.io.screens.calling import call_guides
 from pertinfer.io.screens.guides import is_control_name
+from pertinfer.results.h5ad import read_cohort, write_cohort
 from tests.io.screens import read, save, write_10x
 
 

@@ -10,7 +10,7 @@ from pertinfer.data.cohort import Cohort
 from pertinfer.data.labels import make_labels
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
-from pertinfer.io.results import h5ad
+from pertinfer.results import h5ad
 
 NAMES = pd.Index(["NA", "a/b", "é 1"], name="sample")
 FRAME = pd.DataFrame([[1.0, np.nan, 0.0], [0.1, 2, 3]], ["HLA-A+", "_index"], NAMES)

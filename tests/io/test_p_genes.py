@@ -7,7 +7,7 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.data.mutations import Panel, mutation_spectrum
 from pertinfer.data.p_genes import with_p_genes
 from pertinfer.io.data_sets import read_data_set
-from pertinfer.io.results.h5ad import read_cohort, write_cohort
+from pertinfer.results.h5ad import read_cohort, write_cohort
 from pertinfer.studies.methods import Task, run_method
 
 CALLS = pd.DataFrame(

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.folder import Kind
-from pertinfer.io.results.h5ad import write_frame
-from pertinfer.io.results.record import Run, save_results
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.results.folder import Kind
+from pertinfer.results.h5ad import write_frame
+from pertinfer.results.record import Run, save_results
+from pertinfer.results.tables import read_table, write_table
 
 NAMES = ["NA", "007", "HLA-A+", 'a "b"', "a\tb", "=1+1", "@x", "-cmd", "+cmd"]
 
@@ -27,7 +27,7 @@ def test_no_name_becomes_a_spreadsheet_formula(tmp_path):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_long_table_has_one_header_and_every_row(tmp_path, monkeypatch, threads):
-    monkeypatch.setattr("pertinfer.io.results.tables._CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("pertinfer.results.tables._CELLS_AT_ONCE", 1)
     table = pd.DataFrame({"n": range(2000), "name": ["a"] * 1999 + ["b\tc"]})
     write_table(table, tmp_path / "t.tsv", threads)
     pd.testing.assert_frame_equal(read_table(tmp_path / "t.tsv", text=["name"]), table)

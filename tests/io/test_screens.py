@@ -11,9 +11,9 @@ from scipy.sparse import csc_matrix, csr_matrix, issparse
 
 from pertinfer.errors import InputError
 from pertinfer.io.frames import cohort_from_anndata
-from pertinfer.io.results.h5ad import read_cohort, write_cohort
 from pertinfer.io.screens import cell_matrices
 from pertinfer.io.screens.guides import perturbation_labels
+from pertinfer.results.h5ad import read_cohort, write_cohort
 from tests.io.guides import guide_labels
 from tests.io.screens import CELLS, COUNTS, GENES, IDS, read, save, targets, write_10x
 

@@ -9,7 +9,7 @@ from pertinfer.data import schema
 from pertinfer.data.pathway import Interaction, Pathway, assemble_pathway
 from pertinfer.data.schema import stored
 from pertinfer.errors import InputError
-from pertinfer.io.results.store import load_model, save_model, stored_kind
+from pertinfer.results.store import load_model, save_model, stored_kind
 
 
 @stored("specimen", "pathways tables optional")

@@ -6,9 +6,9 @@ import pytest
 
 from pertinfer import nempi
 from pertinfer.errors import InputError
-from pertinfer.io.results.store import load_model, save_model
 from pertinfer.nempi.network.consensus import consensus
 from pertinfer.nempi.sampler.model import SamplerModel
+from pertinfer.results.store import load_model, save_model
 from pertinfer.studies.metrics import attachment_accuracy, average_precision
 from pertinfer.studies.simulate import simulate
 

@@ -12,9 +12,9 @@ from pertinfer.data.pathway import assemble_pathway
 from pertinfer.data.types import DATA_TYPES
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_data_set
-from pertinfer.io.results.h5ad import read_cohort, write_cohort
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.paradigm.tables import starting_tables, tables_to_params
+from pertinfer.results.h5ad import read_cohort, write_cohort
+from pertinfer.results.tables import read_table, write_table
 from tests.cli.commands import pertinfer
 from tests.paths import SIMULATED_PATHWAYS
 

@@ -8,8 +8,8 @@ import pytest
 
 from pertinfer import paradigm
 from pertinfer.errors import InputError
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.preprocess.discretise import MISSING
+from pertinfer.results.tables import read_table, write_table
 from tests.cli.commands import pertinfer
 
 fit = partial(paradigm.fit, nulls=0)

@@ -8,11 +8,11 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.data.pathway import Interaction, assemble_pathway
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_data_set
-from pertinfer.io.results.tables import read_table
 from pertinfer.papers.paradigm.circle_map import MOST_DISCS, part_around, phenotype_of
 from pertinfer.plots.circle_map import circle_table, disc_image, draw_circle_map
 from pertinfer.plots.disc_layout import fan_places, network_places
 from pertinfer.plots.style import save_figure
+from pertinfer.results.tables import read_table
 
 
 def test_sectors_run_clockwise_from_twelve_and_rings_outwards():

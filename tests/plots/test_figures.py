@@ -1,8 +1,8 @@
 import pandas as pd
 
-from pertinfer.io.results.tables import read_table
 from pertinfer.plots.heat_maps import draw_gamma, gamma_table
 from pertinfer.plots.style import save_figure
+from pertinfer.results.tables import read_table
 
 
 def test_names_stay_text_and_the_table_stands_beside_the_figure(tmp_path):

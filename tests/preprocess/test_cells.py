@@ -9,12 +9,12 @@ from numpy.testing import assert_allclose
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
 from pertinfer.io.frames import cohort_from_anndata
-from pertinfer.io.results.store import load_model, save_model
 from pertinfer.nempi.data import Preparation, read_data
 from pertinfer.papers.nempi.leaky_log_odds import leaky_log_odds
 from pertinfer.preprocess import cells
 from pertinfer.preprocess.normalise import fit_normaliser
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.store import load_model, save_model
 from pertinfer.settings import NempiSettings
 from pertinfer.studies.simulate_screen import DESCENDANTS, ScreenDesign, simulate_screen
 

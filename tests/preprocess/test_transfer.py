@@ -14,9 +14,9 @@ from pertinfer import nempi, paradigm
 from pertinfer.errors import InputError
 from pertinfer.io.frames import inputs_of
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.tables import write_table
 from pertinfer.preprocess.reference import fit_reference
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.tables import write_table
 from pertinfer.studies.simulate import simulate
 from pertinfer.studies.simulate_screen import ScreenDesign, simulate_screen
 from tests.cli.commands import pertinfer

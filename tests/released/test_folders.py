@@ -8,7 +8,7 @@ import pytest
 
 from pertinfer import nempi, paradigm
 from pertinfer.errors import InputError
-from pertinfer.io.results.folder import read_record
+from pertinfer.results.folder import read_record
 from tests.cli.commands import pertinfer
 from tests.manual import RELEASED
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pertinfer import nempi, paradigm
-from pertinfer.io.results.graphml import write_network
+from pertinfer.results.graphml import write_network
 from pertinfer.steps.report import write_findings
 from tests.report import cases
 

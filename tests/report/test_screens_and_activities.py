@@ -10,13 +10,13 @@ import pytest
 from pertinfer import activity, nempi, plots, report, screen
 from pertinfer.errors import InputError
 from pertinfer.io.frames import inputs_of
-from pertinfer.io.results.h5ad import write_cohort, write_frame
-from pertinfer.io.results.tables import write_table
 from pertinfer.plots.screens import screen_plots
 from pertinfer.preprocess.stages import Stages
 from pertinfer.report.export import write_h5ad
 from pertinfer.report.findings import findings_of, results_by_folder
 from pertinfer.report.patients import patient_table
+from pertinfer.results.h5ad import write_cohort, write_frame
+from pertinfer.results.tables import write_table
 from pertinfer.settings import ScreenSettings
 from pertinfer.steps.report import run_report
 from pertinfer.steps.screen import run_screen

@@ -14,9 +14,9 @@ from pertinfer.data.disk_rows import DiskRows
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_data_set
-from pertinfer.io.results.h5ad import read_cohort, read_frame, write_cohort, write_frame
 from pertinfer.io.screens import reading
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.h5ad import read_cohort, read_frame, write_cohort, write_frame
 from pertinfer.screen import plan
 from pertinfer.settings import ScreenSettings
 from pertinfer.steps import screen_shards as shards

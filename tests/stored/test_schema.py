@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from pertinfer.data.schema import PARTS_BY_KIND
-from pertinfer.io.results.migration import from_format_1
-from pertinfer.io.results.store import FORMAT, load_model, save_model, stored_kind
+from pertinfer.results.migration import from_format_1
+from pertinfer.results.store import FORMAT, load_model, save_model, stored_kind
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pertinfer.io.results.h5ad import read_cohort
+from pertinfer.results.h5ad import read_cohort
 from tests.cli.commands import pertinfer
 
 HERE = Path(__file__).parent

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.results.h5ad import read_cohort
+from pertinfer.results.h5ad import read_cohort
 from pertinfer.sources.catalogue import COLLECTIONS, REFERENCES, with_downloads
 from tests.sources import specimens
 from tests.sources.server import Server

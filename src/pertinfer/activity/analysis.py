@@ -12,10 +12,10 @@ from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.types import FOLD_CHANGE
 from pertinfer.errors import examples
-from pertinfer.io.results.observed import cut_to_genes
-from pertinfer.io.results.record import Run
 from pertinfer.preprocess.reference import fit_reference
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.observed import cut_to_genes
+from pertinfer.results.record import Run
 from pertinfer.settings import ActivitySettings, AssociationSettings
 
 

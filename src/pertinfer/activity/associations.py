@@ -15,7 +15,6 @@ from pertinfer.data.p_genes import PGene, p_gene_names, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, LESIONS
 from pertinfer.errors import InputError, examples
 from pertinfer.io.follow_up import follow_up
-from pertinfer.io.results.tables import read_table
 from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.confounders import (
     Confounders,
@@ -30,6 +29,7 @@ from pertinfer.preprocess.lesions import lesions
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.progress import with_progress
+from pertinfer.results.tables import read_table
 from pertinfer.settings import AssociationSettings
 from pertinfer.statistics import benjamini_hochberg
 

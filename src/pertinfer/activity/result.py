@@ -23,13 +23,13 @@ from pertinfer.data.types import CopyNumberKind, DeclaredScale
 from pertinfer.errors import InputError, counted, examples
 from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
-from pertinfer.io.results.folder import Kind, model_files, tables
-from pertinfer.io.results.observed import OBSERVED, cut_to_genes
-from pertinfer.io.results.record import Recorded, Run, read_kind, read_run, save_results
-from pertinfer.io.results.store import load_model, save_model
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
+from pertinfer.results.folder import Kind, model_files, tables
+from pertinfer.results.observed import OBSERVED, cut_to_genes
+from pertinfer.results.record import Recorded, Run, read_kind, read_run, save_results
+from pertinfer.results.store import load_model, save_model
+from pertinfer.results.tables import read_table, write_table
 from pertinfer.statistics import benjamini_hochberg
 
 if TYPE_CHECKING:

@@ -35,8 +35,8 @@ def explain(
 ) -> None:
     """Show which genes moved one activity in one patient, and by how much."""
     from pertinfer.errors import InputError
-    from pertinfer.io.results.folder import RUN_RECORD, read_record
-    from pertinfer.io.results.tables import write_table
+    from pertinfer.results.folder import RUN_RECORD, read_record
+    from pertinfer.results.tables import write_table
 
     if out and out.exists():
         raise InputError(f"{out}: exists. Move it, or name another file.")

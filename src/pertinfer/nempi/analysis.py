@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data.p_genes import gene_of
-from pertinfer.io.results.matrices import is_large
-from pertinfer.io.results.record import Run
 from pertinfer.nempi.data import as_labelled, read_data, with_current_names
 from pertinfer.nempi.estimate import Estimate, Fit
 from pertinfer.nempi.estimators import choose_estimator, fit_data
@@ -17,6 +15,8 @@ from pertinfer.nempi.result import Result
 from pertinfer.nempi.validation import judge
 from pertinfer.preprocess.lesions import observed_part
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.matrices import is_large
+from pertinfer.results.record import Run
 from pertinfer.settings import NempiSettings
 
 _E_GENES_LISTED = 50  # per P-gene

@@ -14,19 +14,19 @@ from pertinfer.data.types import DeclaredScale
 from pertinfer.errors import counted
 from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
-from pertinfer.io.results.folder import Kind, model_files, tables
-from pertinfer.io.results.graphml import write_network
-from pertinfer.io.results.matrices import matrices, read_matrix, write_matrix
-from pertinfer.io.results.observed import OBSERVED
-from pertinfer.io.results.record import Run, read_kind, read_run, save_results
-from pertinfer.io.results.store import load_model, save_model
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.nempi.accuracy import UNTESTED
 from pertinfer.nempi.estimate import Fit
 from pertinfer.nempi.estimators import ESTIMATORS, choose_estimator
 from pertinfer.nempi.model import NempiModel
 from pertinfer.nempi.validation import Validation, Verdict
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.folder import Kind, model_files, tables
+from pertinfer.results.graphml import write_network
+from pertinfer.results.matrices import matrices, read_matrix, write_matrix
+from pertinfer.results.observed import OBSERVED
+from pertinfer.results.record import Run, read_kind, read_run, save_results
+from pertinfer.results.store import load_model, save_model
+from pertinfer.results.tables import read_table, write_table
 from pertinfer.settings import NempiSettings
 
 if TYPE_CHECKING:

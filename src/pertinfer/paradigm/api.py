@@ -12,8 +12,6 @@ from pertinfer.data.types import Assay, CopyNumberKind, DeclaredScale, GenomeBui
 from pertinfer.errors import InputError
 from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
-from pertinfer.io.results.record import Facts, read_kind, read_run, read_settings
-from pertinfer.io.results.store import load_model
 from pertinfer.paradigm.activities import ParadigmModel
 from pertinfer.paradigm.fitting import apply_model, fit_pathways
 from pertinfer.paradigm.folder import PARADIGM, PREDICTION, read_activities
@@ -22,6 +20,8 @@ from pertinfer.paradigm.result import Fitted
 from pertinfer.paradigm.shifts.fitting import collection_for, fit_shifts
 from pertinfer.paradigm.shifts.result import SHIFT, ShiftResult, read_shifts
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.record import Facts, read_kind, read_run, read_settings
+from pertinfer.results.store import load_model
 from pertinfer.settings import (
     SEED,
     AssociationSettings,

@@ -11,13 +11,13 @@ import pandas as pd
 from pertinfer.data import barcodes
 from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError, examples
-from pertinfer.io.results.store import load_model
 from pertinfer.paradigm.activities import Activities, ParadigmModel
 from pertinfer.paradigm.engine import SAMPLES_PER_BLOCK, compile_pathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.tables import Tables
 from pertinfer.preprocess.discretise import MISSING, STATE_NAMES
 from pertinfer.progress import with_progress
+from pertinfer.results.store import load_model
 from pertinfer.threads import blocks, in_threads
 
 logger = logging.getLogger(__name__)

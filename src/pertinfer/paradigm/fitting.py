@@ -9,8 +9,6 @@ from pertinfer.activity.associations import NOTHING_ASKED
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory
 from pertinfer.data.types import DATA_TYPES, EXPRESSION, in_words
-from pertinfer.io.results.observed import cut_to_genes
-from pertinfer.io.results.record import Run
 from pertinfer.paradigm.activities import ParadigmModel
 from pertinfer.paradigm.analysis import analyse
 from pertinfer.paradigm.associations import associate_pathways, is_asked
@@ -23,6 +21,8 @@ from pertinfer.preprocess.older_references import of_cuts
 from pertinfer.preprocess.reference import Reference, fit_reference
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, adapt, adapt_expression
+from pertinfer.results.observed import cut_to_genes
+from pertinfer.results.record import Run
 from pertinfer.settings import AssociationSettings, EvidenceSettings, ParadigmSettings
 
 logger = logging.getLogger(__name__)

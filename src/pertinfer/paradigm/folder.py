@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.io.pathways import coverage
-from pertinfer.io.results.folder import Kind, model_files, tables
-from pertinfer.io.results.observed import OBSERVED
-from pertinfer.io.results.store import load_model, save_model
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.paradigm.activities import Activities, ParadigmModel
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.significance import Significance
 from pertinfer.progress import progress_bar
+from pertinfer.results.folder import Kind, model_files, tables
+from pertinfer.results.observed import OBSERVED
+from pertinfer.results.store import load_model, save_model
+from pertinfer.results.tables import read_table, write_table
 
 _TABLES = ("ipa", "pathways", "pathway_by_sample", "params", "evidence", "trace", "log_likelihood")
 _OF_NULLS = ("p_within", "p_any", "q_values", "entities")

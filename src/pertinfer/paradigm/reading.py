@@ -12,10 +12,10 @@ from pertinfer.data.types import DATA_TYPES, USUAL_TYPES
 from pertinfer.errors import InputError
 from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.naming import pathway_name
-from pertinfer.io.results.store import load_model
 from pertinfer.io.symbols import ENSEMBL_ID, mostly
 from pertinfer.paradigm.evidence import Evidence, discretise
 from pertinfer.preprocess.stages import Stages, default_gene_map
+from pertinfer.results.store import load_model
 from pertinfer.settings import EvidenceSettings
 
 Pathways = str | PathLike[str] | Sequence[str | PathLike[str] | Pathway]

@@ -9,11 +9,11 @@ import pandas as pd
 
 from pertinfer.data.annotations import Annotations
 from pertinfer.errors import counted
-from pertinfer.io.results.folder import Kind
-from pertinfer.io.results.record import Facts, Recorded, Run, save_results
-from pertinfer.io.results.tables import write_table
 from pertinfer.paradigm.activities import Activities
 from pertinfer.paradigm.folder import write_activities
+from pertinfer.results.folder import Kind
+from pertinfer.results.record import Facts, Recorded, Run, save_results
+from pertinfer.results.tables import write_table
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from pertinfer.data.cohort import Cohort
-from pertinfer.io.results.tables import write_table
 from pertinfer.plots.fonts import font_families
 from pertinfer.progress import with_progress
+from pertinfer.results.tables import write_table
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"

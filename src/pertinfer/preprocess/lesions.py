@@ -12,8 +12,8 @@ from pertinfer.data.notes import Note, warn_of_losses
 from pertinfer.data.p_genes import PGene
 from pertinfer.data.types import DATA_TYPES, LESIONS
 from pertinfer.errors import InputError
-from pertinfer.io.results.observed import cut_to_genes
 from pertinfer.preprocess.discretise import centred_measurement
+from pertinfer.results.observed import cut_to_genes
 
 # Beyond this are calls of ±2, and log2 ratios that more than double or halve the copies.
 DEEP_CHANGE = 1.0

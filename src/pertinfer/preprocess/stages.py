@@ -17,10 +17,10 @@ from pertinfer.data.types import FOLD_CHANGE, Scale
 from pertinfer.errors import InputError, check_count, examples
 from pertinfer.io.data_sets import read_data_set
 from pertinfer.io.reading import Reading
-from pertinfer.io.results.h5ad import read_cohort, read_frame
-from pertinfer.io.results.store import load_model
 from pertinfer.preprocess.log_odds import LogOddsModel, fit_log_odds
 from pertinfer.preprocess.normalise import Normaliser, fit_normaliser
+from pertinfer.results.h5ad import read_cohort, read_frame
+from pertinfer.results.store import load_model
 from pertinfer.settings import Recipe
 
 

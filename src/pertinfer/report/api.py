@@ -12,8 +12,6 @@ from pertinfer import activity, nempi, paradigm, screen
 from pertinfer.data.inputs import as_source, names_in
 from pertinfer.errors import InputError
 from pertinfer.io.clinical import join_table
-from pertinfer.io.results.files import stopping_cleanly, whole_file
-from pertinfer.io.results.folder import RUN_RECORD, read_record
 from pertinfer.plots.activities import activity_plots
 from pertinfer.plots.results import nempi_plots
 from pertinfer.plots.screens import screen_plots
@@ -24,6 +22,8 @@ from pertinfer.report.findings import METHODS, AnyResult, findings_of, results_b
 from pertinfer.report.heat_maps import clinical_groups
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
+from pertinfer.results.files import stopping_cleanly, whole_file
+from pertinfer.results.folder import RUN_RECORD, read_record
 
 if TYPE_CHECKING:
     from pertinfer.data.inputs import TableLike

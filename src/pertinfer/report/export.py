@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data.cohort import CONTROL
-from pertinfer.io.results.annotated import write_annotated
 from pertinfer.nempi.validation import CALL
 from pertinfer.report.activities import extremes, own_activities
 from pertinfer.report.findings import Findings, Perturbations
+from pertinfer.results.annotated import write_annotated
 
 
 def write_h5ad(findings: Findings, patients: pd.DataFrame, path: Path) -> None:

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from pertinfer.io.results.graphml import network_edges
 from pertinfer.nempi.accuracy import UNTESTED
 from pertinfer.paradigm.shifts.calls import REGULONS
 from pertinfer.report.findings import Findings, Perturbations
 from pertinfer.report.patients import NOT_SCORED
 from pertinfer.report.words import Sentence, Standing, Tables, gene_links, listed, say, stacked
+from pertinfer.results.graphml import network_edges
 
 _LEAST_P_VALUE = 1e-300  # smaller ones are rounded to zero
 _TRUST = {

@@ -12,10 +12,10 @@ from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.guides import guide_table
 from pertinfer.data.notes import Note
 from pertinfer.errors import examples
-from pertinfer.io.results.observed import cut_to_genes
-from pertinfer.io.results.record import Run
 from pertinfer.nempi.effects.responses import Responses, find_teachers, pool_teachers
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.observed import cut_to_genes
+from pertinfer.results.record import Run
 from pertinfer.screen import verdicts
 from pertinfer.screen.doubles import measure_doubles
 from pertinfer.screen.passes import cell_rows, measure, score

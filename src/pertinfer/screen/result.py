@@ -10,10 +10,10 @@ import pandas as pd
 
 from pertinfer.data.annotations import Annotations
 from pertinfer.errors import counted, writing
-from pertinfer.io.results.folder import Kind, tables
-from pertinfer.io.results.observed import OBSERVED
-from pertinfer.io.results.record import Recorded, Run, read_kind, read_run, save_results
-from pertinfer.io.results.tables import read_parquet, read_table, write_table
+from pertinfer.results.folder import Kind, tables
+from pertinfer.results.observed import OBSERVED
+from pertinfer.results.record import Recorded, Run, read_kind, read_run, save_results
+from pertinfer.results.tables import read_parquet, read_table, write_table
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.tables import write_table
 from pertinfer.sources.verify import DownloadError
 
 STRING_HIGH_CONFIDENCE = 700

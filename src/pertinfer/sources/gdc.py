@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pertinfer.errors import examples
-from pertinfer.io.results.tables import write_table
 from pertinfer.io.tumours.gdc import OWN_SHEET
 from pertinfer.progress import progress_bar
+from pertinfer.results.tables import write_table
 from pertinfer.sources.transfer import Client, Record, in_parallel, record, shown
 from pertinfer.sources.verify import DownloadError, Expected, FaultyReplyError, mismatch
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pertinfer.data.barcodes import patient_of
 from pertinfer.io.compression import open_bytes
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.tables import write_table
 
 
 def columns(target: Path, *parts: Path) -> None:

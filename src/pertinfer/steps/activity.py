@@ -5,9 +5,9 @@ from pathlib import Path
 from pertinfer.activity.analysis import analyse
 from pertinfer.activity.result import ACTIVITY, Result
 from pertinfer.data.inputs import paths_in
-from pertinfer.io.results.folder import check_folder
-from pertinfer.io.results.record import Facts, save_results
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.folder import check_folder
+from pertinfer.results.record import Facts, save_results
 from pertinfer.settings import ActivitySettings, AssociationSettings
 
 _FIGURES = tuple(

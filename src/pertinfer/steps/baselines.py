@@ -6,9 +6,9 @@ import pandas as pd
 
 from pertinfer import nempi
 from pertinfer.data.cohort import Cohort
-from pertinfer.io.results.tables import write_table
 from pertinfer.nempi.data import as_labelled, read_data, with_current_names
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.tables import write_table
 from pertinfer.settings import BaselineSettings, NempiSettings
 from pertinfer.studies.hidden_labels import compare_briefly, compare_on_cohort
 

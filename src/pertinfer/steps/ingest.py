@@ -9,9 +9,9 @@ import pandas as pd
 from pertinfer.data.inputs import Inputs
 from pertinfer.io.data_sets import read_data_set
 from pertinfer.io.reading import Reading
-from pertinfer.io.results.h5ad import write_cohort, write_frame
-from pertinfer.io.results.store import save_model
-from pertinfer.io.results.tables import write_table
+from pertinfer.results.h5ad import write_cohort, write_frame
+from pertinfer.results.store import save_model
+from pertinfer.results.tables import write_table
 from pertinfer.settings import Recipe
 
 if TYPE_CHECKING:  # reading needs no numba

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from pertinfer.data.inputs import paths_in
-from pertinfer.io.results.folder import check_folder
 from pertinfer.nempi.analysis import analyse
 from pertinfer.nempi.result import NEMPI, Result
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.folder import check_folder
 from pertinfer.settings import NempiSettings
 
 

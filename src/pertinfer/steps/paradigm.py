@@ -6,16 +6,16 @@ import pandas as pd
 
 from pertinfer.activity.associations import COLUMNS, INDEX
 from pertinfer.data.inputs import paths_in
-from pertinfer.io.results.folder import check_folder
-from pertinfer.io.results.held_fixed import write_held_fixed
-from pertinfer.io.results.store import save_model
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.paradigm.associations import associate_pathways
 from pertinfer.paradigm.fitting import fit_pathways
 from pertinfer.paradigm.folder import PARADIGM
 from pertinfer.paradigm.reading import Collection, read_evidence
 from pertinfer.paradigm.result import Fitted
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.folder import check_folder
+from pertinfer.results.held_fixed import write_held_fixed
+from pertinfer.results.store import save_model
+from pertinfer.results.tables import read_table, write_table
 from pertinfer.settings import AssociationSettings, EvidenceSettings, ParadigmSettings
 
 

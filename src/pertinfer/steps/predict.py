@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from pertinfer.data.inputs import paths_in
 from pertinfer.io.annotations import as_fitted
-from pertinfer.io.results.folder import Kind, check_folder
-from pertinfer.io.results.matrices import matrices, write_matrix
-from pertinfer.io.results.observed import OBSERVED, cut_to_genes
-from pertinfer.io.results.record import Facts, Run, read_settings, save_results
-from pertinfer.io.results.store import load_model, stored_kind
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
+from pertinfer.results.folder import Kind, check_folder
+from pertinfer.results.matrices import matrices, write_matrix
+from pertinfer.results.observed import OBSERVED, cut_to_genes
+from pertinfer.results.record import Facts, Run, read_settings, save_results
+from pertinfer.results.store import load_model, stored_kind
 
 NEMPI_PREDICTION = Kind("nempi prediction", (*matrices("gamma", "omega"), *OBSERVED))
 

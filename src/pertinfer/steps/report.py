@@ -6,16 +6,16 @@ from pathlib import Path
 
 from pertinfer.activity.associations import INDEX
 from pertinfer.errors import writing
-from pertinfer.io.results.folder import RUN_RECORD
-from pertinfer.io.results.graphml import write_pathways
-from pertinfer.io.results.h5ad import read_cohort, read_frame
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.report.api import load_result
 from pertinfer.report.export import write_h5ad
 from pertinfer.report.findings import Findings, findings_of
 from pertinfer.report.heat_maps import clinical_groups
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
+from pertinfer.results.folder import RUN_RECORD
+from pertinfer.results.graphml import write_pathways
+from pertinfer.results.h5ad import read_cohort, read_frame
+from pertinfer.results.tables import read_table, write_table
 
 _COMPARISONS = ("baselines/summary.tsv", "baselines/brief.tsv")
 

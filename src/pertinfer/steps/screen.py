@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pertinfer.data.inputs import paths_in
-from pertinfer.io.results.folder import check_folder
-from pertinfer.io.results.record import Facts, save_results
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.folder import check_folder
+from pertinfer.results.record import Facts, save_results
 from pertinfer.screen.analysis import analyse
 from pertinfer.screen.result import SCREEN, Result
 from pertinfer.settings import ScreenSettings

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from pertinfer.data.inputs import paths_in
-from pertinfer.io.results.folder import check_folder
-from pertinfer.io.results.record import Facts, save_results
 from pertinfer.paradigm.reading import Collection
 from pertinfer.paradigm.shifts.fitting import fit_shifts
 from pertinfer.paradigm.shifts.result import SHIFT, ShiftResult
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.folder import check_folder
+from pertinfer.results.record import Facts, save_results
 from pertinfer.settings import EvidenceSettings, ShiftSettings
 
 _FIGURES = tuple(

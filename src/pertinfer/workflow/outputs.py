@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pertinfer.errors import InputError, examples
 from pertinfer.io.damage import naming_damage
-from pertinfer.io.results.files import checksum, files_below, whole_file
+from pertinfer.results.files import checksum, files_below, whole_file
 
 _LIST = ".checksums.json"
 _SNAKEMAKES_OWN = ".snakemake_timestamp"

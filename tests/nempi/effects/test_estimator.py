@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.results.store import load_model, save_model
 from pertinfer.nempi.effects import EffectsModel
+from pertinfer.results.store import load_model, save_model
 from pertinfer.studies.metrics import average_precision
 from tests.nempi.effects.cases import GENES, screen, simulate, tumours
 

@@ -9,7 +9,6 @@ from scipy.special import softmax
 from pertinfer import nempi
 from pertinfer.data import scratch
 from pertinfer.errors import InputError
-from pertinfer.io.results import matrices
 from pertinfer.nempi import accuracy, data, limits, model
 from pertinfer.nempi.effects import folds, learning, nesting, pairs, signatures, stack, views
 from pertinfer.nempi.effects.features import fit_transcripts
@@ -17,6 +16,7 @@ from pertinfer.nempi.effects.moments import moments_of
 from pertinfer.plots import results as plots
 from pertinfer.preprocess import stages
 from pertinfer.preprocess.confounders import Confounders, label_log_odds
+from pertinfer.results import matrices
 from tests.nempi.effects.cases import screen, simulate, tumours
 from tests.nempi.effects.test_parts import plain_design
 

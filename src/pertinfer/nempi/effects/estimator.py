@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 from pertinfer.data.scratch import column_blocks, in_columns, read_columns
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError, check_count
-from pertinfer.io.results.matrices import result_matrix
 from pertinfer.nempi import inputs
 from pertinfer.nempi.data import Data as Given
 from pertinfer.nempi.data import given_network
@@ -31,6 +30,7 @@ from pertinfer.nempi.network.consensus import consensus
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.splits import random_ranks
 from pertinfer.progress import with_progress
+from pertinfer.results.matrices import result_matrix
 from pertinfer.settings import SEED, NempiSettings
 
 NAME = "effects"

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from pertinfer.data.scratch import column_blocks, read_columns
-from pertinfer.io.results.matrices import result_matrix
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix, Transcripts, typical_scores
 from pertinfer.nempi.effects.folds import Mask, fit_scorers, kept_without, masks_of
@@ -28,6 +27,7 @@ from pertinfer.nempi.effects.views import VIEWS, Scorer
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.splits import fold_numbers
 from pertinfer.progress import with_progress
+from pertinfer.results.matrices import result_matrix
 from pertinfer.threads import in_threads
 
 Found = TypeVar("Found")

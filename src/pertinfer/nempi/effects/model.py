@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from pertinfer.data.schema import stored
 from pertinfer.data.scratch import in_columns
-from pertinfer.io.results.matrices import result_matrix
 from pertinfer.nempi.effects.features import Matrix, Scaling, Transcripts, compress
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.stack import Stack, make_terms
@@ -19,6 +18,7 @@ from pertinfer.nempi.effects.views import Scorer
 from pertinfer.nempi.inputs import names_of, numbers_of
 from pertinfer.preprocess.matrices import Floats, gene_positions
 from pertinfer.preprocess.reference import Reference
+from pertinfer.results.matrices import result_matrix
 
 NEGLIGIBLE_EDGE = 1e-9
 # A sample that lacks more than this share of the evidence is averaged over so many completions.

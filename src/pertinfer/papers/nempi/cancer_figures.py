@@ -7,7 +7,6 @@ import pandas as pd
 
 from pertinfer import nempi
 from pertinfer.data.cohort import Cohort
-from pertinfer.io.results.tables import write_table
 from pertinfer.papers.nempi import cancer
 from pertinfer.papers.nempi import cancer_plots as plots
 from pertinfer.papers.nempi.comparison import PAPER_SCORE, save_fair_comparison
@@ -15,6 +14,7 @@ from pertinfer.plots.comparison import Layout
 from pertinfer.plots.heat_maps import clustered, draw_gamma, gamma_table
 from pertinfer.plots.network import draw_network
 from pertinfer.plots.style import describe, save_figure
+from pertinfer.results.tables import write_table
 from pertinfer.settings import Method
 from pertinfer.studies import metrics
 from pertinfer.studies.methods import NEMPI

@@ -11,8 +11,8 @@ from pertinfer.errors import InputError
 from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.gene_networks import pathway_network, read_links
 from pertinfer.io.pathways.gene_sets import pathway_gene_sets, read_gmt
-from pertinfer.io.results.h5ad import read_cohort, read_frame
 from pertinfer.papers.nempi.cancer import Study
+from pertinfer.results.h5ad import read_cohort, read_frame
 
 
 def listed_genes(genes: list[str] | None) -> list[str]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pertinfer.io.results.tables import read_table
 from pertinfer.papers.nempi.comparison import PAPER_SCORE, save_fair_comparison
 from pertinfer.plots.comparison import Layout, save_comparison
+from pertinfer.results.tables import read_table
 from pertinfer.studies.methods import NEMPI
 
 _TITLE = "Recovering hidden CRISPR guides"

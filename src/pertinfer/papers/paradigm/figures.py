@@ -8,9 +8,6 @@ from typing import Any
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError
-from pertinfer.io.results.folder import read_record
-from pertinfer.io.results.store import load_model
-from pertinfer.io.results.tables import read_table, write_table
 from pertinfer.papers.paradigm import check_plots as pathway_checks
 from pertinfer.papers.paradigm import pathway_plots as pathway_view
 from pertinfer.papers.paradigm import subtype_plots as subtypes
@@ -23,6 +20,9 @@ from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.explanation import find_pathway
 from pertinfer.plots.heat_maps import clustered, draw_ipa
 from pertinfer.plots.style import describe, save_figure
+from pertinfer.results.folder import read_record
+from pertinfer.results.store import load_model
+from pertinfer.results.tables import read_table, write_table
 from pertinfer.settings import ParadigmSettings
 
 _ENTITY = ["pathway", "entity"]

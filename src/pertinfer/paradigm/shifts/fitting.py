@@ -14,7 +14,6 @@ from pertinfer.data.genotypes import genotypes_of
 from pertinfer.data.p_genes import gene_of, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, USUAL_TYPES
 from pertinfer.errors import InputError, examples
-from pertinfer.io.results.record import Run
 from pertinfer.paradigm.reading import Collection, Pathways, read_as_tumours, read_evidence
 from pertinfer.paradigm.shifts.analysis import Method, score_genes
 from pertinfer.paradigm.shifts.network import read_signalling
@@ -26,6 +25,7 @@ from pertinfer.preprocess.confounders import shared_confounders, table_with_burd
 from pertinfer.preprocess.lesions import observed_part
 from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.preprocess.stages import Stages
+from pertinfer.results.record import Run
 from pertinfer.settings import EvidenceSettings, ShiftSettings
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pertinfer.data.annotations import storable_names
 from pertinfer.data.cohort import Cohort
-from pertinfer.io.results.h5ad import encode_frame, names_frame, write_parts
+from pertinfer.results.h5ad import encode_frame, names_frame, write_parts
 
 
 def write_annotated(

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from pertinfer.errors import InputError, examples, writing
 from pertinfer.io.damage import naming_damage
-from pertinfer.io.results.files import checksum, stopping_cleanly
+from pertinfer.results.files import checksum, stopping_cleanly
 
 RUN_RECORD = "run.json"
 RESTORE = "Copy it again, or repeat the run that wrote it."

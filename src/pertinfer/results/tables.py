@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pertinfer.errors import writing
-from pertinfer.io.results.folder import reading_result
+from pertinfer.results.folder import reading_result
 from pertinfer.threads import blocks, in_threads
 
 # Text that a spreadsheet would run as a formula gets a leading apostrophe; numbers do not.

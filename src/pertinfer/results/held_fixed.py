@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.results.tables import read_table, write_table
 
 HELD_FIXED = "held_fixed.tsv"
 

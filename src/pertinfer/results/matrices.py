@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pertinfer.errors import writing
-from pertinfer.io.results.folder import tables
-from pertinfer.io.results.tables import read_parquet, read_table, write_table
+from pertinfer.results.folder import tables
+from pertinfer.results.tables import read_parquet, read_table, write_table
 
 # A matrix is large if it exceeds both.
 MOST_SAMPLES_AS_TEXT, MOST_VALUES_AS_TEXT = 20_000, 20_000_000

@@ -15,10 +15,10 @@ from pertinfer import __version__
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory, paths_in
 from pertinfer.errors import InputError, examples
-from pertinfer.io.results.files import checksum, files_below
-from pertinfer.io.results.folder import RUN_RECORD, Kind, read_record, result_folder
-from pertinfer.io.results.held_fixed import HELD_FIXED, read_held_fixed, write_held_fixed
-from pertinfer.io.results.observed import read_observed, write_observed
+from pertinfer.results.files import checksum, files_below
+from pertinfer.results.folder import RUN_RECORD, Kind, read_record, result_folder
+from pertinfer.results.held_fixed import HELD_FIXED, read_held_fixed, write_held_fixed
+from pertinfer.results.observed import read_observed, write_observed
 
 _LIBRARIES = ("numpy", "numba", "pandas", "scipy")
 Facts = Mapping[str, Any]

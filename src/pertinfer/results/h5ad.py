@@ -20,9 +20,9 @@ from pertinfer.data.disk_rows import CellMatrix, DiskRows, FileArray, in_blocks
 from pertinfer.data.mutations import Panel, no_mutations
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
-from pertinfer.io.results.files import whole_file
-from pertinfer.io.results.folder import reading_result
 from pertinfer.progress import with_progress
+from pertinfer.results.files import whole_file
+from pertinfer.results.folder import reading_result
 
 FORMAT_VERSION = 1
 # Smaller arrays are not worth it, and larger ones would cost every job that reads them seconds.

@@ -14,7 +14,7 @@ import numpy as np
 from pertinfer.data.schema import PARTS_BY_CLASS, PARTS_BY_KIND
 from pertinfer.errors import InputError, writing
 from pertinfer.io.damage import naming_damage
-from pertinfer.io.results.migration import from_format_1
+from pertinfer.results.migration import from_format_1
 
 FORMAT = 2
 _DESCRIPTION, _ARRAYS = "model.json", "arrays.npz"

@@ -13,10 +13,10 @@ from pertinfer.data.labels import NOT_GENES, label_table
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, EXPRESSION
-from pertinfer.io.results.folder import tables
-from pertinfer.io.results.held_fixed import HELD_FIXED
-from pertinfer.io.results.migration import cohort_of_first_release
-from pertinfer.io.results.tables import read_table, write_table
+from pertinfer.results.folder import tables
+from pertinfer.results.held_fixed import HELD_FIXED
+from pertinfer.results.migration import cohort_of_first_release
+from pertinfer.results.tables import read_table, write_table
 
 # What any result may keep of its samples.
 OBSERVED = (*tables(*(f"observed/{n}" for n in ("labels", "samples", *DATA_TYPES))), HELD_FIXED)
