@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tqdm.std
 
-from pertinfer.io.compression import open_bytes
+from pertinfer.io.tables.compression import open_bytes
 from pertinfer.progress import with_progress
 
 

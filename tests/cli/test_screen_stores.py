@@ -17,8 +17,8 @@ from scipy.sparse import csc_matrix, csr_matrix
 from pertinfer.bundled import workflow_folder
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
-from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import cohort_from_anndata
+from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.io.screens.cell_matrices import read_cell_matrix
 from pertinfer.io.screens.stores import is_in_memory
 from pertinfer.workflow.datasets import Datasets

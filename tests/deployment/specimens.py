@@ -4,12 +4,12 @@ import gzip
 
 import pandas as pd
 
-from pertinfer.io.labels import read_labels
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.gene_sets import read_gmt
 from pertinfer.io.pathways.params import read_params
+from pertinfer.io.samples.labels import read_labels
 from pertinfer.io.screens import guide_files
-from pertinfer.io.symbols import GeneNamer
 from pertinfer.io.tables.matrix import read_matrix
 from pertinfer.io.tumours.calls import read_calls
 from pertinfer.paradigm.original.config import read_config

@@ -10,12 +10,12 @@ from pertinfer.data.genotypes import MUTANT, UNKNOWN, genotypes_of
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.labels import label_table
 from pertinfer.errors import InputError
-from pertinfer.io.clinical import sample_table
-from pertinfer.io.follow_up import follow_up
-from pertinfer.io.labels import read_labels
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.priors import read_prior
-from pertinfer.io.symbols import GeneNamer
+from pertinfer.io.samples.clinical import sample_table
+from pertinfer.io.samples.follow_up import follow_up
+from pertinfer.io.samples.labels import read_labels
 from pertinfer.io.tables.meanings import groups_of, variable_of
 
 NAMES = [f"S{number}" for number in range(24)]

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.symbols import read_gene_map
+from pertinfer.io.genes.symbols import read_gene_map
 from pertinfer.io.tables.matrix import read_matrix
 from pertinfer.io.tumours import gdc
 from pertinfer.io.tumours.calls import read_calls

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from pertinfer.errors import InputError
-from pertinfer.io.symbols import read_symbol_table
+from pertinfer.io.genes.symbols import read_symbol_table
 from pertinfer.io.tumours.reading import TumourFiles, read_tumours
 
 PLAIN = "gene,a,b,c\nX,1,2,3\nY,40,50,60\n"

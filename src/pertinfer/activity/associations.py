@@ -14,7 +14,7 @@ from pertinfer.data.genotypes import MUTANT, WILD_TYPE, genotypes_of
 from pertinfer.data.p_genes import PGene, p_gene_names, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, LESIONS
 from pertinfer.errors import InputError, examples
-from pertinfer.io.follow_up import follow_up
+from pertinfer.io.samples.follow_up import follow_up
 from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.confounders import (
     Confounders,

@@ -21,8 +21,8 @@ from pertinfer.data import barcodes
 from pertinfer.data.annotations import Annotations
 from pertinfer.data.types import CopyNumberKind, DeclaredScale
 from pertinfer.errors import InputError, counted, examples
-from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
+from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
 from pertinfer.results.folder import Kind, model_files, tables

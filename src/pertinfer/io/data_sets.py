@@ -11,10 +11,10 @@ from pertinfer.data.labels import label_rows
 from pertinfer.data.notes import Note, warn_of_losses
 from pertinfer.data.types import FURTHER_TYPES
 from pertinfer.errors import InputError, examples
-from pertinfer.io.annotations import is_annotated, with_technical
-from pertinfer.io.clinical import sample_table
-from pertinfer.io.orientation import with_samples_in_columns, without_summary_rows
+from pertinfer.io.genes.orientation import with_samples_in_columns, without_summary_rows
 from pertinfer.io.reading import Reading
+from pertinfer.io.samples.clinical import sample_table
+from pertinfer.io.screens.annotations import is_annotated, with_technical
 from pertinfer.io.screens.reading import read_screen
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.sources import matrix_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.types import Scale
-from pertinfer.io.symbols import GeneNamer, read_gene_map, read_symbol_table
+from pertinfer.io.genes.symbols import GeneNamer, read_gene_map, read_symbol_table
 
 
 class Reading(NamedTuple):

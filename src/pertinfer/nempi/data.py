@@ -12,8 +12,8 @@ from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.schema import stored
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
-from pertinfer.io.annotations import is_annotated
 from pertinfer.io.data_sets import read_log_odds
+from pertinfer.io.screens.annotations import is_annotated
 from pertinfer.io.tables.sources import matrix_of
 from pertinfer.nempi.inputs import Problem, align
 from pertinfer.nempi.limits import FROM_EXPRESSION, FROM_LOG_ODDS, Limits

@@ -12,8 +12,8 @@ import pandas as pd
 from pertinfer.data.annotations import Annotations
 from pertinfer.data.types import DeclaredScale
 from pertinfer.errors import counted
-from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
+from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.nempi.accuracy import UNTESTED
 from pertinfer.nempi.estimate import Fit
 from pertinfer.nempi.estimators import ESTIMATORS, choose_estimator

@@ -10,8 +10,8 @@ from pertinfer.activity.associations import read_associations
 from pertinfer.data.inputs import Inputs, as_source
 from pertinfer.data.types import Assay, CopyNumberKind, DeclaredScale, GenomeBuild, MutationRule
 from pertinfer.errors import InputError
-from pertinfer.io.annotations import as_fitted
 from pertinfer.io.frames import inputs_of
+from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.paradigm.activities import ParadigmModel
 from pertinfer.paradigm.fitting import apply_model, fit_pathways
 from pertinfer.paradigm.folder import PARADIGM, PREDICTION, read_activities

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pertinfer.activity.associations import NOTHING_ASKED, Associations, associate
-from pertinfer.io.follow_up import follow_up
+from pertinfer.io.samples.follow_up import follow_up
 from pertinfer.preprocess.confounders import named_column
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import AssociationSettings

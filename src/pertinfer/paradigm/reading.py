@@ -10,9 +10,9 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.data.pathway import Pathway
 from pertinfer.data.types import DATA_TYPES, USUAL_TYPES
 from pertinfer.errors import InputError
+from pertinfer.io.genes.symbols import ENSEMBL_ID, mostly
 from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.naming import pathway_name
-from pertinfer.io.symbols import ENSEMBL_ID, mostly
 from pertinfer.paradigm.evidence import Evidence, discretise
 from pertinfer.preprocess.stages import Stages, default_gene_map
 from pertinfer.results.store import load_model

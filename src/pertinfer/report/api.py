@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from pertinfer import activity, nempi, paradigm, screen
 from pertinfer.data.inputs import as_source, names_in
 from pertinfer.errors import InputError
-from pertinfer.io.clinical import join_table
+from pertinfer.io.samples.clinical import join_table
 from pertinfer.plots.activities import activity_plots
 from pertinfer.plots.results import nempi_plots
 from pertinfer.plots.screens import screen_plots

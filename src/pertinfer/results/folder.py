@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from pertinfer.errors import InputError, examples, writing
-from pertinfer.io.damage import naming_damage
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.results.files import checksum, stopping_cleanly
 
 RUN_RECORD = "run.json"

@@ -13,7 +13,7 @@ import numpy as np
 
 from pertinfer.data.schema import PARTS_BY_CLASS, PARTS_BY_KIND
 from pertinfer.errors import InputError, writing
-from pertinfer.io.damage import naming_damage
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.results.migration import from_format_1
 
 FORMAT = 2

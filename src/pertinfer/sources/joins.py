@@ -9,7 +9,7 @@ from typing import IO
 import pandas as pd
 
 from pertinfer.data.barcodes import patient_of
-from pertinfer.io.compression import open_bytes
+from pertinfer.io.tables.compression import open_bytes
 from pertinfer.results.tables import write_table
 
 

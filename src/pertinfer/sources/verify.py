@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from pertinfer.io.compression import DamagedFileError, open_bytes
+from pertinfer.io.tables.compression import DamagedFileError, open_bytes
 from pertinfer.sources.catalogue import HEADERS
 
 _START_BYTES = 1 << 16

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pertinfer.data.inputs import paths_in
-from pertinfer.io.annotations import as_fitted
+from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
 from pertinfer.results.folder import Kind, check_folder

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pertinfer.errors import InputError, examples
-from pertinfer.io.damage import naming_damage
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.results.files import checksum, files_below, whole_file
 
 _LIST = ".checksums.json"

@@ -15,11 +15,11 @@ import pandas as pd
 from pertinfer.data.inputs import Source
 from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError, examples
-from pertinfer.io.compression import COMPRESSED
+from pertinfer.io.genes.symbols import SymbolTable, read_symbol_table
 from pertinfer.io.pathways.biopax import read_biopax
 from pertinfer.io.pathways.edges import read_edge_table
 from pertinfer.io.pathways.tab import is_pathway_tab, read_pathway_tab
-from pertinfer.io.symbols import SymbolTable, read_symbol_table
+from pertinfer.io.tables.compression import COMPRESSED
 from pertinfer.io.tables.table import open_table
 from pertinfer.io.tables.text import open_text
 

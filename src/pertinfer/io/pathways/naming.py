@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pertinfer.io.compression import COMPRESSED
+from pertinfer.io.tables.compression import COMPRESSED
 
 
 def pathway_name(path: Path) -> str:

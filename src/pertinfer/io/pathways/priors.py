@@ -8,8 +8,8 @@ import pandas as pd
 
 from pertinfer.data.inputs import Source
 from pertinfer.errors import InputError, counted, examples
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.pathways.gene_sets import read_gmt
-from pertinfer.io.symbols import GeneNamer
 from pertinfer.io.tables.meanings import may_hold, read_column
 from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.table import Table

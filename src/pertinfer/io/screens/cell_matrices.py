@@ -12,11 +12,11 @@ from scipy.sparse import csr_matrix
 
 from pertinfer.data.inputs import is_store, is_zarr
 from pertinfer.errors import InputError, examples
-from pertinfer.io.compression import COMPRESSED, DamagedFileError, open_bytes
-from pertinfer.io.damage import naming_damage
+from pertinfer.io.genes.symbols import ENSEMBL_ID
 from pertinfer.io.screens.modalities import of_modalities
 from pertinfer.io.screens.stores import open_store, read_group
-from pertinfer.io.symbols import ENSEMBL_ID
+from pertinfer.io.tables.compression import COMPRESSED, DamagedFileError, open_bytes
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.io.tables.layout import DELIMITERS, header_key, split_rows
 from pertinfer.io.tables.text import check_is_data, open_text
 

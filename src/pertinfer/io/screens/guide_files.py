@@ -11,7 +11,7 @@ from pertinfer.data import barcodes
 from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io import annotations
+from pertinfer.io.screens import annotations
 from pertinfer.io.screens.calling import MIN_UMIS, call_guides
 from pertinfer.io.screens.guides import GUIDE_SEPARATOR, is_control_name
 from pertinfer.io.screens.layers import are_counts

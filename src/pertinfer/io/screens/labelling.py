@@ -15,9 +15,9 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.data.labels import NOT_GENES, Label, label_rows, label_table
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io import annotations
-from pertinfer.io.labels import read_labels, with_current_genes
 from pertinfer.io.reading import Reading
+from pertinfer.io.samples.labels import read_labels, with_current_genes
+from pertinfer.io.screens import annotations
 from pertinfer.io.screens import guides as names
 from pertinfer.io.screens.checks import MIN_CELLS, fault
 from pertinfer.io.screens.guide_files import GUIDE_NAMES, TARGET_NAMES, Calls, read_guide_targets

@@ -9,8 +9,8 @@ from scipy.sparse import issparse
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
-from pertinfer.io.damage import naming_damage
 from pertinfer.io.screens.stores import is_by_gene
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.io.tables.layout import header_key
 
 if TYPE_CHECKING:

@@ -11,15 +11,15 @@ from pertinfer.data.disk_rows import DiskRows
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io import annotations
-from pertinfer.io.clinical import join_table
+from pertinfer.io.genes.symbols import SUMMARY_ROW
 from pertinfer.io.reading import Reading
+from pertinfer.io.samples.clinical import join_table
+from pertinfer.io.screens import annotations
 from pertinfer.io.screens.guide_files import Calls, calls_within, read_calls
 from pertinfer.io.screens.labelling import Labelling
 from pertinfer.io.screens.layers import find_layer
 from pertinfer.io.screens.technical import with_batch, with_depth
 from pertinfer.io.screens.values import clean_values, merging_of
-from pertinfer.io.symbols import SUMMARY_ROW
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.sources import rows_of
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, hstack, issparse
 
 from pertinfer.data.disk_rows import ENTRIES_PER_BLOCK, row_blocks, to_disk
-from pertinfer.io.damage import naming_damage
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.progress import with_progress
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.data.notes import Note
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
-from pertinfer.io import annotations
+from pertinfer.io.screens import annotations
 
 # Of Seurat, scanpy, Parse and Replogle. Elsewhere these count guides, or normalised values.
 _TOTALS = ("nCount_RNA", "total_counts", "n_counts", "tscp_count", "UMI_count")

@@ -13,9 +13,9 @@ from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
-from pertinfer.io.scales import settle_scale
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.screens.stores import cell_blocks
-from pertinfer.io.symbols import GeneNamer
+from pertinfer.io.tables.scales import settle_scale
 
 if TYPE_CHECKING:
     from anndata import AnnData

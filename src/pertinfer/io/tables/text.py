@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from pertinfer.errors import InputError
-from pertinfer.io.compression import DamagedFileError, open_bytes
 from pertinfer.io.tables import decoding
+from pertinfer.io.tables.compression import DamagedFileError, open_bytes
 
 MAX_LINE_LENGTH = 16_000_000
 _BLOCK_LENGTH = 8_000_000

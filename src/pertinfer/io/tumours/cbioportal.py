@@ -9,8 +9,8 @@ from pertinfer.data.mutations import Panel
 from pertinfer.data.notes import Note
 from pertinfer.data.types import CopyNumberKind, DeclaredScale, Scale
 from pertinfer.errors import InputError, examples
-from pertinfer.io.scales import LARGEST_LOG
 from pertinfer.io.tables.layout import is_number
+from pertinfer.io.tables.scales import LARGEST_LOG
 from pertinfer.io.tables.table import MISSING, open_table
 from pertinfer.io.tables.text import open_text
 

@@ -11,8 +11,8 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.data.labels import Label, label_rows, label_table
 from pertinfer.data.mutations import Panel, no_mutations
 from pertinfer.data.notes import Note
-from pertinfer.io.labels import read_labels
-from pertinfer.io.symbols import GeneNamer
+from pertinfer.io.genes.symbols import GeneNamer
+from pertinfer.io.samples.labels import read_labels
 from pertinfer.io.tumours import gdc
 from pertinfer.io.tumours.calls import read_calls
 from pertinfer.io.tumours.cbioportal import Sequencing

@@ -12,20 +12,24 @@ from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.data.types import DATA_TYPES, CopyNumberKind, Scale, in_words
 from pertinfer.errors import InputError, examples
-from pertinfer.io.orientation import summary_rows, with_samples_in_columns, without_summary_rows
+from pertinfer.io.genes.orientation import (
+    summary_rows,
+    with_samples_in_columns,
+    without_summary_rows,
+)
+from pertinfer.io.genes.symbols import (
+    first_symbol,
+    is_gene_id,
+    mostly,
+    read_gene_map,
+)
 from pertinfer.io.reading import Reading
-from pertinfer.io.scales import (
+from pertinfer.io.tables.scales import (
     Values,
     are_integers,
     settle_copy_number_kind,
     settle_scale,
     value_range,
-)
-from pertinfer.io.symbols import (
-    first_symbol,
-    is_gene_id,
-    mostly,
-    read_gene_map,
 )
 
 _PROBE = re.compile(r"cg\d{8}")

@@ -16,7 +16,7 @@ from pertinfer.data.mutations import MUTATION_COLUMNS, NON_CODING, SILENT, prote
 from pertinfer.data.notes import Note
 from pertinfer.data.types import MutationRule
 from pertinfer.errors import InputError, examples
-from pertinfer.io.symbols import GeneNamer
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.tables.meanings import read_column
 from pertinfer.io.tables.vocabularies import SOMATIC
 from pertinfer.io.tumours.calls import Calls

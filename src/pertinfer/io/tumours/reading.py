@@ -14,10 +14,10 @@ from pertinfer.data.inputs import InMemory, Inputs, Source
 from pertinfer.data.labels import label_rows
 from pertinfer.data.notes import Note
 from pertinfer.data.types import DATA_TYPES, FOLD_CHANGE, Assay, Scale, in_words
-from pertinfer.io import annotations
-from pertinfer.io.clinical import sample_table
-from pertinfer.io.labels import with_current_genes
 from pertinfer.io.reading import Reading
+from pertinfer.io.samples.clinical import sample_table
+from pertinfer.io.samples.labels import with_current_genes
+from pertinfer.io.screens import annotations
 from pertinfer.io.tables.matrix import check_finite
 from pertinfer.io.tables.sources import rows_of
 from pertinfer.io.tumours import cbioportal, gdc

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.symbols import GENE_COLUMNS, first_symbol
+from pertinfer.io.genes.symbols import GENE_COLUMNS, first_symbol
 from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.table import MISSING, Table
 

@@ -8,8 +8,8 @@ from pertinfer.data import barcodes
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
-from pertinfer.io.annotations import in_subset
-from pertinfer.io.clinical import sample_table
+from pertinfer.io.samples.clinical import sample_table
+from pertinfer.io.screens.annotations import in_subset
 
 
 def chosen_samples(

@@ -6,7 +6,7 @@ from scipy import optimize, special, stats
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.errors import InputError
-from pertinfer.io.follow_up import follow_up
+from pertinfer.io.samples.follow_up import follow_up
 from pertinfer.papers.paradigm.subtypes import UNASSIGNED
 
 _LARGEST_LOG_RATIO = 30.0  # a hazard ratio beyond this counts as zero or infinite

@@ -11,8 +11,8 @@ import pandas as pd
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.pathway import PROTEIN, Pathway
 from pertinfer.errors import InputError
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.pathways.priors import read_prior
-from pertinfer.io.symbols import GeneNamer
 from pertinfer.io.tables.table import open_table
 from pertinfer.paradigm.reading import Collection
 from pertinfer.paradigm.shifts.neighbourhood import merge_pathways, proteins_in

@@ -10,8 +10,8 @@ from pertinfer.data import barcodes
 from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import examples
-from pertinfer.io.spellings import genes_are_columns
-from pertinfer.io.symbols import ENSEMBL_ID, SUMMARY_ROW, mostly
+from pertinfer.io.genes.spellings import genes_are_columns
+from pertinfer.io.genes.symbols import ENSEMBL_ID, SUMMARY_ROW, mostly
 from pertinfer.io.tables.matrix import check_samples
 
 

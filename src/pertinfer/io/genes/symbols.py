@@ -11,7 +11,7 @@ import pandas as pd
 from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.spellings import without_dates, without_ids
+from pertinfer.io.genes.spellings import without_dates, without_ids
 from pertinfer.io.tables.columns import ENTREZ_COLUMNS
 from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.table import MISSING

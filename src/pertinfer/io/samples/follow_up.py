@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pertinfer.io.annotations import find_column, named_column
-from pertinfer.io.clinical import LAST_CONTACT, field_of
+from pertinfer.io.samples.clinical import LAST_CONTACT, field_of
+from pertinfer.io.screens.annotations import find_column, named_column
 from pertinfer.io.tables.meanings import read_column
 from pertinfer.io.tables.vocabularies import EVENT, TIME
 

@@ -15,8 +15,8 @@ from pertinfer.data.inputs import InMemory, Source
 from pertinfer.data.labels import DEFAULT_SOURCE, NOT_GENES, Label, label_rows
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.screens.guides import perturbation_labels
-from pertinfer.io.symbols import GeneNamer
 from pertinfer.io.tables.layout import decimal_mark, header_key, is_number
 from pertinfer.io.tables.meanings import may_hold, read_column, value_of
 from pertinfer.io.tables.sources import FrameTable, rows_of, table_of

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pertinfer.data.inputs import Inputs, Source, is_store
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
+from pertinfer.io.genes.symbols import ENSEMBL_ID
 from pertinfer.io.screens.cell_matrices import (
     GENE_FEATURE,
     GUIDE_FEATURE,
@@ -22,7 +23,6 @@ from pertinfer.io.screens.cell_matrices import (
 )
 from pertinfer.io.screens.guides import perturbation_labels
 from pertinfer.io.screens.modalities import of_modalities
-from pertinfer.io.symbols import ENSEMBL_ID
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.meanings import as_text, group_key
