@@ -11,7 +11,7 @@ from benchmarks.measure import Usage, Work, apart
 from benchmarks.planted_screen import Size, Truth, write_planted_screen
 from pertinfer import screen
 from pertinfer.screen.testing import Q_LEVEL
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 BESIDE_PEERS, MANY_TARGETS = Size(50_000, 5000, 100), Size(150_000, 2000, 2000)
 ESSENTIAL, GENOME_WIDE = Size(310_000, 8500, 2050), Size(2_000_000, 8500, 9900)

@@ -10,8 +10,9 @@ from pertinfer.bundled import workflow_folder
 ROOT = workflow_folder()
 # A package imports only from those before it.
 LAYERS = [
-    *("data", "io", "results", "sources", "preprocess", "nempi", "activity", "screen", "paradigm"),
-    *("baselines", "studies", "plots", "report", "steps", "papers", "workflow", "cli"),
+    *("data", "stats", "io", "results", "sources", "preprocess"),
+    *("nempi", "activity", "screen", "paradigm", "baselines", "studies"),
+    *("plots", "report", "steps", "papers", "workflow", "cli"),
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): path

@@ -12,7 +12,7 @@ from pertinfer.paradigm.significance import empirical_p
 from pertinfer.paradigm.tables import starting_tables, tables_to_params
 from pertinfer.preprocess.discretise import MISSING
 from pertinfer.settings import ParadigmSettings
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 DATA_TYPES = ["copy_number", "expression"]
 PARAMS = tables_to_params(starting_tables(DATA_TYPES))

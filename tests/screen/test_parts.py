@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 from pertinfer.screen import expectation, verdicts
 from pertinfer.screen.expectation import Counts, Expectation, fit_expectation
 from pertinfer.screen.sums import sum_groups
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 
 def simulated(cells):

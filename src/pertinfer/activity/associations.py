@@ -31,7 +31,7 @@ from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.progress import with_progress
 from pertinfer.results.tables import read_table
 from pertinfer.settings import AssociationSettings
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 LEAST_IN_GROUP, MOST_GROUPS = 5, 20
 INDEX = ["variable", "kind", "activity"]

@@ -30,7 +30,7 @@ from pertinfer.results.observed import OBSERVED, cut_to_genes
 from pertinfer.results.record import Recorded, Run, read_kind, read_run, save_results
 from pertinfer.results.store import load_model, save_model
 from pertinfer.results.tables import read_table, write_table
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -16,7 +16,7 @@ from pertinfer.baselines.training import (
     calibrated_losses,
     standardise,
 )
-from pertinfer.preprocess.splits import stratified_folds
+from pertinfer.stats.folds import stratified_folds
 
 _L1_RATIOS = (0.9, 0.1)
 # As shares of the least penalty that leaves every slope zero.

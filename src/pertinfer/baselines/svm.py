@@ -3,7 +3,7 @@
 import numpy as np
 
 from pertinfer.baselines.training import Mask, Matrix, Training, each_gene, standardise
-from pertinfer.preprocess.splits import stratified_folds
+from pertinfer.stats.folds import stratified_folds
 
 _PLATT_FOLDS = 5
 

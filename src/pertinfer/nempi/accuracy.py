@@ -15,8 +15,8 @@ from pertinfer.nempi.ranking import area_under_roc, average_precision, count_abo
 from pertinfer.preprocess.confounders import Confounders, label_log_odds, orthonormal_basis
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
-from pertinfer.preprocess.splits import fold_numbers
 from pertinfer.progress import with_progress
+from pertinfer.stats.folds import fold_numbers
 
 SIGNAL_LEVEL = 0.01  # a P-gene's samples can be recognised below this p-value
 GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfect one

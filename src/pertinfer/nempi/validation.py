@@ -22,9 +22,9 @@ from pertinfer.nempi.inputs import align
 from pertinfer.preprocess.confounders import is_experiment
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.overlooked import warn_beside
-from pertinfer.preprocess.splits import hidden_samples, label_matrix
 from pertinfer.progress import with_progress
 from pertinfer.settings import NempiSettings
+from pertinfer.stats.folds import hidden_samples, label_matrix
 from pertinfer.threads import in_threads
 
 CONTRADICTION = 0.2  # the data contradict a label if they cut its odds to this share

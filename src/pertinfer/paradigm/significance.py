@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.paradigm.nulls import KINDS, Nulls
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 LEVEL = 0.05
 # Equal IPAs differ by rounding, and by where belief propagation stopped.

@@ -9,7 +9,7 @@ import pandas as pd
 from pertinfer.paradigm.engine import CompiledPathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.significance import LEVEL, Significance
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 logger = logging.getLogger(__name__)
 

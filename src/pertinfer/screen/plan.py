@@ -25,13 +25,13 @@ from pertinfer.preprocess.cells import depth_from_values
 from pertinfer.preprocess.confounders import encoded, for_results, named_column
 from pertinfer.preprocess.depth import CellDepth, cell_totals, fit_cell_depth
 from pertinfer.preprocess.overlooked import warn_of_overlooked
-from pertinfer.preprocess.splits import random_ranks
 from pertinfer.preprocess.stages import Stages
 from pertinfer.screen.design import Design, make_design
 from pertinfer.screen.expectation import Counts, indicator
 from pertinfer.screen.testing import Baseline, acting_controls, fit_baseline
 from pertinfer.screen.verdicts import control_table
 from pertinfer.settings import ScreenSettings
+from pertinfer.stats.folds import random_ranks
 
 logger = logging.getLogger(__name__)
 

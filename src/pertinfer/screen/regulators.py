@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from pertinfer.activity.model import ROW_NAMES, fit_model
 from pertinfer.activity.scores import Scores
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 COLUMNS = ["gene", "kind", "name", "activity", "p_value", "q_value", "specific_p_value"]
 

@@ -20,7 +20,7 @@ from pertinfer.screen.expectation import (
     thin_batches,
 )
 from pertinfer.screen.sums import Shape, Sums, measure_shape, sum_groups
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 SHAPE_CELLS = 20_000
 # A control guide acts if, of all control guides and genes, this many pass Bonferroni's level.

@@ -15,9 +15,9 @@ from pertinfer.nempi.data import Data, given_network
 from pertinfer.nempi.estimators import ESTIMATORS, choose_estimator
 from pertinfer.nempi.inputs import align
 from pertinfer.preprocess.confounders import confounders_of
-from pertinfer.preprocess.splits import hidden_samples, label_matrix, random_ranks
 from pertinfer.progress import with_progress
 from pertinfer.settings import BaselineSettings, NempiSettings
+from pertinfer.stats.folds import hidden_samples, label_matrix, random_ranks
 from pertinfer.studies.compare import Truth, compare
 from pertinfer.studies.methods import NEMPI, Task, direct_scores
 from pertinfer.studies.metrics import average_precision

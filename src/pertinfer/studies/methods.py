@@ -14,8 +14,8 @@ from pertinfer.errors import InputError
 from pertinfer.nempi.data import Data
 from pertinfer.nempi.estimators import fit_data
 from pertinfer.nempi.inputs import align_network
-from pertinfer.preprocess.splits import label_matrix
 from pertinfer.settings import NempiSettings
+from pertinfer.stats.folds import label_matrix
 
 NEMPI = "nempi_"
 METHODS = (*(NEMPI + method for method in nempi.METHODS), *baselines.METHODS)

@@ -28,10 +28,10 @@ from pertinfer.nempi.estimate import Estimate, trace_table
 from pertinfer.nempi.limits import FROM_EXPRESSION
 from pertinfer.nempi.network.consensus import consensus
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.splits import random_ranks
 from pertinfer.progress import with_progress
 from pertinfer.results.matrices import result_matrix
 from pertinfer.settings import SEED, NempiSettings
+from pertinfer.stats.folds import random_ranks
 
 NAME = "effects"
 # The chance that a label says nothing of its sample. A tumour's lack of one says less, since

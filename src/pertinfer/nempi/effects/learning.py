@@ -25,9 +25,9 @@ from pertinfer.nempi.effects.stack import (
 )
 from pertinfer.nempi.effects.views import VIEWS, Scorer
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.preprocess.splits import fold_numbers
 from pertinfer.progress import with_progress
 from pertinfer.results.matrices import result_matrix
+from pertinfer.stats.folds import fold_numbers
 from pertinfer.threads import in_threads
 
 Found = TypeVar("Found")

@@ -13,8 +13,8 @@ from pertinfer.errors import InputError, examples
 from pertinfer.papers.nempi import dawnrank
 from pertinfer.papers.nempi.simulation_studies import cell_seed
 from pertinfer.preprocess.discretise import centred_measurement
-from pertinfer.preprocess.splits import label_matrix
 from pertinfer.settings import Method
+from pertinfer.stats.folds import label_matrix
 from pertinfer.studies.compare import Truth, score
 from pertinfer.studies.methods import NEMPI, Prediction, Task, run_method
 

@@ -17,9 +17,9 @@ from pertinfer.errors import InputError
 from pertinfer.nempi.inputs import align
 from pertinfer.papers.nempi.leaky_log_odds import leaky_log_odds
 from pertinfer.papers.nempi.simulation_studies import cell_seed
-from pertinfer.preprocess.splits import label_matrix
 from pertinfer.progress import with_progress
 from pertinfer.settings import Search
+from pertinfer.stats.folds import label_matrix
 from pertinfer.studies.compare import Truth, score
 from pertinfer.studies.methods import Task, run_method
 from pertinfer.studies.simulate import hide_labels

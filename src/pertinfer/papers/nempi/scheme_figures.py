@@ -9,7 +9,7 @@ from pertinfer import nempi
 from pertinfer.nempi.network.closure import close
 from pertinfer.papers.nempi.scheme_plots import draw_inference, draw_propagation, scheme_table
 from pertinfer.plots.style import save_figure
-from pertinfer.preprocess.splits import label_matrix
+from pertinfer.stats.folds import label_matrix
 
 _GENES = pd.Index(list("12345"), name="gene")
 _EDGES = ((1, 2), (2, 3), (1, 4), (4, 5))

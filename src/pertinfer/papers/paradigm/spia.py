@@ -18,7 +18,7 @@ from pertinfer.data.pathway import Pathway
 from pertinfer.paradigm.nulls import pathway_generator
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.preprocess.normalise import fit_normaliser
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 DRAWS = 2000
 _SINGULAR_PIVOT = 1e-10

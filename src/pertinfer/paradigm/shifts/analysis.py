@@ -21,7 +21,7 @@ from pertinfer.paradigm.shifts.separation import Floats
 from pertinfer.preprocess.confounders import Confounders, with_burden
 from pertinfer.progress import with_progress
 from pertinfer.settings import ShiftSettings
-from pertinfer.statistics import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from pertinfer.preprocess.splits import hidden_samples, label_matrix, stratified_folds
+from pertinfer.stats.folds import hidden_samples, label_matrix, stratified_folds
 
 
 def test_samples_with_other_labels_are_negatives_and_controls_are_left_out():
