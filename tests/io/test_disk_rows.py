@@ -5,7 +5,8 @@ import pytest
 from scipy.sparse import csr_matrix, random_array, vstack
 
 from pertinfer.data import disk_rows
-from pertinfer.data.disk_rows import DiskRows, in_blocks, stack_rows, to_disk
+from pertinfer.data.blocks import BlockedMatrix
+from pertinfer.data.disk_rows import DiskRows, stack_rows, to_disk
 
 
 @pytest.fixture
@@ -27,10 +28,10 @@ def test_only_a_large_matrix_goes_to_disk(matrix, monkeypatch):
     parts = [matrix[:80], matrix[80:160], matrix[160:]]
     assert isinstance(stack_rows(parts), csr_matrix)
     monkeypatch.setattr(disk_rows, "MOST_ENTRIES_IN_MEMORY", 200)
-    monkeypatch.setattr(disk_rows, "ENTRIES_PER_BLOCK", 50)
+    monkeypatch.setattr("pertinfer.data.blocks.VALUES_PER_BLOCK", 50)
     stored = stack_rows(parts)
     assert isinstance(stored, DiskRows)
-    assert (vstack([part for _, part in in_blocks(stored, "Reading")]) != matrix).nnz == 0
+    assert (vstack([part for _, part in BlockedMatrix(stored).blocks()]) != matrix).nnz == 0
 
 
 def test_a_file_that_was_cut_short_is_an_error(matrix):

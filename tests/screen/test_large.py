@@ -10,6 +10,7 @@ import pytest
 
 from pertinfer import screen
 from pertinfer.data import disk_rows, scratch
+from pertinfer.data.blocks import gene_rows
 from pertinfer.data.disk_rows import DiskRows
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
@@ -46,7 +47,7 @@ def whole(data):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(disk_rows, "MOST_ENTRIES_IN_MEMORY", 20_000)
-    monkeypatch.setattr(disk_rows, "ENTRIES_PER_BLOCK", 5000)
+    monkeypatch.setattr("pertinfer.data.blocks.VALUES_PER_BLOCK", 5000)
 
 
 def assert_alike(found, expected, **tolerance):
@@ -141,9 +142,9 @@ def test_a_screen_past_a_limit_is_refused(data, monkeypatch, module, limit, word
 
 def test_a_large_normalised_matrix_is_stored_and_read_in_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(scratch, "MOST_VALUES_IN_MEMORY", 100)
-    monkeypatch.setattr(scratch, "VALUES_PER_BLOCK", 30)
+    monkeypatch.setattr("pertinfer.data.blocks.VALUES_PER_BLOCK", 30)
     frame = pd.DataFrame(np.random.default_rng(0).random((7, 50), np.float32), list("ABCDEFG"))
     write_frame(frame := frame.rename(columns=str), tmp_path / "frame.h5ad")
     np.testing.assert_array_equal(anndata.read_h5ad(tmp_path / "frame.h5ad").X.T, frame)
-    found = scratch.rows_of(read_frame(tmp_path / "frame.h5ad"), ["F", "absent", "B"])
+    found = gene_rows(read_frame(tmp_path / "frame.h5ad"), ["F", "absent", "B"])
     np.testing.assert_array_equal(found, frame.reindex(["F", "absent", "B"]))

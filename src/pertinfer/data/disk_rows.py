@@ -3,7 +3,7 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -14,11 +14,9 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, vstack
 
 from pertinfer.errors import writing
-from pertinfer.progress import with_progress
-from pertinfer.threads import blocks
 
 # Entries are the values that a sparse matrix stores. Each takes eight bytes.
-MOST_ENTRIES_IN_MEMORY, ENTRIES_PER_BLOCK = 1 << 24, 1 << 22
+MOST_ENTRIES_IN_MEMORY = 1 << 24
 Rows = slice | NDArray[np.integer] | NDArray[np.bool_]
 
 
@@ -76,18 +74,6 @@ class DiskRows:
 
 
 CellMatrix: TypeAlias = csr_matrix | DiskRows
-
-
-def row_blocks(rows: int, entries: int) -> list[slice]:
-    """Slices of about equal length, each with some `ENTRIES_PER_BLOCK` entries."""
-    count = max(-(-entries // ENTRIES_PER_BLOCK), 1)
-    return blocks(rows, max(-(-rows // count), 1))
-
-
-def in_blocks(matrix: CellMatrix | NDArray, step: str) -> Iterator[tuple[slice, csr_matrix]]:
-    """One pass over all cells, which shows its progress as `step`."""
-    cuts = row_blocks(matrix.shape[0], matrix.size)
-    return ((rows, csr_matrix(matrix[rows])) for rows in with_progress(cuts, len(cuts), step))
 
 
 def stack_rows(parts: Iterable[csr_matrix]) -> CellMatrix:

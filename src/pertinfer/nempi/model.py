@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.schema import stored
-from pertinfer.data.scratch import read_columns
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_log_odds
 from pertinfer.nempi.data import Data, Preparation
@@ -131,7 +131,9 @@ def _adapted(
         values = stages.transformed(normaliser)
         cells = by_name(values.columns, _MOST_COMPARED_CELLS)
         some = pd.DataFrame(
-            read_columns(values.to_numpy(), cells), values.index, values.columns[cells]
+            BlockedMatrix(values.to_numpy(), axis=1).read(cells),
+            values.index,
+            values.columns[cells],
         )
         of_some = replace(cohort, samples=cohort.samples.iloc[cells])
         comparison = adapt(some, of_some, reference, "expression")[1]

@@ -6,7 +6,7 @@ Nothing here knows which cell has which target.
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,10 +14,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, eye, hstack
 
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.cohort import Cohort
-from pertinfer.data.disk_rows import in_blocks
 from pertinfer.data.schema import stored
-from pertinfer.data.scratch import scratch_matrix, write_columns
+from pertinfer.data.scratch import scratch_matrix
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
 from pertinfer.preprocess.depth import (
@@ -29,9 +29,8 @@ from pertinfer.preprocess.depth import (
     is_blank,
 )
 from pertinfer.preprocess.matrices import Floats, check_kind, gene_positions
-from pertinfer.progress import with_progress
 from pertinfer.settings import Recipe
-from pertinfer.threads import blocks, in_threads
+from pertinfer.threads import in_threads
 
 OVERDISPERSION = 0.01
 MAX_RESIDUAL = 10.0
@@ -48,7 +47,6 @@ SHALLOW_DEPTH, ENOUGH_COUNTS = 0.05, 1000
 COUNTS_NEVER_MISSED = 10
 # Depths are the cells' own totals if the logarithm of their ratio deviates by less than this.
 SAME_AS_TOTALS = 0.05
-CELLS_PER_BLOCK = 2048
 
 
 @stored(
@@ -94,10 +92,11 @@ class CellNormaliser:
             residuals = self.residuals(values, depths[block]) - self.offsets[rows[block]]
             residuals -= np.outer(log_depths[block], self.depth_slopes)
             residuals[self.too_shallow(values, depths[block])] = np.nan
-            write_columns(normalised, block, residuals.T)
+            BlockedMatrix(normalised, axis=1).write(block, residuals.T)
             return np.array([counts.sum(), expected[counts > 0].sum()])
 
-        totals = np.sum(list(in_threads(fill, _blocks(len(depths), "Normalising"), threads)), 0)
+        cuts = BlockedMatrix(cohort.expression).slices(None, "Normalising", len(positions))
+        totals = np.sum(list(in_threads(fill, cuts, threads)), 0)
         if self.scale == "counts" and totals[0]:
             _check_depth_unit(totals[0] / totals[1], cohort.name)
         genes = pd.Index(self.genes, name="gene")
@@ -132,10 +131,11 @@ def fit_cell_normaliser(cohort: Cohort) -> CellNormaliser:
     plain = CellNormaliser(
         "default", cohort.scale, genes, rates, usual, nothing, [], nothing, depth
     )
+    matrix = BlockedMatrix(cohort.expression)
     shallow = np.concatenate(
         [
             plain.too_shallow(dense_cells(cohort, block, positions), depths[block])
-            for block in _blocks(len(depths), "Finding shallow cells")
+            for block in matrix.slices(None, "Finding shallow cells", len(positions))
         ]
     )
     # In the order of their names, so that sums in single precision round alike.
@@ -149,17 +149,12 @@ def fit_cell_normaliser(cohort: Cohort) -> CellNormaliser:
     centre = float(np.nanmean(log_depths)) if np.isfinite(log_depths).any() else np.nan
     residuals = (
         (block, plain.residuals(dense_cells(cohort, cells[block], positions), depths[cells[block]]))
-        for block in _blocks(len(cells), "Fitting depth and batch")
+        for block in matrix.slices(len(cells), "Fitting depth and batch", len(positions))
     )
     slopes, offsets = _fit_effects(residuals, np.nan_to_num(log_depths - centre), codes)
     return replace(
         plain, mean_log_depth=centre, depth_slopes=slopes, batches=batches.tolist(), offsets=offsets
     )
-
-
-def _blocks(cells: int, step: str) -> Iterator[slice]:
-    cuts = blocks(cells, CELLS_PER_BLOCK)
-    return with_progress(cuts, len(cuts), step)
 
 
 def dense_cells(
@@ -182,7 +177,8 @@ def depth_from_values(cohort: Cohort) -> CellDepth | None:
     if cohort.scale != "counts" and (
         len(cohort.genes) < MIN_GENES_FOR_LEVELS
         or any(
-            (part.data < 0).any() for _, part in in_blocks(cohort.expression, "Checking the values")
+            (csr_matrix(part).data < 0).any()
+            for _, part in BlockedMatrix(cohort.expression).blocks(step="Checking the values")
         )
     ):
         return None
@@ -210,8 +206,8 @@ def _choose_genes(cohort: Cohort, depths: Floats) -> tuple[NDArray[np.intp], Flo
     """The positions and rates of the detected genes: the most variable ones, and the targets."""
     sizes = depths if cohort.scale == "counts" else np.ones(len(depths))
     detected, sums, squares, unmeasured = np.zeros((4, len(cohort.genes)))
-    for block in _blocks(len(sizes), "Choosing genes"):
-        entries = csr_matrix(cohort.expression[block]).tocoo()
+    for block, part in BlockedMatrix(cohort.expression).blocks(step="Choosing genes"):
+        entries = csr_matrix(part).tocoo()
         values, of_cell = np.nan_to_num(entries.data), sizes[block][entries.row]
         for total, weights in (
             (detected, values != 0),

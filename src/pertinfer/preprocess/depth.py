@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.cohort import Cohort
-from pertinfer.data.disk_rows import in_blocks
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.expressed import MIN_COUNT
 from pertinfer.preprocess.matrices import Floats, row_deviations, row_medians
@@ -167,7 +167,8 @@ def _weighted_depths(cohort: Cohort, weights: Floats, rates: Floats) -> Floats:
 
 
 def _known_and_missing(cohort: Cohort) -> Iterator[tuple[slice, csr_matrix, csr_matrix]]:
-    for block, values in in_blocks(cohort.expression, "Depths of the cells"):
+    for block, part in BlockedMatrix(cohort.expression).blocks(step="Depths of the cells"):
+        values = csr_matrix(part)
         layout, missing = (values.indices, values.indptr), csr_matrix(values.shape)
         numbers = values.data.astype(float)
         if (is_missing := np.isnan(numbers)).any():

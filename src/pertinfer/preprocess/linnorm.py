@@ -11,11 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from pertinfer.data.blocks import block_slices
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.schema import stored
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError
-from pertinfer.preprocess.cells import CELLS_PER_BLOCK, dense_cells
+from pertinfer.preprocess.cells import dense_cells
 from pertinfer.preprocess.matrices import (
     Floats,
     check_kind,
@@ -62,7 +63,7 @@ class Linnorm:
         def fill(block: slice) -> None:
             normalised[block] = self._normalise(dense_cells(cohort, block, positions))
 
-        list(in_threads(fill, blocks(len(normalised), CELLS_PER_BLOCK), threads))
+        list(in_threads(fill, block_slices(len(normalised), len(cohort.genes)), threads))
         genes = pd.Index(self.genes, name="gene")
         return pd.DataFrame(normalised.T, genes, cohort.samples.index, copy=False)
 
@@ -112,7 +113,7 @@ def fit_linnorm(cohort: Cohort) -> Linnorm:
 def _shares(cohort: Cohort) -> tuple[NDArray[np.intp], Floats]:
     """The kept genes' positions, and their shares of each cell's counts."""
     cells = len(cohort.samples)
-    pieces = blocks(cells, CELLS_PER_BLOCK)
+    pieces = list(block_slices(cells, len(cohort.genes)))
     nonzero = sum((csr_matrix(cohort.expression[piece]) > 0).getnnz(axis=0) for piece in pieces)
     positions = np.flatnonzero(2 * nonzero >= cells)
     if len(positions) < MIN_GENES or cells < MIN_CELLS:

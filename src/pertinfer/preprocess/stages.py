@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from pertinfer.data.blocks import has_values
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import renamed
-from pertinfer.data.scratch import has_values
 from pertinfer.data.types import FOLD_CHANGE, Scale
 from pertinfer.errors import InputError, check_count, examples
 from pertinfer.io.data_sets import read_data_set

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import block_slices, gene_rows
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.p_genes import gene_of
-from pertinfer.data.scratch import column_blocks, rows_of
 from pertinfer.nempi.validation import CALL
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.report.activities import extremes, own_activities
@@ -80,7 +80,7 @@ def _gene_rows(findings: Findings) -> pd.DataFrame:
         kept = (np.arange(len(genes))[:, None] == values.argmax(axis=0)) | (values > CALL)
     parts = [
         _rows_of(findings, genes[cut], kept[cut], probability)
-        for cut in column_blocks(len(samples), len(genes))
+        for cut in block_slices(len(genes), len(samples))
     ]
     table = pd.concat(parts)
     table = table.iloc[np.argsort(samples.get_indexer(table["sample"]), kind="stable")]
@@ -107,7 +107,7 @@ def _rows_of(
     table = pd.DataFrame({"sample": samples[columns], "gene": np.array(genes, object)[rows]})
     for name, matrix in matrices.items():
         table[name] = matrix.to_numpy()[rows, columns]
-    expression = rows_of(findings.expression, list(map(gene_of, genes)))[samples]
+    expression = gene_rows(findings.expression, list(map(gene_of, genes)))[samples]
     spread = expression.std(axis=1).replace(0, np.nan)
     z_scores = expression.sub(expression.mean(axis=1), axis=0).div(spread, axis=0)
     return table.assign(

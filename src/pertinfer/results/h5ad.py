@@ -15,12 +15,12 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from pertinfer.data import disk_rows, scratch
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.cohort import Cohort
-from pertinfer.data.disk_rows import CellMatrix, DiskRows, FileArray, in_blocks
+from pertinfer.data.disk_rows import CellMatrix, DiskRows, FileArray
 from pertinfer.data.mutations import Panel, no_mutations
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
-from pertinfer.progress import with_progress
 from pertinfer.results.files import whole_file
 from pertinfer.results.folder import reading_result
 
@@ -161,16 +161,15 @@ def _outgrows_memory(values: Any) -> bool:
 def _write_dense(file: Any, key: str, values: np.ndarray) -> None:
     stored = file.create_dataset(key, values.shape, values.dtype)
     stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-    for rows, part in scratch.in_columns(values.T, step="Writing cells"):
-        stored[rows] = part.T
+    for rows, part in BlockedMatrix(values).blocks(step="Writing cells"):
+        stored[rows] = part
 
 
 def _read_dense(stored: Any) -> np.ndarray:
-    values = scratch.scratch_matrix(*stored.shape[::-1])
-    cuts = scratch.column_blocks(*values.shape)
-    for rows in with_progress(cuts, len(cuts), "Reading cells"):
-        scratch.write_columns(values, rows, stored[rows].T)
-    return values.T
+    values = BlockedMatrix(scratch.scratch_matrix(*stored.shape[::-1]).T)
+    for rows in values.slices(step="Reading cells"):
+        values.write(rows, stored[rows])
+    return values.matrix
 
 
 def _write_rows(file: Any, key: str, matrix: CellMatrix) -> None:
@@ -182,7 +181,7 @@ def _write_rows(file: Any, key: str, matrix: CellMatrix) -> None:
     values = group.create_dataset("data", (matrix.size,), np.float32)
     columns = group.create_dataset("indices", (matrix.size,), np.int32)
     bounds = np.zeros(matrix.shape[0] + 1, np.int64)
-    for rows, part in in_blocks(matrix, "Writing cells"):
+    for rows, part in BlockedMatrix(matrix).blocks(step="Writing cells"):
         start = bounds[rows.start]
         bounds[rows.start : rows.stop + 1] = start + part.indptr
         values[start : start + part.nnz], columns[start : start + part.nnz] = (

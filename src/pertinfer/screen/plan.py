@@ -13,8 +13,9 @@ from scipy.sparse import csr_array, hstack
 from threadpoolctl import threadpool_limits
 
 from pertinfer.activity.model import read_priors
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.cohort import Cohort
-from pertinfer.data.disk_rows import CellMatrix, in_blocks
+from pertinfer.data.disk_rows import CellMatrix
 from pertinfer.data.guides import guide_table
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError, examples
@@ -114,7 +115,7 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
 
 def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> NDArray[np.intp]:
     totals = np.zeros(len(cohort.genes))
-    for _, part in in_blocks(cohort.expression, "Counting the genes"):
+    for _, part in BlockedMatrix(cohort.expression).blocks(step="Counting the genes"):
         totals += np.ones(part.shape[0], part.dtype) @ part
     least = np.where(cohort.genes.isin(targets), 0, LEAST_MEAN * len(cohort.samples))
     if not len(genes := np.flatnonzero(totals >= np.maximum(least, LEAST_TOTAL))):

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from pertinfer.data.blocks import has_values
 from pertinfer.data.genotypes import unknown_matrix
 from pertinfer.data.p_genes import own_transcripts
-from pertinfer.data.scratch import has_values
 from pertinfer.nempi.data import Data, given_network
 from pertinfer.nempi.estimators import ESTIMATORS, choose_estimator
 from pertinfer.nempi.inputs import align

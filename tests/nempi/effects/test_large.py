@@ -23,7 +23,7 @@ from tests.nempi.effects.test_parts import plain_design
 
 @pytest.fixture
 def in_small_blocks(monkeypatch):
-    monkeypatch.setattr(scratch, "VALUES_PER_BLOCK", 700)
+    monkeypatch.setattr("pertinfer.data.blocks.VALUES_PER_BLOCK", 700)
 
 
 def random_problem(samples, genes=12):
@@ -144,7 +144,7 @@ def test_blocks_on_disk_and_threads_change_nothing(monkeypatch):
     case = screen()
     whole = case.fit()
     monkeypatch.setattr(scratch, "MOST_VALUES_IN_MEMORY", 0)
-    monkeypatch.setattr(scratch, "VALUES_PER_BLOCK", 5000)
+    monkeypatch.setattr("pertinfer.data.blocks.VALUES_PER_BLOCK", 5000)
     one, two = case.fit(), case.fit(threads=2)
     pd.testing.assert_frame_equal(one.gamma, two.gamma, check_exact=True)
     for name in ("gamma", "omega", "edges"):

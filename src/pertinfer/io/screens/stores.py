@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_matrix, hstack, issparse
 
-from pertinfer.data.disk_rows import ENTRIES_PER_BLOCK, row_blocks, to_disk
+from pertinfer.data.blocks import (
+    VALUES_PER_BLOCK,
+    block_slices,
+)
+from pertinfer.data.disk_rows import to_disk
 from pertinfer.io.tables.damage import naming_damage
-from pertinfer.progress import with_progress
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -77,8 +80,7 @@ def cell_blocks(matrix: Any, origin: object) -> Iterator[tuple[slice, csr_matrix
         is_sparse = hasattr(matrix, "format")
         entries = matrix.group["data"].size if is_sparse else matrix.size // _SHARE_STORED
         pieces = _turned(matrix, entries) if is_by_gene(matrix) else [matrix]
-    cuts = row_blocks(matrix.shape[0], entries)
-    for rows in with_progress(cuts, len(cuts), "Reading cells"):
+    for rows in block_slices(matrix.shape[0], entries / max(matrix.shape[0], 1), "Reading cells"):
         with naming_damage(origin):
             parts = [csr_matrix(piece[rows], dtype=np.float32) for piece in pieces]
             block = parts[0] if len(parts) == 1 else hstack(parts, "csr")
@@ -109,11 +111,12 @@ def _check_chunks(array: Any, folder: Path) -> None:
 
 def _turned(matrix: Any, entries: int) -> list[Any]:
     """Of a matrix stored by gene: runs of its columns, each stored by cell."""
-    cuts = row_blocks(matrix.shape[1], entries // _BLOCKS_PER_PIECE)
+    count = matrix.shape[1]
+    cuts = block_slices(count, entries / count / _BLOCKS_PER_PIECE, "Ordering the counts by cell")
 
     def by_cell(genes: slice) -> csr_matrix:
         (part := matrix[:, genes]).check_format()
         return part.tocsr()
 
-    parts = map(by_cell, with_progress(cuts, len(cuts), "Ordering the counts by cell"))
-    return list(parts) if entries <= ENTRIES_PER_BLOCK else [to_disk([part]) for part in parts]
+    parts = map(by_cell, cuts)
+    return list(parts) if entries <= VALUES_PER_BLOCK else [to_disk([part]) for part in parts]

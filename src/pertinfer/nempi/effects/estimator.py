@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
-from pertinfer.data.scratch import column_blocks, in_columns, read_columns
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError, check_count
 from pertinfer.nempi import inputs
@@ -28,7 +28,6 @@ from pertinfer.nempi.estimate import Estimate, trace_table
 from pertinfer.nempi.limits import FROM_EXPRESSION
 from pertinfer.nempi.network.consensus import consensus
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.progress import with_progress
 from pertinfer.results.matrices import result_matrix
 from pertinfer.settings import SEED, NempiSettings
 from pertinfer.stats.folds import random_ranks
@@ -117,10 +116,12 @@ def _estimate(
     classes, cross_fitted = learned.held_out, learned.cross_fitted
 
     # Samples that no scorer has seen need not be held out.
-    has_scores = np.concatenate([part.any(axis=0) for _, part in in_columns(scores)])
+    has_scores = np.concatenate(
+        [part.any(axis=0) for _, part in BlockedMatrix(scores, axis=1).blocks()]
+    )
     new = np.flatnonzero(~(np.isin(data.units, data.units[design.training]) & has_scores))
     alone = np.empty((len(edges), len(new)), classes.dtype)
-    for block, part in in_columns(scores, new, "Scoring unlabelled samples"):
+    for block, part in BlockedMatrix(scores, axis=1).blocks(new, "Scoring unlabelled samples"):
         classes[:, new[block]] = found = learned.for_pool.probabilities(part, depth[new[block]])
         alone[:, block] = np.minimum(design.members.T @ found, 1)
     gamma, omega = _perturbations(learned, study, assay, escaping, edges)
@@ -170,8 +171,9 @@ def _perturbations(
     in_favour = np.log1p((1 / LABEL_NOISE - 1) / frequency)
     against = np.log1p((1 / ABSENCE_NOISE[assay] - 1) / (1 - frequency))
     gamma, omega = (result_matrix(len(edges), len(study.order)) for _ in range(2))
-    cuts = column_blocks(*learned.held_out.shape)
-    for block in with_progress(cuts, len(cuts), "Joining labels and expression"):
+    for block in BlockedMatrix(learned.held_out, axis=1).slices(
+        step="Joining labels and expression"
+    ):
         classes, labelled = learned.held_out[:, block].astype(float), design.labelled[block]
         if design.pooled.any():
             rates = learned.calibration.rates
@@ -202,7 +204,7 @@ def _responses(
     targets, cells = problem.memberships[study.contrasted].T.tocsr().nonzero()
     cells = study.contrasted[cells]
     found = find_responses(
-        lambda chosen: read_columns(study.scores, chosen).T,
+        lambda chosen: BlockedMatrix(study.scores, axis=1).read(chosen).T,
         pd.DataFrame(
             {"cell": cells, "target": targets, "guide": _guides(study.confounders.sources)[cells]}
         ),

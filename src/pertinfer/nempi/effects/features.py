@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
-from pertinfer.data.scratch import in_columns, read_columns, scratch_matrix, write_columns
+from pertinfer.data.scratch import scratch_matrix
 from pertinfer.preprocess.matrices import leading_components
 from pertinfer.preprocess.reference import evenly
 
@@ -40,8 +41,8 @@ class Scaling(NamedTuple):
     def scores(self, values: NDArray[np.floating], order: NDArray[np.intp]) -> Matrix:
         """Compressed standard scores of `values[:, order]`, as a scratch matrix."""
         scores, rows = scratch_matrix(len(values), len(order)), np.arange(len(values))
-        for block, part in in_columns(values, order, "Standardising"):
-            write_columns(scores, block, compress(self.standardise(part, rows)))
+        for block, part in BlockedMatrix(values, axis=1).blocks(order, "Standardising"):
+            BlockedMatrix(scores, axis=1).write(block, compress(self.standardise(part, rows)))
         return scores
 
 
@@ -53,12 +54,12 @@ def compress(scores: Matrix) -> Matrix:
 def fit_scaling(values: NDArray[np.floating], samples: NDArray[np.intp]) -> Scaling:
     """Means and standard deviations of the finite values of the chosen samples."""
     measured, sums, squares = np.zeros((3, len(values)))
-    for _, part in in_columns(values, samples):
+    for _, part in BlockedMatrix(values, axis=1).blocks(samples):
         finite = np.isfinite(part)
         measured += finite.sum(axis=1)
         sums += np.where(finite, part, 0).sum(axis=1, dtype=float)
     mean = sums / np.maximum(measured, 1)
-    for _, part in in_columns(values, samples):
+    for _, part in BlockedMatrix(values, axis=1).blocks(samples):
         centred = part - mean[:, None]
         centred[~np.isfinite(centred)] = 0
         squares += np.einsum("ij,ij->i", centred, centred)
@@ -95,7 +96,7 @@ class Transcripts(NamedTuple):
 
 def typical_scores(scores: Matrix, samples: NDArray[np.intp]) -> Matrix:
     """Those of the samples, or of an even choice of them."""
-    return read_columns(scores, samples[evenly(len(samples), MOST_SAMPLES)])
+    return BlockedMatrix(scores, axis=1).read(samples[evenly(len(samples), MOST_SAMPLES)])
 
 
 def fit_transcripts(scores: Matrix, rows: NDArray[np.intp]) -> Transcripts:

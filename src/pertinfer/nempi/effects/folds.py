@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from pertinfer.data.scratch import read_columns
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix, Transcripts
 from pertinfer.nempi.effects.moments import gram_of, moments_of
@@ -52,7 +52,9 @@ def fit_scorers(
     def covariance(number: int) -> Covariance:
         part, centre = parts[number], moments[number].centre.scores
         if not grams:
-            centred = np.subtract(read_columns(scores, part.training), centre, order="C")
+            centred = np.subtract(
+                BlockedMatrix(scores, axis=1).read(part.training), centre, order="C"
+            )
             return Covariance(None, centred, part.targets.toarray() - part.targets.mean(axis=0))
         gram = grams[0] - len(part.training) * centre * centre.T
         return Covariance(gram if len(part.training) == len(training) else gram - grams[number])

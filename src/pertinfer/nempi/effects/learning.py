@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pertinfer.data.scratch import column_blocks, read_columns
+from pertinfer.data.blocks import BlockedMatrix, block_slices
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix, Transcripts, typical_scores
 from pertinfer.nempi.effects.folds import Mask, fit_scorers, kept_without, masks_of
@@ -119,14 +119,14 @@ class _HeldOut(NamedTuple):
         def of_block(block: Places) -> tuple[Places, Found]:
             scores = np.zeros((*shape, len(block)), np.float32)
             for number, own in _within(hidden, block):
-                some = data.transcripts.beside(read_columns(data.scores, block[own]))
+                some = data.transcripts.beside(BlockedMatrix(data.scores, axis=1).read(block[own]))
                 scores[..., own] += self.scorers[number].score(some)
             scores /= len(self.splits)
             return block, work(block, make_terms(scores, data.depth[block]))
 
         # In the order of their folds, most blocks need only one scorer.
         samples = samples[np.argsort(self.splits[0][samples], kind="stable")]
-        cuts = column_blocks(max(len(data.scores), shape[0] * shape[1]), len(samples))
+        cuts = list(block_slices(len(samples), max(len(data.scores), shape[0] * shape[1])))
         found = in_threads(of_block, (samples[cut] for cut in cuts), self.threads, ahead=1)
         return with_progress(found, len(cuts), step)
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
-from pertinfer.data.scratch import in_columns
 from pertinfer.nempi.effects.features import Matrix, Scaling, Transcripts, compress
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.stack import Stack, make_terms
@@ -90,7 +90,7 @@ class EffectsModel:
         gamma, omega = (result_matrix(len(self.p_genes), len(depth)) for _ in range(2))
         reach = reached(self.members.T, self.edges)
         with threadpool_limits(1):
-            for block, part in in_columns(values, step="Predicting"):
+            for block, part in BlockedMatrix(values, axis=1).blocks(step="Predicting"):
                 scores = compress(self.scaling.standardise(part, rows))
                 classes = self.classifier.probabilities(scores, depth[block])
                 gamma[:, block] = direct = np.minimum(self.members.T @ classes, 1)
@@ -104,7 +104,10 @@ class EffectsModel:
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Γ and Ω, averaged over what the missing genes may be, given the measured ones."""
         gamma, omega = self.predict_both(normalised, covariates)
-        gaps = (np.isnan(part) for _, part in in_columns(numbers_of(normalised, "expression")))
+        gaps = (
+            np.isnan(part)
+            for _, part in BlockedMatrix(numbers_of(normalised, "expression"), axis=1).blocks()
+        )
         if set(self.e_genes) <= set(normalised.index) and all(
             (gap == gap[0]).all() for gap in gaps
         ):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from pertinfer.data.scratch import in_columns
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import Matrix, Samples, Transcripts
 from pertinfer.preprocess.matrices import Floats
@@ -36,7 +36,7 @@ def moments_of(scores: Matrix, transcripts: Transcripts, parts: Sequence[Design]
     of_pairs = (np.arange(count)[:, None] * (width + 1) + classes).ravel()
     sums, own_sums = np.zeros((weights.shape[0], len(scores))), np.zeros((len(of_pairs), 3))
     totals, squares = np.zeros((p_genes, 3, count)), np.zeros((p_genes, 3, 3, count))
-    for block, values in in_columns(scores, training, "Summing the samples"):
+    for block, values in BlockedMatrix(scores, axis=1).blocks(training, "Summing the samples"):
         features, chosen = transcripts.features(values), weights[:, block].tocsr()
         sums += chosen @ values.T
         inside = chosen[width :: width + 1].toarray().T
@@ -65,7 +65,7 @@ def moments_of(scores: Matrix, transcripts: Transcripts, parts: Sequence[Design]
 def gram_of(scores: Matrix, samples: NDArray[np.intp]) -> Matrix:
     """Genes by genes, not centred: so that of a fold can be taken from that of all samples."""
     gram = np.zeros((len(scores), len(scores)), np.float32)
-    for _, values in in_columns(scores, samples):
+    for _, values in BlockedMatrix(scores, axis=1).blocks(samples):
         gram += values @ values.T
     return gram
 

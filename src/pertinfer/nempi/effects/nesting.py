@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtr, ndtri
 
-from pertinfer.data.scratch import column_blocks
+from pertinfer.data.blocks import block_slices
 from pertinfer.nempi.effects.features import MOST_SAMPLES, Matrix
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL, Regression, Signatures
@@ -129,7 +129,7 @@ def _reach(regression: Regression, patterns: Floats, rows: NDArray[np.intp]) -> 
     is_plain = regression.is_baseline
     plain = np.flatnonzero(is_plain | (is_plain.sum() < LEAST_BASELINE))
     plain = plain[evenly(len(plain), MOST_SAMPLES)]
-    cuts = column_blocks(len(rows), len(plain))
+    cuts = block_slices(len(plain), len(rows))
     along = np.vstack([regression.residuals(plain[cut], rows) @ patterns.T for cut in cuts])
     return along.std(axis=0) + TINY
 
@@ -165,7 +165,7 @@ def _resampled(
     noise, parts = signatures.noise[rows], np.zeros((len(genes), BLOCKS, len(rows)), np.float32)
     for number in with_progress(range(BLOCKS), BLOCKS, "Resampling"):
         own = np.flatnonzero(block == number)
-        for cut in column_blocks(len(rows), len(own)):
+        for cut in block_slices(len(own), len(rows)):
             influence = regression.influence(own[cut], genes)
             parts[:, number] += influence.T @ regression.residuals(own[cut], rows) / noise
     sizes = regression.source_sizes[:, None]

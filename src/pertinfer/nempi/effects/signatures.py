@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 from scipy.special import stdtr
 
-from pertinfer.data.scratch import in_columns, read_columns
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.nempi.effects import shrinkage
 from pertinfer.nempi.effects.features import Matrix
 from pertinfer.nempi.effects.ridge import TINY
@@ -56,7 +56,7 @@ class Regression:
             np.zeros((rows, len(scores))) for rows in (*along.shape, len(self.source_sizes))
         )
         squares = np.zeros(len(scores))
-        for block, part in in_columns(scores, samples, "Measuring effects"):
+        for block, part in BlockedMatrix(scores, axis=1).blocks(samples, "Measuring effects"):
             values = part.T.astype(float)
             by_label += weights[block].T @ values
             by_basis += basis[block].T @ values
@@ -75,7 +75,9 @@ class Regression:
 
     def residuals(self, places: NDArray[np.intp], rows: NDArray[np.intp]) -> Floats:
         """The samples at these places by these E-genes."""
-        values = read_columns(self._scores, self._samples[places]).T.take(rows, axis=1)
+        values = (
+            BlockedMatrix(self._scores, axis=1).read(self._samples[places]).T.take(rows, axis=1)
+        )
         fitted = self._basis[places] @ self._levels[:, rows]
         return values - fitted - self.weights[places] @ self.slopes[:, rows]
 

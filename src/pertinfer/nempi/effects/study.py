@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import has_values
 from pertinfer.data.p_genes import own_transcripts
-from pertinfer.data.scratch import has_values
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
 from pertinfer.nempi.effects.design import Design, make_design, with_means
