@@ -2,6 +2,7 @@
 
 import gzip
 import pkgutil
+import re
 import shutil
 from pathlib import Path
 
@@ -23,11 +24,12 @@ from tests.workflow.configs import check
 PAGES = {path.stem: path for path in sorted((RELEASED / "manual").iterdir())}
 TARGETS = {"simRECEPTOR": "JAK2", "simKINASE": "STAT1", "simTF1": "IRF1"}
 # Pages that name the files of their configs.
-CONFIG_FILES = {"guide": ["cohort.yaml", "screen.yaml"], "downloads": ["luad.yaml"]}
+CONFIG_FILES = {"downloads": ["luad.yaml"]}
 NAMES_IN_PROSE = (
-    *("nempi.fit", "nempi.cross_validate", "nempi.fit_nem", "nempi.effects.estimate"),
-    *("paradigm.fit", "paradigm.predict", "paradigm.explain", "paradigm.shift"),
-    *("baselines.predict", "errors.InputError"),
+    *("nempi.effects.estimate", "data.guides.guide_table", "data.schema.stored"),
+    *("report.write_report", "plots.plot_gamma", "plots.plot_network", "plots.plot_convergence"),
+    *("plots.plot_ipa", "plots.plot_shift", "plots.plot_screen"),
+    *("plots.plot_activities", "plots.plot_associations"),
     *("io.frames.cohort_from_anndata", "io.pathways.coverage"),
 )
 
@@ -44,6 +46,15 @@ def folder(tmp_path, tumours, monkeypatch):
 @pytest.mark.parametrize("name", NAMES_IN_PROSE)
 def test_the_names_in_prose_import(name):
     assert callable(pkgutil.resolve_name(f"pertinfer.{name}"))
+
+
+def test_the_names_in_the_reference_import():
+    entry = r"auto(?:function|class|exception):: (\S+)(?:\n +:members: (.+))?"
+    found = re.findall(entry, PAGES["reference"].read_text())
+    assert found
+    for name, members in found:
+        named = pkgutil.resolve_name(name)
+        assert all(callable(getattr(named, member)) for member in re.findall(r"\w+", members))
 
 
 def test_results_have_the_attributes_in_prose(folder):
@@ -74,7 +85,8 @@ def test_the_configs_are_accepted(page):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    "page", ["guide", "api", "nempi", "paradigm", "shift", "baselines", "posterior"]
+    "page",
+    ["running", "api", "nempi", "paradigm", "shift", "baselines", "activity", "screen_results"],
 )
 def test_commands_and_python_examples(page, folder):
     run_examples(PAGES[page])
@@ -96,7 +108,7 @@ def test_the_effects_model_alone(folder):
     normalised = fit_normaliser(cohort).transform(cohort)
     names = {"cohort": cohort, "normalised": normalised, "labels": cohort.labels}
     new = {"new": normalised.iloc[:, :5], "new_covariates": cohort.samples.iloc[:5]}
-    run_examples(PAGES["posterior_expression"], names=names | new)
+    run_examples(PAGES["nempi_method"], names=names | new)
 
 
 @pytest.mark.full
@@ -114,7 +126,7 @@ def test_screens(folder):
     guides.rename("feature_call").rename_axis("cell_barcode").to_csv(
         "protospacer_calls_per_cell.csv"
     )
-    run_examples(PAGES["screens"], language="")
+    run_examples(PAGES["screens"])
 
 
 def test_the_original_programs_files(folder):
@@ -127,7 +139,7 @@ def test_the_original_programs_files(folder):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("page", ["guide", "downloads", "paradigm_paper", "nempi_paper_real"])
+@pytest.mark.parametrize("page", ["running", "downloads", "paradigm_paper"])
 def test_the_workflows_can_be_planned(page, folder, request):
     """tests/deployment runs the commands for Slurm and conda, and tests/workflow the default."""
     for name, text in zip(CONFIG_FILES.get(page, []), blocks(PAGES[page], "yaml"), strict=False):
@@ -139,5 +151,4 @@ def test_the_workflows_can_be_planned(page, folder, request):
     runs += commands(PAGES[page], "snakemake", "sh|")
     assert runs
     for words in runs:
-        words = ["fig7" if word == "TARGET" else word for word in words]
         assert "Job stats" in call(*PERTINFER, "run", *words, "--dry-run", folder=folder)
