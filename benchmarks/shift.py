@@ -263,14 +263,14 @@ def drivers() -> None:
     roles, network = _driver_roles(), DATA / "activity/omnipath_signalling.tsv.gz"
     regulons, real, null = DATA / "activity/collectri.tsv.gz", {}, []
     for name, files in _driver_cohorts().items():
-        stages = Stages(Inputs(**files))
+        stages = Stages(Inputs(**files)).as_tumours()
         cohort = stages.cohort
         tumours = cohort.samples.index[~cohort.is_control]
         mutated = genotypes_of(cohort.labels, tumours).mutated_genes(LEAST_MUTANTS)
         if not (genes := [gene for gene in mutated if gene in roles]):
             continue
         settings = ShiftSettings(genes, regulons=regulons)
-        method, expression = by_regulons(
+        method, expression, _ = by_regulons(
             Collection.of(network), stages, EvidenceSettings(), settings
         )
         held = shared_confounders(cohort, expression)

@@ -54,8 +54,7 @@ def test_logged_counts_give_what_the_counts_give(base):
     logs = np.log1p(counts) / np.log(base)
     normaliser = fit_normaliser(Stages(Inputs(counts)).cohort)
     pd.testing.assert_frame_equal(normalised(logs, "log"), normalised(counts))
-    new = Stages(Inputs(logs[["S1"]], "log"))
-    new.fitted_scale = normaliser.scale
+    new = Stages(Inputs(logs[["S1"]], "log"), fitted_scale=normaliser.scale)
     assert_allclose(new.transformed(normaliser), normalised(counts)[["S1"]])
 
 

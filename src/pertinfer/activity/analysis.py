@@ -6,14 +6,14 @@ import pandas as pd
 
 from pertinfer.activity.associations import associate
 from pertinfer.activity.model import ROW_NAMES, fit_model, read_priors
-from pertinfer.activity.reading import cases_among, copies_of, read_as_tumours
+from pertinfer.activity.reading import cases_among, copies_of
 from pertinfer.activity.result import ACTIVITY, Result
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.types import FOLD_CHANGE
 from pertinfer.errors import examples
 from pertinfer.preprocess.reference import fit_reference
-from pertinfer.preprocess.stages import Stages
+from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.results.observed import cut_to_genes
 from pertinfer.results.record import Run
 from pertinfer.settings import ActivitySettings, AssociationSettings
@@ -32,14 +32,15 @@ def with_default_priors(settings: ActivitySettings) -> ActivitySettings:
 
 def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettings) -> Result:
     settings = with_default_priors(settings)
-    read_as_tumours(stages)
-    priors = read_priors(stages, settings.regulons, settings.footprints)
+    stages = stages.as_tumours()
+    priors, respelled = read_priors(stages, settings.regulons, settings.footprints)
     is_contrast, normaliser = stages.inputs.scale == FOLD_CHANGE, None
+    cohort = stages.cohort.noting(respelled)
     if is_contrast:
-        expression = stages.cohort.expression_frame()
+        expression = cohort.expression_frame()
     else:
         expression, normaliser = stages.normalised()
-    cohort = stages.cohort
+        cohort = with_shallow_noted(cohort, expression)
     is_case = cases_among(cohort, expression, asked.genes or ())
     reference = None if is_contrast else fit_reference(expression, ~is_case)
     cases, copies = expression.loc[:, is_case], copies_of(cohort)
@@ -58,7 +59,9 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
         replace(with_p_genes(cohort, genes or ()), notes=[*cohort.notes, *notes]),
         p_gene_names(genes or ()),
     )
-    run = Run.of(stages.inputs, settings, asked, cohort=observed, expressed_genes=len(expression))
+    run = Run.of(
+        stages.used_inputs, settings, asked, cohort=observed, expressed_genes=len(expression)
+    )
     run = replace(run, confounders=confounders)
     activities = model.measured(activities, scores)
     return Result(activities, scores, model, run, ACTIVITY, associations, held_fixed=held_fixed)

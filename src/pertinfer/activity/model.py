@@ -11,6 +11,7 @@ from pertinfer.activity.learning import Learner
 from pertinfer.activity.scores import Scores, Standardiser, fit_standardiser
 from pertinfer.activity.spelling import prior_for
 from pertinfer.data.inputs import Source
+from pertinfer.data.notes import Note
 from pertinfer.data.schema import stored
 from pertinfer.errors import InputError, examples
 from pertinfer.io.pathways.priors import read_prior
@@ -56,16 +57,19 @@ class ActivityModel:
 
 def read_priors(
     stages: Stages, regulons: Source | None, footprints: Source | None = None
-) -> dict[str, pd.DataFrame]:
-    """Those that are given, by kind, with their genes named as the cohort names them."""
+) -> tuple[dict[str, pd.DataFrame], list[Note]]:
+    """The given priors by kind, with genes named as the cohort names them, and notes on that."""
     sources = {REGULATORS: regulons, FOOTPRINTS: footprints}
     priors = {
         kind: read_prior(source, stages.reading.namer) for kind, source in sources.items() if source
     }
-    return {
-        kind: prior_for(stages, edges, kind, has_gene_sources=kind == REGULATORS)
-        for kind, edges in priors.items()
-    }
+    notes = []
+    for kind, edges in priors.items():
+        priors[kind], said = prior_for(
+            stages.cohort, edges, kind, has_gene_sources=kind == REGULATORS
+        )
+        notes += said
+    return priors, notes
 
 
 def as_read_by(kind: str, scores: Scores) -> Scores:

@@ -16,14 +16,8 @@ from pertinfer.errors import InputError
 from pertinfer.preprocess.confounders import is_experiment
 from pertinfer.preprocess.discretise import centred_measurement
 from pertinfer.preprocess.matrices import gene_positions
-from pertinfer.preprocess.stages import Stages, default_gene_map
+from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.preprocess.transfer import Comparison, adapt_expression
-
-
-def read_as_tumours(stages: Stages) -> None:
-    """Samples are bulk unless declared otherwise, and Ensembl ids get the default gene map."""
-    stages.inputs = replace(stages.inputs, assay=stages.inputs.assay or "bulk")
-    stages.find_gene_map = default_gene_map
 
 
 def copies_of(cohort: Cohort) -> pd.DataFrame | None:
@@ -37,14 +31,17 @@ def cases_among(
     return ~cohort.is_control | is_experiment(expression, cohort.labels, genes)
 
 
-def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Comparison]]:
-    """Of all samples but normal tissue. Data unlike the fitted ones are matched or refused."""
-    read_as_tumours(stages)
+def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Comparison], Stages]:
+    """Of all samples but normal tissue. Data unlike the fitted ones are matched or refused.
+
+    The stages that come back are those by which the samples were read.
+    """
+    stages = stages.as_tumours()
     if model.normaliser is None:
         if stages.inputs.scale not in (None, FOLD_CHANGE):
             raise InputError("The model was fitted on contrasts. Give contrasts, or fit a new one.")
-        stages.inputs = replace(stages.inputs, scale=FOLD_CHANGE)
-        stages.cohort = cohort_for(model.standardiser.genes, stages.cohort)
+        stages = stages.with_inputs(scale=FOLD_CHANGE)
+        stages = stages.with_cohort(cohort_for(model.standardiser.genes, stages.cohort))
         expression, comparisons = stages.cohort.expression_frame(), []
         gene_positions(model.standardiser.genes, expression.index, "table of contrasts")
     elif stages.inputs.scale == FOLD_CHANGE:
@@ -52,9 +49,12 @@ def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Compa
             "The model was fitted on expression. Give expression, or fit the contrasts."
         )
     else:
-        stages.fitted_scale = model.normaliser.scale
-        stages.cohort = cohort_for(model.normaliser.genes, stages.cohort)
+        stages = replace(stages, fitted_scale=model.normaliser.scale)
+        stages = stages.with_cohort(cohort_for(model.normaliser.genes, stages.cohort))
         expression, comparison = adapt_expression(stages, model.normaliser, model.reference)
         comparisons = [comparison]
+        stages = stages.with_cohort(
+            with_shallow_noted(stages.cohort, expression, comparison.strangers)
+        )
     cases = expression.loc[:, cases_among(stages.cohort, expression)]
-    return model.standardiser.transform(cases, copies_of(stages.cohort)), comparisons
+    return model.standardiser.transform(cases, copies_of(stages.cohort)), comparisons, stages

@@ -276,8 +276,8 @@ class Result(Recorded):
 
 
 def apply_model(model: ActivityModel, stages: Stages, **recorded: object) -> Result:
-    scores, comparisons = new_scores(model, stages)
-    run = Run.of(stages.inputs, cohort=cut_to_genes(stages.cohort), **recorded)  # type: ignore[arg-type]
+    scores, comparisons, stages = new_scores(model, stages)
+    run = Run.of(stages.used_inputs, cohort=cut_to_genes(stages.cohort), **recorded)  # type: ignore[arg-type]
     activities = model.measured(model.activities(scores), scores)
     for kind, found in activities.items():
         if len(absent := found.values.index[found.values.isna().all(axis=1)]):

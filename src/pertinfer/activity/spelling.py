@@ -10,7 +10,6 @@ import pandas as pd
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.notes import Note
 from pertinfer.errors import counted, examples
-from pertinfer.preprocess.stages import Stages
 
 
 def _respellings(
@@ -38,17 +37,15 @@ def _respellings(
 
 
 def prior_for(
-    stages: Stages, edges: pd.DataFrame, data: str, *, has_gene_sources: bool = True
-) -> pd.DataFrame:
-    """A prior with its genes spelled as in the cohort, whose notes then say so."""
-    cohort = stages.cohort
+    cohort: Cohort, edges: pd.DataFrame, data: str, *, has_gene_sources: bool = True
+) -> tuple[pd.DataFrame, list[Note]]:
+    """A prior with its genes spelled as in the cohort, and a note if any was respelled."""
     ends = ["source", "target"] if has_gene_sources else ["target"]
     found, notes = _respellings(edges[ends].to_numpy().ravel(), cohort.genes, data, "the data")
     if found:
         spelled = {end: edges[end].map(found).fillna(edges[end]) for end in ends}
         edges = edges.assign(**spelled).drop_duplicates(["source", "target", "weight"])
-        stages.cohort = replace(cohort, notes=[*cohort.notes, *notes])
-    return edges
+    return edges, notes
 
 
 def cohort_for(genes: list[str], cohort: Cohort) -> Cohort:

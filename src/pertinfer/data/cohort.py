@@ -60,6 +60,10 @@ class Cohort:
         """Dense expression as genes by samples."""
         return pd.DataFrame(self.expression[:].T, self.genes, self.samples.index)
 
+    def noting(self, notes: Sequence[Note]) -> "Cohort":
+        """The same cohort with further notes."""
+        return replace(self, notes=[*self.notes, *notes])
+
     def renamed(self, names: Sequence[str]) -> "Cohort":
         """With these names for its samples, in their order."""
         index = pd.Index(names)

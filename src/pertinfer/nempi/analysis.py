@@ -45,7 +45,7 @@ def analyse(stages: Stages, settings: NempiSettings) -> Result:
         cohort, expressed = observed_part(cohort, genes, own), len(data.normalised)
     return Result(
         **{field.name: getattr(estimate, field.name) for field in fields(Fit)},
-        run=Run.of(inputs, settings, cohort=cohort, expressed_genes=expressed),
+        run=Run.of(stages.used_inputs, settings, cohort=cohort, expressed_genes=expressed),
         validation=verdict().validation if settings.folds else None,
         _model=NempiModel.deferred(estimate.model, data),
         _verdict=verdict,

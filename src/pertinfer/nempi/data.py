@@ -20,7 +20,7 @@ from pertinfer.nempi.limits import FROM_EXPRESSION, FROM_LOG_ODDS, Limits
 from pertinfer.preprocess.lesions import with_lesion_labels
 from pertinfer.preprocess.log_odds import LogOddsModel
 from pertinfer.preprocess.normalise import Normaliser
-from pertinfer.preprocess.stages import Stages
+from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.settings import NempiSettings
 
 _MOST_VALUES_SIDE_BY_SIDE = 20_000_000
@@ -95,9 +95,10 @@ def read_data(stages: Stages, settings: NempiSettings, as_log_odds: bool = False
     limits = FROM_LOG_ODDS if settings.reads_log_odds else FROM_EXPRESSION
     _check_size(limits, stages.cohort, settings)
     normalised, normaliser = stages.normalised(settings.recipe)
-    labelled = cohort = with_p_genes(stages.cohort, settings.genes)
+    observed = with_shallow_noted(stages.cohort, normalised)
+    labelled = cohort = with_p_genes(observed, settings.genes)
     if settings.label_sources:
-        labelled = with_lesion_labels(stages.cohort, settings.label_sources, settings.genes)
+        labelled = with_lesion_labels(observed, settings.label_sources, settings.genes)
         labelled = with_p_genes(labelled, settings.genes)
     values, model = normalised, None
     if as_log_odds or settings.reads_log_odds:

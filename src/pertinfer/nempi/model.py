@@ -20,7 +20,7 @@ from pertinfer.nempi.inputs import names_of
 from pertinfer.preprocess.normalise import Normaliser
 from pertinfer.preprocess.older_references import of_levels, of_log_odds
 from pertinfer.preprocess.reference import Reference, by_name, fit_reference
-from pertinfer.preprocess.stages import Stages
+from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.preprocess.transfer import (
     Comparison,
     adapt,
@@ -95,10 +95,10 @@ class NempiModel:
             named.index = names_of(log_odds.index)
             return Prediction(*found, cohort, check_log_odds(named, cohort, self.reference))
         assay, normaliser = self.preparation.assay, self.preparation.normaliser
-        stages.inputs, stages.fitted_scale = replace(stages.inputs, assay=assay), normaliser.scale
+        stages = replace(stages.with_inputs(assay=assay), fitted_scale=normaliser.scale)
         reference = self.reference or self._older_reference()
         values, comparison = _adapted(stages, normaliser, reference)
-        cohort = stages.cohort
+        cohort = with_shallow_noted(stages.cohort, values, comparison.strangers)
         if self.preparation.log_odds:
             values = self.preparation.log_odds.transform(values)
         # Depths of another platform are not in the fitted unit.

@@ -14,12 +14,12 @@ from pertinfer.paradigm.analysis import analyse
 from pertinfer.paradigm.associations import associate_pathways, is_asked
 from pertinfer.paradigm.evidence import Evidence, evidence_of, restricted
 from pertinfer.paradigm.folder import PARADIGM, PREDICTION
-from pertinfer.paradigm.reading import Collection, read_as_tumours, read_evidence
+from pertinfer.paradigm.reading import Collection, read_evidence, stages_for
 from pertinfer.paradigm.result import Fitted
 from pertinfer.paradigm.tables import tables_to_params, with_params_read
 from pertinfer.preprocess.older_references import of_cuts
 from pertinfer.preprocess.reference import Reference, fit_reference
-from pertinfer.preprocess.stages import Stages
+from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.preprocess.transfer import Comparison, adapt, adapt_expression
 from pertinfer.results.observed import cut_to_genes
 from pertinfer.results.record import Run
@@ -37,13 +37,15 @@ def fit_pathways(
 ) -> Fitted:
     """Without `asked`, not even survival is associated: the workflow has a step for that."""
     pathways, read = collection.read(stages.inputs), with_params_read(settings)
-    read_as_tumours(stages, pathways)
+    stages = stages_for(pathways, stages)
     evidence = read_evidence(stages, states)
     cohort, references = cut_to_genes(stages.cohort), _references(stages, evidence)
+    if evidence.discretiser:
+        cohort = with_shallow_noted(cohort, stages.normalised()[0])
     asked = asked if asked and is_asked(stages, asked) else None
     stages.release()
     run = Run.of(
-        *(stages.inputs, states, settings),
+        *(stages.used_inputs, states, settings),
         *([asked] if asked else []),
         cohort=cohort,
         expressed_genes=int(evidence.has("expression").sum()),
@@ -95,22 +97,23 @@ def _adapted(
 
 def apply_model(model: ParadigmModel, stages: Stages, **recorded: object) -> Fitted:
     """IPAs by the model's tables and cuts. Data unlike the fitted ones are matched or refused."""
-    stages.inputs = replace(stages.inputs, discrete=model.discretiser is None)
+    stages = stages_for(model.pathways, stages.with_inputs(discrete=model.discretiser is None))
     if model.discretiser:
-        stages.fitted_scale = model.discretiser.normaliser.scale
-    read_as_tumours(stages, model.pathways)
+        stages = replace(stages, fitted_scale=model.discretiser.normaliser.scale)
     cohort = stages.cohort
     for name in cohort.measurements.keys() - model.tables.keys():
         logger.warning(
             "The model was fitted without %s, so those data are left out.", in_words(name)
         )
     adapted, normalised, comparisons = _adapted(model, stages)
+    if normalised is not None:
+        cohort = with_shallow_noted(cohort, normalised, comparisons[0].strangers)
     evidence = evidence_of(adapted, model.discretiser, stages.threads, normalised)
     settings = ParadigmSettings(InMemory("params", tables_to_params(model.tables)), nulls=0)
     activities = analyse(model.pathways, evidence, settings, stages.threads)
     activities = replace(activities, model=model, comparisons=tuple(comparisons))
     expressed = int(evidence.has("expression").sum())
     run = Run.of(
-        stages.inputs, cohort=cut_to_genes(stages.cohort), expressed_genes=expressed, **recorded
+        stages.used_inputs, cohort=cut_to_genes(cohort), expressed_genes=expressed, **recorded
     )
     return Fitted(**vars(activities), run=run, kind=PREDICTION)

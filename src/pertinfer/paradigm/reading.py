@@ -1,7 +1,6 @@
 """From what a user gives to the pathways and the evidence that PARADIGM and SHIFT run on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from pertinfer.io.genes.symbols import ENSEMBL_ID, mostly
 from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.naming import pathway_name
 from pertinfer.paradigm.evidence import Evidence, discretise
-from pertinfer.preprocess.stages import Stages, default_gene_map
+from pertinfer.preprocess.stages import Stages
 from pertinfer.results.store import load_model
 from pertinfer.settings import EvidenceSettings
 
@@ -55,18 +54,16 @@ def given_data_types(inputs: Inputs) -> list[str]:
     return [name for name in DATA_TYPES if name in USUAL_TYPES or name in inputs.measurements]
 
 
-def read_as_tumours(stages: Stages, pathways: Sequence[Pathway]) -> None:
-    """Samples are bulk unless declared otherwise, and Ensembl ids get the default gene map."""
-    stages.inputs = replace(stages.inputs, assay=stages.inputs.assay or "bulk")
-    if not mostly([gene for pathway in pathways for gene in pathway.genes], ENSEMBL_ID.fullmatch):
-        stages.find_gene_map = default_gene_map
+def stages_for(pathways: Sequence[Pathway], stages: Stages) -> Stages:
+    """Read the data as tumours. Ensembl ids are kept if the pathways name their genes so too."""
+    if mostly([gene for pathway in pathways for gene in pathway.genes], ENSEMBL_ID.fullmatch):
+        return stages.assuming("bulk")
+    return stages.as_tumours()
 
 
 def read_evidence(stages: Stages, settings: EvidenceSettings) -> Evidence:
     if "evidence" in stages.stored:
         evidence: Evidence = load_model(Path(stages.stored["evidence"]), Evidence)
-        if evidence.discretiser:
-            stages.note_shallow(evidence.frame("expression"))
         return evidence
     if stages.inputs.discrete:
         return discretise(stages.cohort, settings, discrete=True)

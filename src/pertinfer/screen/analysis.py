@@ -32,6 +32,7 @@ MOST_CHANGED = 0.2  # of the genes, before an estimated depth is warned of
 
 
 def analyse(stages: Stages, settings: ScreenSettings) -> Result:
+    stages = stages.assuming("single-cell")
     plan = make_plan(stages, settings)
     measured = measure(plan, plan.pieces, stages.threads)
     teachers = pool_teachers(find_teachers(one.patterns) for one in measured)
@@ -61,7 +62,7 @@ def conclude(
     _warn(plan.acting, calibration)
     is_sweeping = (tests.q < Q_LEVEL).mean(axis=1) > MOST_CHANGED
     _warn_of_bias(confounded, names[is_sweeping & plan.is_depth_estimated])
-    observed = cut_to_genes(replace(cohort, notes=[*cohort.notes, *notes]), guides["gene"].unique())
+    observed = cut_to_genes(cohort.noting([*plan.notes, *notes]), guides["gene"].unique())
     run = Run.of(plan.inputs, settings, cohort=observed, expressed_genes=len(genes))
     shown, q = responses.share > 0, pd.DataFrame(tests.q, names, copy=False)
     with threadpool_limits(1):

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from pertinfer.data.cohort import Cohort
 from pertinfer.data.disk_rows import CellMatrix
 from pertinfer.data.guides import guide_table
 from pertinfer.data.inputs import Inputs
+from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.nempi.effects.responses import Background, Reader, fit_background
@@ -59,6 +59,7 @@ class Plan(NamedTuple):
     pieces: list[pd.DataFrame]
     priors: dict[str, pd.DataFrame]
     confounders: pd.DataFrame | None  # by cell, whatever is held fixed
+    notes: list[Note]  # on the priors
 
     def reader(self) -> Reader:
         return _reader(self.counts, self.baseline, self.signature_genes)
@@ -69,8 +70,8 @@ class Plan(NamedTuple):
 
 
 def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
-    stages.inputs = replace(stages.inputs, assay=stages.inputs.assay or "single-cell")
-    priors = read_priors(stages, settings.regulons, settings.footprints)
+    stages = stages.assuming("single-cell")
+    priors, notes = read_priors(stages, settings.regulons, settings.footprints)
     cohort, threads = stages.cohort, stages.threads
     if cohort.scale != "counts":
         raise InputError(
@@ -110,7 +111,7 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
         _warn_of_columns(cohort, held, counts, _reader(counts, baseline, chosen))
     known = counts, genes, estimated is not None, ranks, design, baseline, acting, controls
     pieces = _pieces(design.members)
-    return Plan(stages.inputs, *known, chosen, background, pieces, priors, for_results(held))
+    return Plan(stages.inputs, *known, chosen, background, pieces, priors, for_results(held), notes)
 
 
 def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> NDArray[np.intp]:

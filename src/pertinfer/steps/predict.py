@@ -37,9 +37,9 @@ def _apply_paradigm(stored: Path, stages: Stages, data: Path | None, out: Path) 
     from pertinfer.paradigm.fitting import apply_model
     from pertinfer.paradigm.folder import PREDICTION
 
-    stages.inputs = replace(stages.inputs, expression=data or stages.inputs.expression)
+    stages = stages.with_inputs(expression=data or stages.inputs.expression)
     check_folder(out, PREDICTION, paths_in(stages.inputs))
-    stages.inputs = as_fitted(stages.inputs, read_settings(stored.parent))
+    stages = replace(stages, inputs=as_fitted(stages.inputs, read_settings(stored.parent)))
     result = apply_model(load_model(stored, ParadigmModel), stages, fitted=stored)
     result.save(out, threads=stages.threads)
     return Outcome(result.ipa.shape[1], result.comparisons)
@@ -49,9 +49,9 @@ def _apply_activity(stored: Path, stages: Stages, data: Path | None, out: Path) 
     from pertinfer.activity.model import ActivityModel
     from pertinfer.activity.result import PREDICTION, apply_model
 
-    stages.inputs = replace(stages.inputs, expression=data or stages.inputs.expression)
+    stages = stages.with_inputs(expression=data or stages.inputs.expression)
     check_folder(out, PREDICTION, paths_in(stages.inputs))
-    stages.inputs = as_fitted(stages.inputs, read_settings(stored.parent))
+    stages = replace(stages, inputs=as_fitted(stages.inputs, read_settings(stored.parent)))
     result = apply_model(load_model(stored, ActivityModel), stages, fitted=stored)
     result.save(out)
     return Outcome(len(result.scores.samples), result.comparisons)
@@ -62,9 +62,9 @@ def _apply_nempi(stored: Path, stages: Stages, data: Path | None, out: Path) -> 
 
     model: NempiModel = load_model(stored, NempiModel)
     if data:
-        stages.inputs = replace(stages.inputs, **{model.reads: data})  # type: ignore[arg-type]
+        stages = stages.with_inputs(**{model.reads: data})
     check_folder(out, NEMPI_PREDICTION, paths_in(stages.inputs))
-    stages.inputs = as_fitted(stages.inputs, read_settings(stored.parent))
+    stages = replace(stages, inputs=as_fitted(stages.inputs, read_settings(stored.parent)))
     gamma, omega, cohort, comparison = model.apply(stages)
 
     def write(folder: Path) -> Facts:

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from pertinfer.data.genotypes import genotypes_of
 from pertinfer.data.p_genes import gene_of, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, USUAL_TYPES
 from pertinfer.errors import InputError, examples
-from pertinfer.paradigm.reading import Collection, Pathways, read_as_tumours, read_evidence
+from pertinfer.paradigm.reading import Collection, Pathways, read_evidence, stages_for
 from pertinfer.paradigm.shifts.analysis import Method, score_genes
 from pertinfer.paradigm.shifts.network import read_signalling
 from pertinfer.paradigm.shifts.published import PublishedShifts
@@ -24,12 +24,18 @@ from pertinfer.paradigm.tables import with_params_read
 from pertinfer.preprocess.confounders import shared_confounders, table_with_burden
 from pertinfer.preprocess.lesions import observed_part
 from pertinfer.preprocess.overlooked import warn_beside
-from pertinfer.preprocess.stages import Stages
+from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.results.record import Run
 from pertinfer.settings import EvidenceSettings, ShiftSettings
 
 logger = logging.getLogger(__name__)
 _OMNIPATH = Path("omnipath")
+
+
+class Prepared(NamedTuple):
+    method: Method[Any]
+    expression: pd.DataFrame  # of the method's samples, centred
+    stages: Stages  # by which the data were read
 
 
 def collection_for(pathways: Pathways | None, settings: ShiftSettings) -> Collection:
@@ -59,8 +65,7 @@ def fit_shifts(
     collection: Collection, stages: Stages, states: EvidenceSettings, settings: ShiftSettings
 ) -> ShiftResult:
     prepare = by_regulons if settings.regulons else _as_published
-    method, expression = prepare(collection, stages, states, settings)
-    stages.release()
+    method, expression, stages = prepare(collection, stages, states, settings)
     observed, named = stages.cohort, stages.current_names(settings.genes)
     if named is None and observed.panels:
         genotypes = genotypes_of(observed.labels, pd.Index(method.samples))
@@ -73,7 +78,7 @@ def fit_shifts(
     genes = tables.shift.index
     drawn = expression.index.isin([*map(gene_of, genes), *tables.activities.index.unique("entity")])
     run = Run.of(
-        *(stages.inputs, states, settings),
+        *(stages.used_inputs, states, settings),
         cohort=observed_part(cohort, genes, expression[drawn]),
         expressed_genes=len(expression),
         pathways=collection.files,
@@ -87,35 +92,38 @@ def fit_shifts(
 
 def _as_published(
     collection: Collection, stages: Stages, states: EvidenceSettings, settings: ShiftSettings
-) -> tuple[Method[Any], pd.DataFrame]:
-    """The method, and the centred expression of its samples."""
+) -> Prepared:
     pathways, read = collection.read(stages.inputs), with_params_read(settings)
-    read_as_tumours(stages, pathways)
+    stages = stages_for(pathways, stages)
     evidence = read_evidence(stages, states)
     stages.release()
     method = PublishedShifts(pathways, evidence, read.params, stages.threads)
-    return method, evidence.centred_expression(stages.cohort)
+    cohort = stages.cohort
+    if evidence.discretiser:
+        cohort = with_shallow_noted(cohort, evidence.frame("expression"))
+    return Prepared(method, evidence.centred_expression(cohort), stages.with_cohort(cohort))
 
 
 def by_regulons(
     collection: Collection, stages: Stages, states: EvidenceSettings, settings: ShiftSettings
-) -> tuple[Method[Any], pd.DataFrame]:
-    """The method, and the centred expression of its samples."""
+) -> Prepared:
     assert settings.regulons
     if settings.params or states.centre != "tumours" or set(states.data_types) - {*USUAL_TYPES}:
         logger.warning(
             "With regulons, SHIFT reads expression and copy number relative to the tumours. "
             "Observation tables, another centre and further data types are not used."
         )
-    read_as_tumours(stages, [])
-    priors = read_priors(stages, settings.regulons)
+    stages = stages.as_tumours()
+    priors, notes = read_priors(stages, settings.regulons)
     signalling = read_signalling(collection, stages.inputs, stages.reading.namer)
-    signalling = prior_for(stages, signalling, "signalling network")
+    signalling, more_notes = prior_for(stages.cohort, signalling, "signalling network")
     values = stages.cohort.expression_frame() if stages.inputs.discrete else stages.normalised()[0]
+    stages.release()
+    cohort = with_shallow_noted(stages.cohort.noting([*notes, *more_notes]), values)
     values = values.loc[:, ~stages.cohort.is_control].dropna(axis=1, how="all")
     copies = copies_of(stages.cohort) if COPY_NUMBER in states.data_types else None
     model = fit_model(values, copies, priors, False, settings.seed)
     scores = model.standardiser.transform(values, copies)
     expression = values.sub(values.median(axis=1), axis=0)
     method = RegulonShifts(model.factors[REGULATORS], scores, signalling, expression)
-    return method, expression
+    return Prepared(method, expression, stages.with_cohort(cohort))
