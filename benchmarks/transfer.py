@@ -83,8 +83,8 @@ def outcome(model: NempiModel, data: object, scale: str | None = None) -> tuple[
         found = model.apply(Stages(inputs_of(expression=data, scale=scale)))
     except InputError:
         return "refused", pd.DataFrame()
-    strangers = len(found.comparison.strangers)
-    return found.comparison.action + f", {strangers} strangers" * bool(strangers), found.gamma
+    outliers = len(found.comparison.outliers)
+    return found.comparison.action + f", {outliers} outliers" * bool(outliers), found.gamma
 
 
 def _accuracy(gamma: pd.DataFrame) -> dict[str, str]:
@@ -155,7 +155,7 @@ def decisions() -> None:
             found = adapt(frame, cohort, model.reference, "expression")[1]
         except InputError:
             return "refused"
-        return found.action + " with strangers" * bool(found.strangers)
+        return found.action + " with outliers" * bool(found.outliers)
 
     for name, frame in cases.items():
         # Other names keep normals from being known as such.

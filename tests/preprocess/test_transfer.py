@@ -141,20 +141,18 @@ def test_what_cannot_be_adjusted_is_refused_with_the_cause(engine, data, cause):
         predict(engine, data)
 
 
-def test_a_rare_stranger_is_named_and_gets_the_base_rate(caplog):
+def test_a_rare_outlier_is_named_and_gets_the_base_rate(caplog):
     gamma, comparison = predict("effects", NEW.assign(odd=as_arrays(NEW)["new0"]))
-    assert comparison.strangers == ["odd"]
+    assert comparison.outliers == ["odd"]
     assert "'odd'" in caplog.text
     assert gamma.at["A", "odd"] == pytest.approx(IS_MUTANT.mean(), abs=0.15)
     assert_allclose(gamma[NEW.columns], predict("effects", NEW)[0], atol=1e-5)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_an_older_model_refuses_what_it_cannot_adjust(engine):
-    assert predict(engine, NEW * LN2, model=older(engine))[1].action == "converted"
-    for data in (as_arrays(NEW), shuffled(NEW)):
-        with pytest.raises(InputError, match="Fit it again"):
-            predict(engine, data, model=older(engine))
+def test_a_model_without_a_summary_warns_that_it_cannot_compare(engine, caplog):
+    assert predict(engine, NEW, model=older(engine))[1].action == "unchecked"
+    assert "fit the model again" in caplog.text
 
 
 def test_missing_genes_leave_gamma_calibrated():

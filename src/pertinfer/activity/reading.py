@@ -54,7 +54,7 @@ def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Compa
         expression, comparison = adapt_expression(stages, model.normaliser, model.reference)
         comparisons = [comparison]
         stages = stages.with_cohort(
-            with_shallow_noted(stages.cohort, expression, comparison.strangers)
+            with_shallow_noted(stages.cohort, expression, comparison.outliers)
         )
     cases = expression.loc[:, cases_among(stages.cohort, expression)]
     return model.standardiser.transform(cases, copies_of(stages.cohort)), comparisons, stages

@@ -18,7 +18,6 @@ from pertinfer.nempi.effects.model import EffectsModel
 from pertinfer.nempi.estimate import Model
 from pertinfer.nempi.inputs import names_of
 from pertinfer.preprocess.normalise import Normaliser
-from pertinfer.preprocess.older_references import of_levels, of_log_odds
 from pertinfer.preprocess.reference import Reference, by_name, fit_reference
 from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.preprocess.transfer import (
@@ -96,9 +95,9 @@ class NempiModel:
             return Prediction(*found, cohort, check_log_odds(named, cohort, self.reference))
         assay, normaliser = self.preparation.assay, self.preparation.normaliser
         stages = replace(stages.with_inputs(assay=assay), fitted_scale=normaliser.scale)
-        reference = self.reference or self._older_reference()
+        reference = self.reference
         values, comparison = _adapted(stages, normaliser, reference)
-        cohort = with_shallow_noted(stages.cohort, values, comparison.strangers)
+        cohort = with_shallow_noted(stages.cohort, values, comparison.outliers)
         if self.preparation.log_odds:
             values = self.preparation.log_odds.transform(values)
         # Depths of another platform are not in the fitted unit.
@@ -108,13 +107,6 @@ class NempiModel:
         else:
             found = self.estimator.predict_both(values, covariates)
         return Prediction(*found, cohort, comparison)
-
-    def _older_reference(self) -> Reference | None:
-        assert self.preparation
-        if self.preparation.log_odds:
-            return of_log_odds(self.preparation.log_odds, self.preparation.normaliser)
-        assert isinstance(self.estimator, EffectsModel)
-        return of_levels(self.estimator.e_genes, *self.estimator.scaling)
 
     def __repr__(self) -> str:
         genes = len(self.estimator.p_genes)
@@ -137,6 +129,6 @@ def _adapted(
         )
         of_some = replace(cohort, samples=cohort.samples.iloc[cells])
         comparison = adapt(some, of_some, reference, "expression")[1]
-        if not comparison.is_warned_of:
+        if not comparison.changes_values:
             return values, comparison
     return adapt_expression(stages, normaliser, reference)

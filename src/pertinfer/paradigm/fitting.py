@@ -17,7 +17,6 @@ from pertinfer.paradigm.folder import PARADIGM, PREDICTION
 from pertinfer.paradigm.reading import Collection, read_evidence, stages_for
 from pertinfer.paradigm.result import Fitted
 from pertinfer.paradigm.tables import tables_to_params, with_params_read
-from pertinfer.preprocess.older_references import of_cuts
 from pertinfer.preprocess.reference import Reference, fit_reference
 from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.preprocess.transfer import Comparison, adapt, adapt_expression
@@ -83,13 +82,12 @@ def _adapted(
     cohort = restricted(stages.cohort, list(model.tables))
     if model.discretiser is None:
         return cohort, None, []
-    cuts, normaliser = model.discretiser.cuts, model.discretiser.normaliser
-    references = {name: model.references.get(name) or of_cuts(cuts[name]) for name in cuts}
-    normalised, comparison = adapt_expression(stages, normaliser, references[EXPRESSION])
+    normaliser, references = model.discretiser.normaliser, model.references
+    normalised, comparison = adapt_expression(stages, normaliser, references.get(EXPRESSION))
     measurements, comparisons = dict(cohort.measurements), [comparison]
     for name in _relative(cohort):
         measurements[name], comparison = adapt(
-            measurements[name], cohort, references[name], in_words(name)
+            measurements[name], cohort, references.get(name), in_words(name)
         )
         comparisons.append(comparison)
     return replace(cohort, measurements=measurements), normalised, comparisons

@@ -1,7 +1,10 @@
 """What a model remembers of the data that it was fitted on, to compare new data with.
 
-Standard scores are modelled as a few programmes of co-expression plus each gene's own noise.
-Biology moves samples along the programmes. A platform, a tissue or wrong names move them off.
+The model is a factor analysis. A sample's standard scores are z = L a + e, where the columns of L
+are the leading principal components, called programmes of co-expression, the activities a are
+standard normal, and e is each gene's own noise. Biology moves a sample along the programmes. A
+platform, a tissue or wrong names move it off them, which the size of e shows. Cross-validation
+gives the range of that size in samples like the fitted ones.
 """
 
 from collections.abc import Iterator
@@ -24,20 +27,17 @@ from pertinfer.preprocess.matrices import (
 
 Places = NDArray[np.intp]
 
-MAX_PROGRAMMES = 40
-SAMPLES_PER_PROGRAMME = 6
-GENES_PER_PROGRAMME = 6
+# The most programmes, and the number of samples and of genes that each one takes.
+MAX_PROGRAMMES, VALUES_PER_PROGRAMME = 40, 6
 # Bounds on the work: the samples that are summarised, and the genes that are compared.
-MAX_SAMPLES = 1500
-MAX_GENES = 2000
+MAX_SAMPLES, MAX_GENES = 1500, 2000
 FOLDS = 4
 # With fewer samples, a gene's spread is too uncertain to compare anything with.
 MIN_SAMPLES = 8
+# Standard scores are cut off here, so that no single gene decides a distance.
 MAX_SCORE = 6.0
 # The least share of a gene's variance that is its own noise.
 MIN_NOISE = 0.05
-# A programme is a leading one if it has this share of the first one's variance.
-LEADING_SHARE = 0.8
 _BY_GENE = ("genes", "means", "deviations", "loadings")
 
 
@@ -46,21 +46,19 @@ class Coexpression(NamedTuple):
 
     # The cosine between its correlations of genes and those of the programmes, less chance.
     resemblance: float
-    # The root mean square of its correlations, less chance, over that of the programmes'.
-    strength: float
-    # Its least variance along the leading programmes, as a share of theirs.
+    # Its variance along the first programme, as a share of the fitted one.
     breadth: float
-    # Its skewness along each of them. A cohort that is selected by subtype has another.
-    skews: Floats
+    # Its skewness along that programme. A cohort that is selected by subtype has another.
+    skew: float
 
 
 @stored("reference", "genes means deviations loadings distances resemblance breadth skews")
 @dataclass(frozen=True)
 class Reference:
-    """With only the first three fields, it is what can be recovered from an older model."""
+    """The fitted genes' levels and programmes, and how far held-out samples lay from them."""
 
     genes: list[str]
-    # Of the samples that are not controls.
+    # Each gene's mean and standard deviation in the samples that are not controls.
     means: Floats
     deviations: Floats
     # Genes by programmes of unit variance, in standard scores.
@@ -69,6 +67,7 @@ class Reference:
     distances: Floats = field(default_factory=lambda: np.empty(0))
     resemblance: float = 0.0
     breadth: float = 0.0
+    # The skewness of all fitted samples along the leading programmes, of which the first is used.
     skews: Floats = field(default_factory=lambda: np.empty(0))
 
     @property
@@ -109,11 +108,11 @@ class Reference:
         return np.sqrt(found / np.where(expected > 0, expected, np.nan))
 
     def coexpression(self, values: Floats) -> Coexpression:
-        """Of genes by at least three samples."""
+        """Compare the correlations in genes by samples, at least three, with the fitted ones."""
         deviations, count = row_deviations(values), values.shape[1]
         rows = np.flatnonzero(deviations > 0)
-        if not self.loadings.size or len(rows) < GENES_PER_PROGRAMME:
-            return Coexpression(0.0, 0.0, 0.0, np.zeros(len(self.skews)))
+        if not self.loadings.size or len(rows) < VALUES_PER_PROGRAMME:
+            return Coexpression(0.0, 0.0, 0.0)
         centred = np.nan_to_num(values[rows] - row_means(values[rows])[:, None])
         scores = (centred / np.linalg.norm(centred, axis=1, keepdims=True)).astype(np.float32)
         loadings = self.loadings[rows].astype(float)
@@ -125,16 +124,11 @@ class Reference:
         chance = len(rows) * (len(rows) - 1) / (count - 1)
         found = np.square(inner, dtype=float).sum() - len(rows) - chance
         found = max(found * (count - 1) / max(count - 3, 1), 1e-9)
-        leading = activity[: len(self.skews)]
-        expected = np.square(gram[: len(leading)]).sum(axis=1) + np.diag(gram)[: len(leading)]
-        relative = leading / np.sqrt(expected)[:, None]
-        standard = leading / np.maximum(leading.std(axis=1, keepdims=True), 1e-12)
-        return Coexpression(
-            float(np.clip(shared / np.sqrt(fitted * found), -1, 1)),
-            float(np.sqrt(found / fitted)),
-            float(np.linalg.eigvalsh(relative @ relative.T)[0]),
-            (standard**3).mean(axis=1),
-        )
+        resemblance = np.clip(shared / np.sqrt(fitted * found), -1, 1)
+        first = activity[0]
+        breadth = first @ first / (gram[0] @ gram[0] + gram[0, 0])
+        skew = np.mean(first**3) / max(first.std() ** 3, 1e-12)
+        return Coexpression(float(resemblance), float(breadth), float(skew))
 
     def completions(self, values: Floats, count: int) -> Iterator[Floats]:
         """Draws of the missing genes, given the others. All samples lack the same genes.
@@ -203,7 +197,7 @@ def fit_reference(frame: pd.DataFrame, is_control: NDArray[np.bool_]) -> Referen
 
 
 def _held_out(whole: Reference, values: Floats, is_control: NDArray[np.bool_]) -> Reference:
-    """Add what samples of the same kind give, by summarising the others."""
+    """Add the distances and co-expression of each fold, against a summary of the other folds."""
     folds, is_case = np.arange(len(is_control)) % FOLDS, cases_among(is_control)
     distances: list[Floats] = [np.empty(0)]
     found = []
@@ -220,7 +214,7 @@ def _held_out(whole: Reference, values: Floats, is_control: NDArray[np.bool_]) -
         distances=np.sort(every[every >= 0]).astype(np.float32),
         resemblance=float(np.mean([one.resemblance for one in found] or 0)),
         breadth=float(np.mean([one.breadth for one in found] or 0)),
-        skews=whole.coexpression(values[:, is_case]).skews,
+        skews=np.array([whole.coexpression(values[:, is_case]).skew]),
     )
 
 
@@ -235,14 +229,11 @@ def _summarise(
     means, deviations = means[rows].astype(np.float32), deviations[rows].astype(np.float32)
     levels = Reference(genes[rows].tolist(), means, deviations)
     scores = np.nan_to_num(levels.scores(values[rows]))
-    rank = min(
-        MAX_PROGRAMMES, scores.shape[1] // SAMPLES_PER_PROGRAMME, len(rows) // GENES_PER_PROGRAMME
-    )
+    rank = min(MAX_PROGRAMMES, min(scores.shape) // VALUES_PER_PROGRAMME)
     if not rank:
         return levels, rows
     basis = leading_components(scores, rank)
     activity = (basis.T @ scores)[:, is_case]
     variances, rotation = np.linalg.eigh(activity @ activity.T / activity.shape[1])
     loadings = basis @ rotation * np.sqrt(variances.clip(1e-6))
-    skews = np.zeros(np.count_nonzero(variances >= LEADING_SHARE * variances[-1]))
-    return replace(levels, loadings=loadings[:, ::-1].astype(np.float32), skews=skews), rows
+    return replace(levels, loadings=loadings[:, ::-1].astype(np.float32)), rows

@@ -1,6 +1,13 @@
-"""New data against those that a model was fitted on: used as given, converted, matched or refused.
+"""Whether new data can be scored by a fitted model, and the least change that lets them.
 
-docs/new_samples.md has the method, and benchmarks/transfer.py what the limits achieve.
+A sample's distance d is the size of what the fitted programmes leave unexplained (`reference.py`).
+Among held-out fitted samples, log d has the mean μ and the variance σ². A selection of samples,
+such as a subtype, shares a part ρ of that variance, so the middle log d of n samples has the
+variance σ² (ρ + (1 − ρ) / n). Data are like the fitted ones if theirs is within that range.
+
+The data are tried as given, and then in another base or unit. Failing that, each gene's mean and
+spread are matched to the fitted ones. That would erase biology unless the new samples are a cohort
+like the fitted one, which only their co-expression can show. Anything else is refused.
 """
 
 import logging
@@ -13,6 +20,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
 from pertinfer.data.cohort import Cohort
@@ -42,28 +50,25 @@ from pertinfer.preprocess.stages import Stages
 logger = logging.getLogger(__name__)
 Action = Literal["unchecked", "as given", "converted", "matched"]
 
+# The chance that samples like the fitted ones are judged to be unlike them.
+LEVEL = 0.001
+# ρ in tumours. The cells of one target may share all of their distance, so there it is one.
+SHARED_VARIANCE = 0.2
+# An outlier lies this many times as far out as one sample may. More than this share is a mixture.
+OUTLIER_FACTOR, MAX_SHARE_OF_OUTLIERS = 1.4, 0.05
 # The fewest samples that show their genes' means, spreads and co-expression.
 MIN_COHORT = 30
-# In standard deviations: the shift off the programmes that no selection of samples causes.
-MAX_OFFSET = 0.25
-# Among samples like the fitted ones, a stranger must lie this much beyond the limit for one alone.
-STRANGER_FACTOR = 1.4
-MAX_SHARE_OF_STRANGERS = 0.05
-# The limit on the distance, where a model knows only its genes' levels.
-MAX_PLAIN_DISTANCE = 2.5
+# A whole cohort whose genes' spreads differ by this factor from the fitted ones has another unit.
 MAX_SPREAD_RATIO = 1.28
-# For matching, as shares of what held-out fitted samples reach.
-MIN_RESEMBLANCE = 0.7
-MIN_BREADTH = 0.6
-MAX_SKEW_CHANGE = 0.3  # beside its sampling error
-# Below these, fitted samples show too little co-expression to go by, and new ones share none.
-CLEAR_RESEMBLANCE = 0.3
-NO_RESEMBLANCE = 0.1
-LITTLE_RESEMBLANCE = 0.4
-# What takes logarithms from one base to another, among 2, e and 10.
-BASE_FACTORS = sorted({math.log(a, b) for a in (2, math.e, 10) for b in (2, math.e, 10)})
-BASE_TOLERANCE = 0.1
-MUCH_CLOSER = 0.7
+# Matching needs these shares of the resemblance and of the breadth that held-out samples reach.
+MIN_RESEMBLANCE, MIN_BREADTH = 0.7, 0.6
+# It also needs the skewness along the first programme to differ by no more than this and its error.
+MAX_SKEW_CHANGE = 0.3
+# With less resemblance among themselves, the fitted samples give matching nothing to go by.
+MIN_HELD_OUT_RESEMBLANCE = 0.3
+# The bases of logarithms, and how near the slope between two data sets' levels must be to a change
+# from one to another.
+BASES, BASE_TOLERANCE = (2, math.e, 10), 0.1
 
 
 @dataclass(frozen=True)
@@ -75,31 +80,39 @@ class Comparison:
     summary: str
     fitted_genes: int = 0
     shared_genes: int = 0
-    # The median sample's, as given, over that of a held-out fitted sample.
+    # The median distance of the samples as given, over that of held-out fitted samples.
     distance: float | None = None
-    # Of co-expression, where the cohort is large enough; held-out fitted samples have 1.
+    # The resemblance of their co-expression, likewise; None for too few samples.
     resemblance: float | None = None
     # Single samples unlike the fitted ones, which count as not measured.
-    strangers: list[str] = field(default_factory=list)
+    outliers: list[str] = field(default_factory=list)
+
+    @property
+    def changes_values(self) -> bool:
+        return self.action in ("converted", "matched") or bool(self.outliers)
 
     @property
     def is_warned_of(self) -> bool:
-        return self.action in ("converted", "matched") or bool(self.strangers)
+        return self.changes_values or self.action == "unchecked"
 
 
 def as_facts(comparisons: Sequence[Comparison]) -> dict[str, Any]:
-    return {"comparison": list(map(asdict, comparisons))} if comparisons else {}
+    """The entry of `run.json`, whose format calls the outliers `strangers`."""
+    entries = list(map(asdict, comparisons))
+    for entry in entries:
+        entry["strangers"] = entry.pop("outliers")
+    return {"comparison": entries} if entries else {}
 
 
-def keeps_counts(normaliser: Normaliser) -> bool:
-    """The paper's recipe takes no logarithm."""
+def _keeps_counts(normaliser: Normaliser) -> bool:
+    """Whether the normalised values are still counts, as under the paper's recipe."""
     is_bulk = isinstance(normaliser, BulkNormaliser)
     return is_bulk and (normaliser.recipe, normaliser.scale) == ("paper", "counts")
 
 
 def comparable(normalised: pd.DataFrame, normaliser: Normaliser) -> pd.DataFrame:
     """Normalised expression on the scale of its reference."""
-    return np.log2(normalised + 1) if keeps_counts(normaliser) else normalised
+    return np.log2(normalised + 1) if _keeps_counts(normaliser) else normalised
 
 
 def adapt_expression(
@@ -108,8 +121,8 @@ def adapt_expression(
     """What the fitted normaliser would make of the samples, had they been measured alike."""
     cohort, origin = stages.cohort, ""
     is_bulk, fitted_bulk = cohort.assay == "bulk", isinstance(normaliser, BulkNormaliser)
-    # For another assay, or another scale without a whole reference, the normaliser refuses.
-    adjustable = reference is not None and len(reference.distances) and is_bulk == fitted_bulk
+    # For another assay, or another scale without a reference, the normaliser refuses.
+    adjustable = reference is not None and is_bulk == fitted_bulk
     if cohort.scale != normaliser.scale and adjustable:
         origin = f"Its scale is {cohort.scale!r}, and the model's {normaliser.scale!r}. "
         normalised = logs = _own_logs(stages, normaliser.genes)
@@ -121,9 +134,9 @@ def adapt_expression(
             if new and not new.is_like:  # then the fitted profile says nothing of their depths
                 normalised = logs = _own_logs(stages, normaliser.genes)
     adapted, comparison = adapt(logs, cohort, reference, "expression", origin)
-    if comparison.action in ("as given", "unchecked") and not comparison.strangers:
+    if not comparison.changes_values:
         adapted = normalised
-    elif keeps_counts(normaliser):
+    elif _keeps_counts(normaliser):
         adapted = (np.exp2(adapted) - 1).clip(lower=0)
     return adapted, comparison
 
@@ -156,11 +169,11 @@ def adapt(
         if reference is None or (new := _shared(frame, cohort, reference)) is None:
             return frame, _unchecked(data, subject, reference)
         action, done, adapted = _choose(new, subject, origin)
-    strangers = adapted.strangers(rescaled=action == "matched")
-    if len(strangers) > MAX_SHARE_OF_STRANGERS * len(new.samples):
+    outliers = adapted.outliers()
+    if len(outliers) > MAX_SHARE_OF_OUTLIERS * len(new.samples):
         raise InputError(
             f"{subject} is mixed. Far from the fitted samples, and from the others given: "
-            f"{examples(strangers)}. Give each platform or tissue in a run of its own, and leave "
+            f"{examples(outliers)}. Give each platform or tissue in a run of its own, and leave "
             "out failed samples."
         )
     summary = f"{subject} {done}. {origin}"
@@ -168,42 +181,45 @@ def adapt(
     if adapted is not new:
         changed = pd.DataFrame(adapted.values, new.reference.genes, new.samples)
         frame = changed.reindex(index=frame.index, columns=frame.columns)
-    if len(strangers):
-        frame = frame.drop(columns=strangers).reindex(columns=frame.columns)
-        summary += f" Far from all others, and so taken as not measured: {examples(strangers)}."
-    comparison = new.described(data, action, summary, reference, strangers.tolist())
+    if len(outliers):
+        frame = frame.drop(columns=outliers).reindex(columns=frame.columns)
+        summary += f" Far from all others, and so taken as not measured: {examples(outliers)}."
+    comparison = new.described(data, action, summary, reference, outliers.tolist())
     if comparison.is_warned_of:
         logger.warning(summary)
     return frame, comparison
 
 
 def check_log_odds(frame: pd.DataFrame, cohort: Cohort, reference: Reference | None) -> Comparison:
-    """Log odds have their own zero and unit, so they are never adjusted."""
+    """Accept or refuse given log odds. They have their own zero and unit, and are not adjusted."""
     subject = f"The table of log odds {cohort.name!r}"
     with threadpool_limits(1):
         if reference is None or (new := _shared(frame, cohort, reference)) is None:
             return _unchecked("log odds", subject, reference)
-    if new.is_scrambled:
-        cause = "its genes do not vary together as the fitted ones do"
-    elif not new.is_like:
-        cause = f"it lies {new.distance:.1f} times as far from the fitted patterns"
-    elif not new.needs_no_matching:
-        cause = f"its spread is {new.spread:.2f} times the fitted one"
-    else:
+        if not new.needs_no_change:
+            raise InputError(
+                f"{subject} is unlike the fitted one: it lies {new.distance:.1f} times as far from "
+                f"the fitted patterns, and has {new.spread:.2f} times the spread. Check the genes' "
+                "names, and compute the log odds in base 2 and as for the fit; or fit on "
+                "expression, which can be adjusted."
+            )
         summary = f"{subject} is like the fitted one, and is used as given."
         return new.described("log odds", "as given", summary, reference, [])
-    raise InputError(
-        f"{subject} is unlike the fitted one: {cause}. Check the genes' names, and compute the log "
-        "odds in base 2 and as for the fit; or fit on expression, which can be adjusted."
-    )
 
 
 def _unchecked(data: str, subject: str, reference: Reference | None) -> Comparison:
-    why = "no gene to compare is measured" if reference else "the model holds no summary of those"
-    return Comparison(data, "unchecked", f"{subject} was not compared with the fitted data: {why}.")
+    why = "no gene to compare is measured"
+    if reference is None:
+        why = (
+            "the model holds no summary of them. Another platform, base or tissue would give wrong "
+            f"answers. To have that checked, fit the model again, on {MIN_SAMPLES} samples or more"
+        )
+    logger.warning(summary := f"{subject} was not compared with the fitted data: {why}.")
+    return Comparison(data, "unchecked", summary)
 
 
 def _shared(frame: pd.DataFrame, cohort: Cohort, reference: Reference) -> "_NewData | None":
+    """The part of `frame` that can be compared; None if no fitted gene is measured."""
     places = frame.index.get_indexer(reference.genes)
     values = in_single_precision(frame.to_numpy()[places[places >= 0]])
     present, measured = measured_per_row(values) > 0, measured_per_row(values.T) > 0
@@ -240,159 +256,105 @@ class _NewData:
         return self.reference.take(self._rows)
 
     @cached_property
-    def _residuals(self) -> Floats:
-        return self._panel.residuals(self.values[self._rows])
+    def _cases(self) -> Floats:
+        """The panel's values in the samples that are not controls."""
+        cases = np.flatnonzero(cases_among(self.is_control))
+        return self.values[np.ix_(self._rows, cases[by_name(self.samples[cases], MAX_SAMPLES)])]
 
     @cached_property
-    def cases(self) -> Places:
-        cases = np.flatnonzero(cases_among(self.is_control))
-        return cases[by_name(self.samples[cases], MAX_SAMPLES)]
+    def _held_out(self) -> Floats:
+        """The logarithms of the held-out fitted samples' distances."""
+        return np.log(np.maximum(self.reference.distances, np.finfo(np.float32).eps))
 
     @cached_property
     def distances(self) -> Floats:
-        """Per sample, over the usual one. Without programmes, from its mean absolute score."""
-        if not len(self.reference.distances):
-            return row_means(np.abs(self._residuals.T)) / math.sqrt(2 / math.pi)
-        return self._panel.distances_of(self._residuals) / self._usual
+        """Each sample's distance, over the median of the held-out ones."""
+        found = self._panel.distances_of(self._panel.residuals(self.values[self._rows]))
+        return found / np.exp(np.median(self._held_out))
 
     @cached_property
     def distance(self) -> float:
         return float(np.nanmedian(self.distances))
 
+    def limit(self, count: int) -> float:
+        """The median distance that `count` samples like the fitted ones exceed by chance LEVEL."""
+        shared, fitted = SHARED_VARIANCE if self.is_bulk else 1, len(self._held_out)
+        # μ is an estimate, and so is a root mean square over few genes.
+        variance = self._held_out.var(ddof=1) * (shared + (1 - shared) / count + 1 / fitted)
+        variance += 1 / (2 * len(self._rows))
+        return math.exp(-stdtrit(fitted - 1, LEVEL) * math.sqrt(variance))
+
     @property
-    def _usual(self) -> float:
-        return max(float(np.median(self.reference.distances)), 1e-6)
-
-    def _fitted(self, quantile: float) -> float:
-        return float(np.quantile(self.reference.distances, quantile)) / self._usual
-
-    @property
-    def limit(self) -> float:
-        """The distance that a sample like the fitted ones all but never exceeds."""
-        margin = 1 + 2 / math.sqrt(len(self._rows))
-        if not len(self.reference.distances):
-            return MAX_PLAIN_DISTANCE * margin
-        margin += 1.5 / math.sqrt(len(self.reference.distances))
-        if not self.is_bulk:  # a strong perturbation is rare and far out
-            return self._fitted(1) * margin
-        # A few failed samples among the fitted ones must not let everything pass.
-        return max(
-            self._fitted(0.99) * margin, min(1.03 * self._fitted(1), 1.5 * self._fitted(0.99))
-        )
-
-    @cached_property
     def is_like(self) -> bool:
-        return self.distance <= self.limit and not self._is_shifted()
+        return self.distance <= self.limit(len(self.samples))
 
-    @property
-    def shows_coexpression(self) -> bool:
-        return len(self.cases) >= MIN_COHORT and self.reference.resemblance >= CLEAR_RESEMBLANCE
-
-    @cached_property
-    def coexpression(self) -> Coexpression:
-        return self._panel.coexpression(self.values[np.ix_(self._rows, self.cases)])
-
-    @property
-    def resemblance(self) -> float:
-        return self.coexpression.resemblance / self.reference.resemblance
-
-    def described(
-        self, data: str, action: Action, summary: str, whole: Reference, strangers: list[str]
-    ) -> Comparison:
-        resemblance = round(self.resemblance, 2) if self.shows_coexpression else None
-        genes = len(whole.genes), len(self.values)
-        return Comparison(
-            data, action, summary, *genes, round(self.distance, 2), resemblance, strangers
-        )
-
-    def _is_shifted(self) -> bool:
-        """Whether the samples lie far out, and on the same side. A subtype does only the first."""
-        fitted, counts = self.reference.distances, measured_per_row(self._residuals)
-        if not len(fitted) or not (counts >= 3).any():
-            return False
-        residuals, counts = self._residuals[counts >= 3], counts[counts >= 3]
-        squares = np.mean(row_means(residuals) ** 2 - row_deviations(residuals) ** 2 / counts)
-        usual = 0.75 if len(self.samples) >= MIN_SAMPLES else 0.95
-        # One target's cells can share effects that no programme holds.
-        far = self._fitted(usual if self.is_bulk else 0.99)
-        least = MAX_OFFSET + 2 / math.sqrt(len(fitted)) + 1 / math.sqrt(len(residuals))
-        return bool(self.distance > far and squares > least**2)
-
-    def strangers(self, rescaled: bool) -> pd.Index:
-        """A noisier platform puts every sample farther out."""
-        limit = STRANGER_FACTOR * self.limit * (max(self.distance, 1) if rescaled else 1)
+    def outliers(self) -> pd.Index:
+        """The bulk samples that lie far beyond both the fitted ones and the others given."""
+        limit = OUTLIER_FACTOR * self.limit(1) * max(self.distance, 1)
         return self.samples[(self.distances > limit) & self.is_bulk]
-
-    @property
-    def is_scrambled(self) -> bool:
-        """Its genes vary together, but not those that did in the fit."""
-        if not self.shows_coexpression or self.distance < self._fitted(0.75):
-            return False
-        # Where most genes rise together, shuffling their names leaves some resemblance.
-        least = LITTLE_RESEMBLANCE if self.distance > self._fitted(0.95) else NO_RESEMBLANCE
-        return self.coexpression.strength > 0.5 and self.coexpression.resemblance < least
 
     @cached_property
     def spread(self) -> float:
-        """The median gene's, over the fitted one."""
-        deviations = row_deviations(self.values[np.ix_(self._rows, self.cases)])
-        return float(np.median(deviations / self._panel.deviations))
+        """The median over genes of their standard deviation, over the fitted one."""
+        return float(np.median(row_deviations(self._cases) / self._panel.deviations))
 
     @property
-    def needs_no_matching(self) -> bool:
-        """A narrow spread alone may be a subtype's. In a whole cohort it is another unit."""
-        if not self.is_like:
-            return False
-        return bool(self.obstacle) or 1 / MAX_SPREAD_RATIO < self.spread < MAX_SPREAD_RATIO
+    def needs_no_change(self) -> bool:
+        """Whether the values can be used. In a selection, another spread may be biology."""
+        is_in_unit = 1 / MAX_SPREAD_RATIO < self.spread < MAX_SPREAD_RATIO
+        return self.is_like and (is_in_unit or bool(self.obstacle))
 
-    def line(self) -> tuple[float, float] | None:
-        """The factor and shift that may undo another base or unit, from the genes' levels."""
+    def conversions(self) -> list[tuple[float, float]]:
+        """The factors and shifts to try for another base or unit, judged by the genes' levels."""
         means, levels = self.reference.means, row_means(self.values)
         if len(means) < MIN_COHORT or means.std() < np.median(self.reference.deviations):
-            return None
+            return []  # the levels of few genes, or of log ratios, tell nothing
         slope = float(np.polyfit(means, levels, 1)[0])
-        factor = min(BASE_FACTORS, key=lambda factor: abs(factor * slope - 1))
+        factors = (math.log(given, fitted) for given in BASES for fitted in BASES)
+        factor = min(factors, key=lambda factor: abs(factor * slope - 1))
         if abs(factor * slope - 1) > BASE_TOLERANCE:
+            return []
+        return [(factor, 0.0), (factor, float(np.median(means - factor * levels)))]
+
+    @cached_property
+    def coexpression(self) -> Coexpression | None:
+        """None where the new samples are too few to show it, or the fitted ones have too little."""
+        is_clear = self.reference.resemblance >= MIN_HELD_OUT_RESEMBLANCE
+        if self._cases.shape[1] < MIN_COHORT or not is_clear:
             return None
-        shift = float(np.median(means - factor * levels))
-        is_small = abs(shift) < np.median(self.reference.deviations) / 2
-        return factor, 0.0 if is_small else shift
+        return self._panel.coexpression(self._cases)
+
+    @property
+    def resemblance(self) -> float | None:
+        found = self.coexpression
+        return None if found is None else found.resemblance / self.reference.resemblance
 
     @cached_property
     def obstacle(self) -> str:
         """Why the genes' means and spreads cannot be matched; empty if they can."""
-        reference, unit, count = self.reference, self.unit, len(self.cases)
-        if not len(reference.distances):
-            return (
-                "This model holds too little of its data to adjust for that. Fit it again with "
-                f"this version, on {MIN_COHORT} {unit} or more, or give data like the fitted ones."
-            )
+        reference, unit, count = self.reference, self.unit, self._cases.shape[1]
         if count < MIN_COHORT:
             return (
                 "Another platform, another tissue and wrong gene names all look like this. A "
                 f"platform can be adjusted for from {MIN_COHORT} {unit} on, and this has {count}. "
                 "Give them with the rest of their cohort, or fit a model on data like them."
             )
-        if not self.shows_coexpression:
+        if (found := self.coexpression) is None:
             return (
                 f"The fitted {unit} show too little co-expression to tell another platform from "
-                "another tissue. Fit a model on data like the new ones."
+                "another tissue or wrong gene names. Fit a model on data like the new ones."
             )
-        found = self.coexpression
-        if found.resemblance < NO_RESEMBLANCE:
+        if found.resemblance < MIN_RESEMBLANCE * reference.resemblance:
             return (
-                "Its genes do not vary together as the fitted ones do, so their names are probably "
-                "wrong. Check the first column, and --gene-map."
+                f"Its genes do not vary together as the fitted ones do: the resemblance is "
+                f"{self.resemblance:.0%}, and adjusting takes {MIN_RESEMBLANCE:.0%}. Near 0%, "
+                "the genes' names are probably wrong: check the first column, and --gene-map. "
+                "Otherwise it is of another tissue, one subtype or several platforms: give one "
+                "whole cohort of the fitted tissue, or fit a model on data like these."
             )
-        if self.resemblance < MIN_RESEMBLANCE:
-            return (
-                f"Its co-expression resembles theirs by {self.resemblance:.0%}, and adjusting "
-                f"takes {MIN_RESEMBLANCE:.0%}: it is of another tissue, of one subtype on another "
-                "platform, or of several platforms. Give one whole cohort of the fitted tissue, "
-                "or fit a model on data like these."
-            )
+        # The skewness of n normal values has the variance 6 / n.
         error = math.sqrt(6 / count + 6 / len(reference.distances))
-        is_skewed = np.abs(found.skews - reference.skews).max() > MAX_SKEW_CHANGE + 1.5 * error
+        is_skewed = abs(found.skew - reference.skews[0]) > MAX_SKEW_CHANGE + 1.5 * error
         if is_skewed or found.breadth < MIN_BREADTH * reference.breadth:
             return (
                 f"Its {unit} are also another mix of subtypes, so adjusting for the platform "
@@ -401,7 +363,7 @@ class _NewData:
         return ""
 
     def matched(self) -> "_NewData":
-        """Each gene with the fitted mean and spread. One that does not vary is not measured."""
+        """The data with each gene's fitted mean and spread; NaN for a gene that does not vary."""
         cases = self.values[:, cases_among(self.is_control)].astype(float)
         deviations = row_deviations(cases)
         usable = (deviations > 1e-6) & (measured_per_row(cases) >= MIN_SAMPLES)
@@ -409,30 +371,38 @@ class _NewData:
         centred = self.values - row_means(cases)[:, None]
         return replace(self, values=centred * factors[:, None] + self.reference.means[:, None])
 
+    def described(
+        self, data: str, action: Action, summary: str, whole: Reference, outliers: list[str]
+    ) -> Comparison:
+        resemblance = self.resemblance and round(self.resemblance, 2)
+        genes = len(whole.genes), len(self.values)
+        return Comparison(
+            data, action, summary, *genes, round(self.distance, 2), resemblance, outliers
+        )
+
 
 def _choose(new: _NewData, subject: str, origin: str) -> tuple[Action, str, _NewData]:
     """The least change that makes the data like the fitted ones: its name, words and result."""
-    unit, obstacle = new.unit, new.obstacle
+    unit = new.unit
+    is_usable = not origin and new.needs_no_change
     # Residuals of counts and logarithms of single cells differ by more than a line.
-    if (new.is_bulk or not origin) and not new.is_scrambled:
-        stays = new.needs_no_matching and not origin
-        if line := new.line():
-            factor, shift = line
-            moved = replace(new, values=factor * new.values + shift)
-            # An older model's wide limit lets another base pass.
-            is_closer = factor != 1 and moved.distance < MUCH_CLOSER * new.distance
-            if (not stays or is_closer) and moved.needs_no_matching:
-                done = (
-                    f"is in another base or unit than that of the fitted {unit}: its logarithms "
-                    f"were multiplied by {factor:.3g} and shifted by {shift:.2f}"
-                )
-                return "converted", done, moved
-        if stays:
-            return "as given", f"is like that of the fitted {unit}, and is used as given", new
-    if obstacle:
+    for factor, shift in new.conversions() if new.is_bulk or not origin else ():
+        if is_usable and factor == 1:
+            break
+        converted = replace(new, values=factor * new.values + shift)
+        # One sample in another base can lie within the fitted range. Then the nearer form is right.
+        if converted.needs_no_change and not (is_usable and new.distance < converted.distance):
+            done = (
+                f"is in another base or unit than that of the fitted {unit}: its logarithms "
+                f"were multiplied by {factor:.3g} and shifted by {shift:.2f}"
+            )
+            return "converted", done, converted
+    if is_usable:
+        return "as given", f"is like that of the fitted {unit}, and is used as given", new
+    if new.obstacle:
         raise InputError(
             f"{subject} is unlike that of the fitted {unit}: it lies {new.distance:.1f} times as "
-            f"far from their patterns as they do. {origin}{obstacle}"
+            f"far from their patterns as they do. {origin}{new.obstacle}"
         )
     done = (
         f"differs from that of the fitted {unit} as another platform does, so each gene's mean "
