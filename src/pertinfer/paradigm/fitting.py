@@ -105,7 +105,7 @@ def apply_model(model: ParadigmModel, stages: Stages, **recorded: object) -> Fit
         )
     adapted, normalised, comparisons = _adapted(model, stages)
     if normalised is not None:
-        cohort = with_shallow_noted(cohort, normalised, comparisons[0].strangers)
+        cohort = with_shallow_noted(cohort, normalised, comparisons[0].outliers)
     evidence = evidence_of(adapted, model.discretiser, stages.threads, normalised)
     settings = ParadigmSettings(InMemory("params", tables_to_params(model.tables)), nulls=0)
     activities = analyse(model.pathways, evidence, settings, stages.threads)
