@@ -3,11 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import approx_fprime, minimize
 from scipy.stats import ttest_ind
 
 from pertinfer import activity, report
-from pertinfer.activity.survival import cox_effects
 from pertinfer.errors import InputError
 from tests.activity.cases import simulate
 
@@ -65,29 +63,6 @@ def test_a_variable_that_is_the_batch_has_its_reason():
 def test_named_survival_columns_are_checked():
     with pytest.raises(InputError, match=r"'age' has .* cannot be read as an event"):
         associations(survival=["OS.time", "age"])
-
-
-def test_cox_equals_a_plain_maximum_of_the_partial_likelihood():
-    rng = np.random.default_rng(0)
-    rows, other = rng.normal(size=(2, 60)), rng.normal(size=60)
-    time, event = (
-        rng.exponential(5 * np.exp(-rows[0] - other)).round(),
-        (rng.random(60) < 0.7) * 1.0,
-    )
-    basis = np.linalg.qr(np.column_stack([np.ones(60), other]))[0]
-    for row, effect, error in zip(rows, *cox_effects(rows, time, event, basis), strict=True):
-
-        def loss(slopes, row=row):
-            risk = slopes[0] * row / row.std() + slopes[1] * other
-            return sum(
-                np.log(np.exp(risk[time >= time[n]]).sum()) - risk[n] for n in np.flatnonzero(event)
-            )
-
-        best = minimize(loss, np.zeros(2)).x
-        curvature = approx_fprime(best, lambda point: approx_fprime(point, loss, 1e-4), 1e-4)
-        assert [effect, error] == pytest.approx(
-            [best[0], np.linalg.inv(curvature)[0, 0] ** 0.5], abs=2e-3
-        )
 
 
 def test_columns_without_values_have_their_reason():

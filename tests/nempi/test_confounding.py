@@ -6,7 +6,10 @@ import pytest
 
 from pertinfer import nempi
 from pertinfer.errors import InputError
-from pertinfer.preprocess.confounders import confounders_of, label_log_odds
+from pertinfer.preprocess.confounders import confounders_of
+from pertinfer.stats.regression import (
+    label_log_odds,
+)
 
 SIZE = 200
 NAMES = pd.Index([f"S{number}" for number in range(SIZE)])

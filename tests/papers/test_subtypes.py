@@ -13,7 +13,7 @@ from pertinfer.papers.paradigm.subtypes import (
     cluster_samples,
     filter_ipa,
 )
-from pertinfer.papers.paradigm.survival import cox_tests, follow_up, kaplan_meier
+from pertinfer.papers.paradigm.survival import clustered_follow_up, cox_tests, kaplan_meier
 
 
 def slow_merges(points):
@@ -66,11 +66,11 @@ def test_clinical_columns_are_checked():
     cohort = read_data_set(Inputs(pd.DataFrame([[1, 2, 3]], ["A"], list("abc"))))
     cohort.samples[["months", "status"]] = [[1, "1:DECEASED"], [2, "0:LIVING"], [3, None]]
     clusters = pd.Series([2, 2, 1], list("cba"))
-    patients = follow_up(cohort, clusters, "months", "status")
+    patients = clustered_follow_up(cohort, clusters, "months", "status")
     assert patients.loc["a"].tolist() == [1, 1, 1]
     assert len(patients) == 2
     with pytest.raises(InputError, match=r"no clinical column 'month'.*'months'"):
-        follow_up(cohort, clusters, "month", "status")
+        clustered_follow_up(cohort, clusters, "month", "status")
     cohort.samples["status"] = "dead"
     with pytest.raises(InputError, match="invalid survival data"):
-        follow_up(cohort, clusters, "months", "status")
+        clustered_follow_up(cohort, clusters, "months", "status")

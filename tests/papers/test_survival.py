@@ -1,4 +1,7 @@
-"""The expected values are those of lifelines 0.30, whose Cox fit stops about 1e-4 short."""
+"""The expected values are those of lifelines 0.30, whose Cox fit stops about 1e-4 short.
+
+Ours has a slight ridge, which moves a hazard ratio by up to 0.1%.
+"""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +28,7 @@ def test_cox_and_log_rank_tests_with_ties(patients):
         [0.364687, 0.124742, 1.066175, 0.053360],
     ]
     tests = cox_tests(patients)
-    assert_allclose(tests[COX], expected, rtol=1e-4)
+    assert_allclose(tests[COX], expected, rtol=1e-3)
     assert_allclose(tests["p_any_difference"], 0.012893, rtol=1e-4)
 
 
@@ -37,14 +40,17 @@ def test_a_curve_starts_at_time_zero(patients):
     assert curve["censored"].tolist() == [0, 0, 0, 0, 1, 0, 0, 1]
 
 
-def test_a_cluster_without_events_has_an_unbounded_interval(patients):
+def test_a_cluster_without_events_has_a_ratio_near_zero_and_a_vast_interval(patients):
     patients.loc[patients["cluster"] == 3, "event"] = 0
-    assert_allclose(cox_tests(patients).loc[3, COX], [0, 0, np.inf, 0.000049], atol=1e-6)
+    found = cox_tests(patients).loc[3]
+    assert found["hazard_ratio"] < 0.01
+    assert found["upper_95"] > 1000
+    assert found["p_value"] == pytest.approx(0.000049, abs=1e-6)
 
 
-def test_a_cluster_that_leaves_before_the_first_event_has_no_estimate(patients):
+def test_a_cluster_that_leaves_before_the_first_event_shows_no_difference(patients):
     patients["time"] += 1
     patients.loc[patients["cluster"] == 3, ["time", "event"]] = 0
     tests = cox_tests(patients)
-    assert tests.loc[3, COX].isna().all()
+    assert_allclose(tests.loc[3, ["hazard_ratio", "p_value"]], 1, atol=1e-6)
     assert tests.drop(3).notna().all(axis=None)

@@ -8,8 +8,7 @@ import pytest
 
 from pertinfer import paradigm
 from pertinfer.paradigm.shifts.comparison import cases_of, held_fixed
-from pertinfer.paradigm.shifts.separation import m_separation
-from pertinfer.preprocess.confounders import Confounders, orthonormal_basis
+from pertinfer.preprocess.confounders import Confounders
 from tests.paradigm.test_shifts import MUTANTS, REGULATORS, SAMPLES, TARGETS, run, states
 
 FIRST = SAMPLES[:24] + SAMPLES[30:42]  # 24 of the 30 mutants, and 12 of the 80 wild types
@@ -23,20 +22,6 @@ def with_targets(samples, state, table=None):
     table = states() if table is None else table
     table.loc[TARGETS, samples] = state
     return table
-
-
-def test_the_adjusted_t_is_that_of_a_regression_and_without_confounders_welchs():
-    rng = np.random.default_rng(0)
-    scores, mutant = rng.normal(size=(3, 40)), np.arange(40) < 9
-    design = np.column_stack([np.ones(40), rng.normal(size=40) + mutant])
-    plain = m_separation(scores, mutant, orthonormal_basis(design[:, :1]))
-    np.testing.assert_allclose(plain, m_separation(scores, mutant))
-    full = np.column_stack([mutant, design])
-    inverse = np.linalg.pinv(full)
-    hat = full @ inverse
-    variances = np.square(scores - scores @ hat) / (1 - np.diag(hat)) @ inverse[0] ** 2
-    expected = scores @ inverse[0] / np.sqrt(variances)
-    np.testing.assert_allclose(m_separation(scores, mutant, orthonormal_basis(design)), expected)
 
 
 @pytest.mark.parametrize(

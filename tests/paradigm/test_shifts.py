@@ -10,6 +10,7 @@ from pertinfer.errors import InputError
 from pertinfer.paradigm import fit, shift
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.shifts.calls import make_calls
+from pertinfer.paradigm.shifts.comparison import cases_of
 from pertinfer.paradigm.shifts.neighbourhood import (
     MOST_PER_SIDE,
     UnscorableError,
@@ -17,7 +18,6 @@ from pertinfer.paradigm.shifts.neighbourhood import (
     merge_pathways,
 )
 from pertinfer.paradigm.shifts.runs import background_shifts, draw_backgrounds, prepare_runs
-from pertinfer.paradigm.shifts.separation import m_separation, permutation_p_value
 from pertinfer.studies.planted_shifts import score_planted
 from pertinfer.studies.simulate_tumours import TumourDesign
 from tests.paradigm.reference import pathway
@@ -82,18 +82,20 @@ def test_the_most_variable_genes_are_chosen_and_too_few_are_a_reason():
 def test_m_separation_is_welchs_t():
     scores, mutant = np.random.default_rng(1).normal(50, 1, (7, 40)), np.arange(40) < 9
     expected = ttest_ind(scores[:, mutant], scores[:, ~mutant], axis=1, equal_var=False)
-    np.testing.assert_allclose(m_separation(scores, mutant), expected.statistic)
+    np.testing.assert_allclose(cases(mutant).separation(scores), expected.statistic)
+
+
+def cases(mutant):
+    return cases_of(np.where(mutant, "mutant", "wild type"), np.arange(len(mutant)))
 
 
 def test_the_p_value_is_that_of_every_relabelling():
     rng = np.random.default_rng(2)
     scores, places = rng.normal(size=10) + (np.arange(10) < 4), np.arange(10)
-    every = abs(
-        m_separation(scores, np.array([np.isin(places, c) for c in combinations(places, 4)]))
-    )
-    drawn = permutation_p_value(scores, places < 4, 20_000, rng)
+    every = np.abs([cases(np.isin(places, c)).separation(scores) for c in combinations(places, 4)])
+    drawn = cases(places < 4).p_value(scores, 20_000, rng)
     assert drawn == pytest.approx((every >= every[0]).mean(), abs=0.01)
-    assert permutation_p_value(np.full(10, 0.1), places < 4, 99, rng) == 1
+    assert cases(places < 4).p_value(np.full(10, 0.1), 99, rng) == 1
 
 
 def test_only_sequenced_samples_are_wild_type():

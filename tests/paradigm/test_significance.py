@@ -8,7 +8,7 @@ from pertinfer.errors import InputError
 from pertinfer.paradigm.analysis import analyse
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.nulls import null_states
-from pertinfer.paradigm.significance import empirical_p
+from pertinfer.paradigm.significance import two_sided_p
 from pertinfer.paradigm.tables import starting_tables, tables_to_params
 from pertinfer.preprocess.discretise import MISSING
 from pertinfer.settings import ParadigmSettings
@@ -29,13 +29,13 @@ def noise(pathways, samples):
 
 def test_ties_count_against_the_real_value():
     real, null = np.array([[0, -1, 1 + 1e-7, 1.5, 3]]), np.array([[0, 0, 1, -2]])
-    np.testing.assert_allclose(empirical_p(real, null), [[1, 3 / 5, 3 / 5, 2 / 5, 1 / 5]])
+    np.testing.assert_allclose(two_sided_p(real, null), [[1, 3 / 5, 3 / 5, 2 / 5, 1 / 5]])
 
 
 @pytest.mark.parametrize("nulls", [19, 99, 999])
 def test_a_p_value_of_one_in_twenty_is_significant(nulls):
     null = np.arange(nulls, dtype=float)[None]
-    assert empirical_p(np.array([[0.95 * (nulls + 1) - 0.5]]), null) == 0.05
+    assert two_sided_p(np.array([[0.95 * (nulls + 1) - 0.5]]), null) == 0.05
 
 
 def test_q_values_agree_with_scipy():

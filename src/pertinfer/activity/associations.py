@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
-from pertinfer.activity.survival import cox_effects
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.genotypes import MUTANT, WILD_TYPE, genotypes_of
 from pertinfer.data.p_genes import PGene, p_gene_names, with_p_genes
@@ -19,7 +17,6 @@ from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.confounders import (
     Confounders,
     named_column,
-    orthonormal_basis,
     shared_confounders,
     table_with_burden,
     with_burden,
@@ -31,7 +28,15 @@ from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.progress import with_progress
 from pertinfer.results.tables import read_table
 from pertinfer.settings import AssociationSettings
+from pertinfer.stats.cox import fit_cox
 from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.regression import (
+    Estimates,
+    adjusted_slopes,
+    orthonormal_basis,
+    residuals,
+)
+from pertinfer.stats.scaling import standardised
 
 LEAST_IN_GROUP, MOST_GROUPS = 5, 20
 INDEX = ["variable", "kind", "activity"]
@@ -53,20 +58,6 @@ class Variable(NamedTuple):
     type: str  # lesion, clinical or survival
     values: Floats  # per sample; NaN where unknown
     held: Confounders
-
-
-class Estimates(NamedTuple):
-    effects: Floats
-    errors: Floats
-    freedom: float | Floats
-
-    def p_values(self) -> Floats:
-        return 2 * stdtr(self.freedom, -np.abs(self.effects / self.errors))
-
-    def columns(self) -> dict[str, Floats]:
-        reach = self.errors * stdtrit(self.freedom, 0.975)
-        bounds = {"lower_95": self.effects - reach, "upper_95": self.effects + reach}
-        return {"effect": self.effects, **bounds, "p_value": self.p_values()}
 
 
 class Associations(NamedTuple):
@@ -219,13 +210,10 @@ def _slopes(activities: Floats, given: Floats, design: Floats, names: list[str])
         )
         raise UntestableError(f"too few patients: {sizes}")
     basis = orthonormal_basis(design)
-    own, freedom = given - basis @ (basis.T @ given), len(given) - basis.shape[1] - 1
-    if own @ own < LEAST_IN_GROUP / 4 or freedom < 2:
+    own = residuals(given, basis)
+    if own @ own < LEAST_IN_GROUP / 4 or len(given) - basis.shape[1] < 3:
         raise UntestableError(f"confounded with {', '.join(names)}")
-    rest = activities - activities @ basis @ basis.T
-    slopes = rest @ own / (own @ own)
-    squares = np.maximum(np.square(rest).sum(axis=1) - slopes**2 * (own @ own), 1e-24)
-    return Estimates(slopes, np.sqrt(squares / freedom / (own @ own)), freedom)
+    return adjusted_slopes(activities, given, basis)
 
 
 def _lesions(
@@ -259,7 +247,7 @@ def _clinical(column: pd.Series, held: Confounders) -> Iterator[Variable]:
     """A number per SD; of two groups the later one; of more, each against the rest."""
     column, held = variable_of(column), held.apart_from(str(column.name))
     if column.dtype.kind == "f" and column.nunique() > 2:
-        values = ((column - column.mean()) / column.std()).to_numpy(float)
+        values = np.where(column.isna(), np.nan, standardised(column.to_numpy(float), ddof=1))
         yield Variable(f"{column.name} (per SD)", "clinical", values, held)
         return
     text = groups_of(column)
@@ -281,7 +269,7 @@ def _hazards(activities: Floats, times: pd.DataFrame, design: Floats) -> Estimat
     basis = orthonormal_basis(design)
     if event.sum() < LEAST_IN_GROUP + basis.shape[1]:
         raise UntestableError(f"too few events: {event.sum():.0f}")
-    return Estimates(*cox_effects(activities, time, event, basis), np.inf)
+    return fit_cox(standardised(activities), time, event, basis).log_hazard_ratios
 
 
 def read_associations(folder: Path) -> pd.DataFrame | None:

@@ -20,6 +20,7 @@ from pertinfer.activity.factors import LEAST_TARGETS, Factors
 from pertinfer.activity.scores import Matrix, Scores, Standardiser
 from pertinfer.preprocess.matrices import Floats, leading_components
 from pertinfer.progress import with_progress
+from pertinfer.stats.permutations import empirical_p
 from pertinfer.threads import blocks
 
 # Powers in an edge's prior weight: of its references, of its target's number of regulators, and of
@@ -183,9 +184,8 @@ class Learner:
         heaviness = max(float((tails / -ndtri(TAILS / 2)).max()), 1) ** 2
         (sizes, found), (own_sizes, own) = np.hstack(coherences), self._coherence(edges.prior)
         slope_by_size = _line(sizes, found)[1]
-        ranked = np.sort(found - slope_by_size * sizes)
-        above = len(ranked) - np.searchsorted(ranked, own - slope_by_size * own_sizes)
-        return heaviness * (level + slope * _spread(learned)), (1 + above) / (1 + len(ranked))
+        p_values = empirical_p(own - slope_by_size * own_sizes, found - slope_by_size * sizes)
+        return heaviness * (level + slope * _spread(learned)), p_values
 
     def _coherence(self, prior: csr_matrix) -> Floats:
         """Per factor: its size, and the log variance of its targets' sum by the prior's signs."""

@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data.schema import stored
-from pertinfer.preprocess.matrices import Floats, measured_per_row, row_deviations, row_means
+from pertinfer.preprocess.matrices import Floats, measured_per_row, row_means
+from pertinfer.stats.scaling import Scaling, fit_scaling
 
 Matrix = NDArray[np.float32]
 
@@ -57,10 +58,8 @@ class Standardiser(NamedTuple):
 
     def transform(self, expression: pd.DataFrame, copies: pd.DataFrame | None = None) -> Scores:
         values = _rows(expression, self.genes)
-        values -= self.means[:, None]
-        values /= self.deviations[:, None]
         missing = np.isnan(values)
-        values[missing] = 0
+        values = Scaling(self.means, self.deviations).apply(values)
         measured = np.maximum(len(values) - missing.sum(axis=0), 1).astype(np.float32)
         if self.is_contrast:
             values /= np.sqrt(np.einsum("gs,gs->s", values, values) / measured) + np.float32(1e-12)
@@ -79,9 +78,9 @@ def fit_standardiser(
 ) -> Standardiser:
     """Of the genes that vary. Both tables are genes by the samples that set the baseline."""
     values = expression.to_numpy(np.float32)
-    deviations, counts = row_deviations(values), measured_per_row(values)
-    kept = counts > 0 if is_contrast else deviations > 1e-6
-    genes, values = expression.index[kept].tolist(), values[kept]
+    (means, deviations), counts = fit_scaling(values, ddof=1), measured_per_row(values)
+    kept = counts > 0 if is_contrast else deviations > 0
+    genes = expression.index[kept].tolist()
     zeros = np.zeros(len(genes), np.float32)
     if is_contrast or not genes:
         return Standardiser(genes, zeros, zeros + 1, zeros, zeros, is_contrast)
@@ -89,7 +88,7 @@ def fit_standardiser(
     variances = (freedom * variances + PRIOR_SAMPLES * np.median(variances)) / (
         freedom + PRIOR_SAMPLES
     )
-    means, deviations = row_means(values).astype(np.float32), np.sqrt(variances).astype(np.float32)
+    means, deviations = means[kept].astype(np.float32), np.sqrt(variances).astype(np.float32)
     plain = Standardiser(genes, means, deviations, zeros, zeros, False)
     if copies is None:
         return plain

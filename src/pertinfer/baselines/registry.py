@@ -18,10 +18,11 @@ from pertinfer.baselines import (
     random_forest,
     svm,
 )
-from pertinfer.baselines.training import Matrix, Training, standardise
+from pertinfer.baselines.training import Matrix, Training
 from pertinfer.data.p_genes import own_transcripts
 from pertinfer.errors import InputError, examples
 from pertinfer.preprocess.matrices import row_means
+from pertinfer.stats.scaling import standardised
 
 # Each takes features (samples by genes), the training labels and a seed, and gives samples by
 # P-genes.
@@ -88,8 +89,8 @@ def predict(
         values = np.where(np.isnan(values), np.nan_to_num(row_means(values.T)), values)
     if places and (np.array(places) >= 0).any():
         columns = np.transpose(places)
-        favoured = values[:, columns] * (columns >= 0)
-        training = training._replace(favoured=standardise(favoured, favoured))
+        favoured = standardised(values.T[columns], ddof=1).transpose(2, 0, 1)
+        training = training._replace(favoured=favoured * (columns >= 0))
     scores = (_CLASSIFIERS | _IMPUTERS)[method](values, training, seed, **options).astype(float)
     if method in HARD_LABELS:
         scores[training.rows] = training.targets

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pertinfer.stats.scaling import fit_scaling
+
 Matrix = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
@@ -45,10 +47,7 @@ def each_gene(training: Training, samples: int, score: Callable[[Mask], Matrix])
 
 def standardise(features: Matrix, reference: Matrix) -> Matrix:
     """Scale by each gene's mean and deviation in `reference`; constant genes become zero."""
-    centres, spreads = reference.mean(axis=0), reference.std(axis=0, ddof=1)
-    scaled = features - centres
-    scaled /= np.where(spreads > _NEGLIGIBLE * np.abs(centres), spreads, np.inf)
-    return scaled
+    return fit_scaling(reference.T, ddof=1).apply(features.T).T
 
 
 def principal_components(features: Matrix, rows: NDArray[np.intp]) -> Matrix:

@@ -13,6 +13,7 @@ from pertinfer.progress import with_progress
 from pertinfer.threads import blocks
 
 VALUES_PER_BLOCK = 1 << 22  # 16 MB in single precision
+Floats = NDArray[np.floating]
 Samples = slice | NDArray[np.intp]
 
 

@@ -12,11 +12,16 @@ from scipy.special import expit, ndtr
 
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.ranking import area_under_roc, average_precision, count_above
-from pertinfer.preprocess.confounders import Confounders, label_log_odds, orthonormal_basis
+from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
 from pertinfer.progress import with_progress
 from pertinfer.stats.folds import fold_numbers
+from pertinfer.stats.regression import (
+    label_log_odds,
+    orthonormal_basis,
+    residuals,
+)
 
 SIGNAL_LEVEL = 0.01  # a P-gene's samples can be recognised below this p-value
 GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfect one
@@ -127,8 +132,7 @@ def _p_value(positive: NDArray[np.bool_], scores: Floats, held: Confounders) -> 
 
     def tested(values: Floats) -> float:
         ranks = sum(count_above(values, values, inclusive=tie) for tie in (True, False))
-        own = -ranks * spread
-        own -= basis @ (basis.T @ own)
+        own = residuals(-ranks * spread, basis)
         terms = (positive - chance) / spread * own
         variance = own @ own
         if units.max() + 1 < len(units):

@@ -4,7 +4,6 @@ That gene comes from the same pathway ("within") or from the genome ("any"). It 
 types as the gene that it replaces: null samples with fewer observations would be too easy to beat.
 """
 
-import zlib
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from pertinfer.paradigm.engine import SAMPLES_PER_BLOCK, CompiledPathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.tables import Tables
 from pertinfer.progress import with_progress
+from pertinfer.stats.permutations import generator_of
 from pertinfer.threads import blocks, in_threads
 
 KINDS = ("within", "any")
@@ -29,11 +29,6 @@ class NullDesign(NamedTuple):
 class Nulls(NamedTuple):
     ipa: NDArray[np.float32]  # KINDS × entities × null samples
     unconverged: int
-
-
-def pathway_generator(seed: int, name: str, *stream: int) -> np.random.Generator:
-    """Draws for one pathway, whatever else is in its collection."""
-    return np.random.default_rng([seed, zlib.crc32(name.encode()), *stream])
 
 
 def null_states(
@@ -62,7 +57,7 @@ def infer_nulls(
 
     def run(piece: tuple[CompiledPathway, int, slice]) -> tuple[NDArray[np.float64], int]:
         pathway, kind, block = piece
-        rng = pathway_generator(design.seed, pathway.pathway.name, kind, block.start)
+        rng = generator_of(pathway.pathway.name, design.seed, kind, block.start)
         states = null_states(evidence, pathway.rows, KINDS[kind], block.stop - block.start, rng)
         ipa, _, converged = pathway.activities(states, tables)
         return ipa, int((~converged).sum())

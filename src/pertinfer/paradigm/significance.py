@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pertinfer.paradigm.nulls import KINDS, Nulls
 from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.permutations import empirical_p
 
 LEVEL = 0.05
 # Equal IPAs differ by rounding, and by where belief propagation stopped.
@@ -30,15 +31,12 @@ class Significance:
     unconverged: pd.Series  # null samples, per pathway
 
 
-def empirical_p(real: NDArray[np.floating], null: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Per row, the share of null values at least as far from zero, counting the real one too.
+def two_sided_p(real: NDArray[np.floating], null: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Per row, the share of null values at least as far from zero.
 
     Ties count against the real value, so an IPA of 0 has the p-value 1.
     """
-    ordered = np.sort(np.abs(null), axis=1)
-    smaller = np.array(list(map(np.searchsorted, ordered, np.abs(real) - _TIE)))
-    draws = null.shape[1] + 1
-    return (draws - smaller) / draws  # 1 - 19 / 20 would round to above 0.05
+    return empirical_p(np.abs(real) - _TIE, np.abs(null))
 
 
 def assess(ipa: pd.DataFrame, nulls: Iterable[Nulls]) -> Significance:
@@ -50,11 +48,11 @@ def assess(ipa: pd.DataFrame, nulls: Iterable[Nulls]) -> Significance:
     for null in nulls:
         rows = slice(first, first + null.ipa.shape[1])
         real, first = values[rows], rows.stop
-        by_kind = np.array([empirical_p(real, kind) for kind in null.ipa])
+        by_kind = np.array([two_sided_p(real, kind) for kind in null.ipa])
         larger = by_kind.max(axis=0)
         p_values[:, rows], q_values[rows] = by_kind, benjamini_hochberg(larger)
         summaries.append(_summary(real, null, larger))
-        scores = [empirical_p(_score(real), _score(kind))[0] for kind in null.ipa]
+        scores = [two_sided_p(_score(real), _score(kind))[0] for kind in null.ipa]
         pathway_p.append(np.max(scores, axis=0))
         unconverged.append(null.unconverged)
     names = ipa.index.unique("pathway")

@@ -33,6 +33,7 @@ from pertinfer.preprocess.relatives import (
     projects_of_sites,
     with_twins,
 )
+from pertinfer.stats.scaling import standardised
 
 BURDEN = "mutation burden"
 # Labels that name this many genes beside the P-genes are a whole MAF, not one cut to a few genes.
@@ -49,7 +50,6 @@ _TISSUE_COLUMNS = (
 _ALL_TISSUE_COLUMNS = (*_PROJECT_COLUMNS, *_TCGA_PROJECT_COLUMNS, *_TISSUE_COLUMNS)
 _SUBJECT_COLUMNS = (*PATIENT_COLUMNS, "donor", "donor_id", "subject", "cell_line", "pair")
 _LESION_SOURCES = [*DATA_TYPES, *map(in_words, DATA_TYPES)]
-_RIDGE = 1e-2  # keeps the odds finite in a group without the label
 
 
 class Confounders(NamedTuple):
@@ -196,25 +196,6 @@ def is_experiment(values: pd.DataFrame, labels: pd.DataFrame, genes: Collection[
     )
 
 
-def orthonormal_basis(design: Floats) -> Floats:
-    """Of the design's columns. Taking it out of a variable holds the confounders fixed."""
-    vectors, lengths, _ = np.linalg.svd(design, full_matrices=False)
-    return vectors[:, lengths > 1e-8 * lengths[0]]
-
-
-def label_log_odds(design: Floats, label: NDArray, new: Floats | None = None) -> Floats:
-    """The log odds of a label from the confounders alone, by logistic regression."""
-    slopes, ridge = np.zeros(design.shape[1]), np.full(design.shape[1], _RIDGE)
-    for _ in range(30):
-        chance = 1 / (1 + np.exp(-(design @ slopes).clip(-30, 30)))
-        curvature = (design.T * chance * (1 - chance)) @ design + np.diag(ridge)
-        step = np.linalg.solve(curvature, design.T @ (label - chance) - ridge * slopes)
-        slopes += step / max(1, np.abs(design @ step).max() / 4)
-        if np.abs(step).max() < 1e-6:
-            break
-    return (design if new is None else new) @ slopes
-
-
 def _chosen(table: pd.DataFrame, labels: pd.DataFrame, name: str) -> pd.Series:
     """A column or, failing that, whether a gene is mutated."""
     if name not in table and find_column(table, (name,)) is None and (labels["gene"] == name).any():
@@ -330,7 +311,7 @@ def encoded(name: str, column: pd.Series) -> Floats:
     column = np.log1p(column) if name == BURDEN else column
     missing = column.isna().to_numpy()
     if column.dtype.kind in "iuf" and column.nunique() > MOST_LEVELS_OF_A_NUMBER:
-        values = ((column - column.mean()) / column.std()).fillna(0).to_numpy(float)
+        values = standardised(column.to_numpy(float, na_value=np.nan), ddof=1)
         bends = np.maximum(values[:, None] - np.quantile(values[~missing], [1 / 3, 2 / 3]), 0)
         return np.column_stack([values, bends, missing])
     codes, groups = pd.factorize(column.astype(object).map(str, na_action="ignore"), sort=True)

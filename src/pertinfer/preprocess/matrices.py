@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import Floats
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.types import Assay, Scale
 from pertinfer.errors import InputError, examples
-
-Floats = NDArray[np.floating]
 
 # New data must hold half of the fitted genes, or this many.
 ENOUGH_SHARED_GENES = 200

@@ -7,17 +7,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, sparray
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr
 
 from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.types import Assay
 from pertinfer.errors import examples
 from pertinfer.io.tables.meanings import MOST_CODES, groups_of
 from pertinfer.preprocess.cell_groups import restates
-from pertinfer.preprocess.confounders import Confounders, orthonormal_basis
+from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats, leading_components
 from pertinfer.preprocess.reference import evenly
 from pertinfer.preprocess.relatives import Codes, profiles
+from pertinfer.stats.regression import (
+    adjusted_slopes,
+    orthonormal_basis,
+    residuals,
+)
 
 LEVEL = 0.05  # at most this share of runs names a column that has nothing to do with the labels
 MOST_GROUPS, MOST_SAMPLES, MOST_LABELS, COMPONENTS = 200, 2000, 50, 10
@@ -159,15 +164,11 @@ def _tied_labels(
 def _leading(values: Floats, design: Floats) -> Floats:
     """Samples by the leading components of what the design leaves of the expression."""
     basis, scores = orthonormal_basis(design), profiles(values)
-    scores = (scores - basis @ (basis.T @ scores)).astype(np.float32)
+    scores = residuals(scores.T, basis).T.astype(np.float32)
     return scores @ leading_components(scores.T, COMPONENTS) if scores.size else scores
 
 
 def _least_p_value(groups: Floats, places: Floats, design: Floats) -> float:
-    """Of the partial correlations between any group and any component."""
-    basis = orthonormal_basis(design)
-    groups, places = (part - basis @ (basis.T @ part) for part in (groups, places))
-    groups, places = (part / np.linalg.norm(part, axis=0).clip(1e-3) for part in (groups, places))
-    square = min(np.square(groups.T @ places).max(initial=0), 1 - 1e-12)
-    freedom = max(len(groups) - basis.shape[1] - 1, 1)
-    return float(2 * stdtr(freedom, -np.sqrt(freedom * square / (1 - square))))
+    """The least p-value of any component's slope on any group, beside the design."""
+    slopes = adjusted_slopes(places.T, groups.T[:, None], orthonormal_basis(design))
+    return float(slopes.p_values().min(initial=1))

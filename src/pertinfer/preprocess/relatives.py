@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_matrix
 
-from pertinfer.preprocess.matrices import Floats, leading_components, row_deviations, row_means
+from pertinfer.preprocess.matrices import Floats, leading_components
+from pertinfer.stats.scaling import fit_scaling, standardised
 from pertinfer.threads import blocks
 
 Codes = NDArray[np.intp]
@@ -27,13 +28,10 @@ LEAST_TO_MINGLE, MINGLING = 3, 0.25
 
 def profiles(values: Floats) -> Floats:
     """Samples by the standardised most variable genes, from genes by samples."""
-    deviations = np.concatenate(
-        [row_deviations(values[rows]) for rows in blocks(len(values), 1024)]
-    )
+    deviations = fit_scaling(values, ddof=1).deviation
     chosen = np.argsort(-deviations, kind="stable")[:MOST_GENES]
     chosen = chosen[deviations[chosen] > 0]
-    centred = np.nan_to_num(values[chosen] - row_means(values[chosen])[:, None])
-    return (centred / deviations[chosen, None]).T.astype(np.float32)
+    return standardised(values[chosen], ddof=1).T.astype(np.float32)
 
 
 def with_twins(patients: Codes, profiles: Floats) -> Codes:

@@ -15,8 +15,11 @@ from pertinfer.nempi.effects.features import fit_transcripts
 from pertinfer.nempi.effects.moments import moments_of
 from pertinfer.plots import results as plots
 from pertinfer.preprocess import stages
-from pertinfer.preprocess.confounders import Confounders, label_log_odds
+from pertinfer.preprocess.confounders import Confounders
 from pertinfer.results import matrices
+from pertinfer.stats.regression import (
+    label_log_odds,
+)
 from tests.nempi.effects.cases import screen, simulate, tumours
 from tests.nempi.effects.test_parts import plain_design
 

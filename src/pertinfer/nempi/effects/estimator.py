@@ -15,7 +15,10 @@ from pertinfer.errors import InputError, check_count
 from pertinfer.nempi import inputs
 from pertinfer.nempi.data import Data as Given
 from pertinfer.nempi.data import given_network
-from pertinfer.nempi.effects.features import fit_scaling, fit_transcripts, typical_scores
+from pertinfer.nempi.effects.features import (
+    fit_transcripts,
+    typical_scores,
+)
 from pertinfer.nempi.effects.learning import Data, Learned, learn
 from pertinfer.nempi.effects.model import EffectsModel, log_depth, reached, standard_depth
 from pertinfer.nempi.effects.nesting import attach, edge_probabilities
@@ -31,6 +34,7 @@ from pertinfer.preprocess.matrices import Floats
 from pertinfer.results.matrices import result_matrix
 from pertinfer.settings import SEED, NempiSettings
 from pertinfer.stats.folds import random_ranks
+from pertinfer.stats.scaling import fit_scaling
 
 NAME = "effects"
 # The chance that a label says nothing of its sample. A tumour's lack of one says less, since

@@ -10,6 +10,7 @@ from pertinfer.data.schema import stored
 from pertinfer.data.scratch import scratch_matrix
 from pertinfer.preprocess.matrices import leading_components
 from pertinfer.preprocess.reference import evenly
+from pertinfer.stats.scaling import Scaling
 
 Matrix = NDArray[np.float32]
 
@@ -20,52 +21,28 @@ MOST_SAMPLES = 20_000  # that the programmes, or the share of missing values, ar
 SAMPLES_PER_PROGRAMME = 8
 # Keeps a transcript that the programmes explain entirely from becoming rounding noise.
 MIN_RESIDUAL_DEVIATION = 0.1
-# Relative to a gene's mean; below this its variation is rounding.
-CONSTANT_TOLERANCE = 1e-6
 
 
-@stored("effects_scaling", "mean deviation")
-class Scaling(NamedTuple):
-    """Per gene; the deviation is zero for a gene that does not vary."""
+def clipped_scores(
+    scaling: Scaling, values: NDArray[np.floating], rows: NDArray[np.intp]
+) -> Matrix:
+    """The standard scores of `values[rows]`, cut at `CLIP`. A row of -1 gives zeros."""
+    scores = scaling.apply(values.T.take(rows, axis=1).T)
+    scores[rows < 0] = 0
+    return scores.clip(-CLIP, CLIP, out=scores).astype(np.float32)
 
-    mean: NDArray[np.float64]
-    deviation: NDArray[np.float64]
 
-    def standardise(self, values: NDArray[np.floating], rows: NDArray[np.intp]) -> Matrix:
-        """Standard scores of `values[rows]`; zero if missing, or in a row of -1."""
-        centred = values.T.take(rows, axis=1) - self.mean
-        centred[~np.isfinite(centred)] = 0
-        centred /= np.where((rows >= 0) & (self.deviation > 0), self.deviation, np.inf)
-        return centred.clip(-CLIP, CLIP, out=centred).astype(np.float32).T
-
-    def scores(self, values: NDArray[np.floating], order: NDArray[np.intp]) -> Matrix:
-        """Compressed standard scores of `values[:, order]`, as a scratch matrix."""
-        scores, rows = scratch_matrix(len(values), len(order)), np.arange(len(values))
-        for block, part in BlockedMatrix(values, axis=1).blocks(order, "Standardising"):
-            BlockedMatrix(scores, axis=1).write(block, compress(self.standardise(part, rows)))
-        return scores
+def all_scores(scaling: Scaling, values: NDArray[np.floating], order: NDArray[np.intp]) -> Matrix:
+    """The compressed standard scores of `values[:, order]`, as a scratch matrix."""
+    scores, rows = scratch_matrix(len(values), len(order)), np.arange(len(values))
+    for block, part in BlockedMatrix(values, axis=1).blocks(order, "Standardising"):
+        BlockedMatrix(scores, axis=1).write(block, compress(clipped_scores(scaling, part, rows)))
+    return scores
 
 
 def compress(scores: Matrix) -> Matrix:
     """Shorten the tails in place, so that a rare count weighs less than a common shift."""
     return np.arcsinh(scores, out=scores)
-
-
-def fit_scaling(values: NDArray[np.floating], samples: NDArray[np.intp]) -> Scaling:
-    """Means and standard deviations of the finite values of the chosen samples."""
-    measured, sums, squares = np.zeros((3, len(values)))
-    for _, part in BlockedMatrix(values, axis=1).blocks(samples):
-        finite = np.isfinite(part)
-        measured += finite.sum(axis=1)
-        sums += np.where(finite, part, 0).sum(axis=1, dtype=float)
-    mean = sums / np.maximum(measured, 1)
-    for _, part in BlockedMatrix(values, axis=1).blocks(samples):
-        centred = part - mean[:, None]
-        centred[~np.isfinite(centred)] = 0
-        squares += np.einsum("ij,ij->i", centred, centred)
-    deviation = np.sqrt(squares / np.maximum(measured, 1))
-    deviation[deviation <= CONSTANT_TOLERANCE * np.abs(mean)] = 0
-    return Scaling(mean, deviation)
 
 
 class Samples(NamedTuple):

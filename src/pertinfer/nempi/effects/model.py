@@ -11,7 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
-from pertinfer.nempi.effects.features import Matrix, Scaling, Transcripts, compress
+from pertinfer.nempi.effects.features import (
+    Matrix,
+    Transcripts,
+    clipped_scores,
+    compress,
+)
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.stack import Stack, make_terms
 from pertinfer.nempi.effects.views import Scorer
@@ -19,6 +24,7 @@ from pertinfer.nempi.inputs import names_of, numbers_of
 from pertinfer.preprocess.matrices import Floats, gene_positions
 from pertinfer.preprocess.reference import Reference
 from pertinfer.results.matrices import result_matrix
+from pertinfer.stats.scaling import Scaling
 
 NEGLIGIBLE_EDGE = 1e-9
 # A sample that lacks more than this share of the evidence is averaged over so many completions.
@@ -91,7 +97,7 @@ class EffectsModel:
         reach = reached(self.members.T, self.edges)
         with threadpool_limits(1):
             for block, part in BlockedMatrix(values, axis=1).blocks(step="Predicting"):
-                scores = compress(self.scaling.standardise(part, rows))
+                scores = compress(clipped_scores(self.scaling, part, rows))
                 classes = self.classifier.probabilities(scores, depth[block])
                 gamma[:, block] = direct = np.minimum(self.members.T @ classes, 1)
                 found = reach @ classes if self.exclusive else reached(direct, self.edges)
@@ -148,7 +154,7 @@ class EffectsModel:
             for completed in reference.completions(values.to_numpy(), COMPLETIONS):
                 frame = pd.DataFrame(completed, *values.axes)
                 total = total + np.array(self.predict_both(frame, covariates))
-                scores.append(slopes @ self.scaling.standardise(completed[:, :1], rows)[:, 0])
+                scores.append(slopes @ clipped_scores(self.scaling, completed[:, :1], rows)[:, 0])
         return total / COMPLETIONS, np.var(scores, axis=0)
 
 
@@ -175,4 +181,4 @@ def log_depth(covariates: pd.DataFrame | None, samples: pd.Index) -> NDArray[np.
 
 
 def standard_depth(logs: NDArray[np.floating], scaling: Scaling) -> Matrix:
-    return scaling.standardise(logs, np.zeros(1, dtype=np.intp))[0]
+    return clipped_scores(scaling, logs, np.zeros(1, dtype=np.intp))[0]

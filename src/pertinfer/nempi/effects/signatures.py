@@ -11,8 +11,11 @@ from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.nempi.effects import shrinkage
 from pertinfer.nempi.effects.features import Matrix
 from pertinfer.nempi.effects.ridge import TINY
-from pertinfer.preprocess.confounders import Confounders, orthonormal_basis
+from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.stats.regression import (
+    orthonormal_basis,
+)
 
 # In samples: keeps P-genes that always occur together, or have no baseline, estimable.
 RIDGE = 0.5

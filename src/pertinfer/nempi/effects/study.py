@@ -12,7 +12,7 @@ from pertinfer.data.p_genes import own_transcripts
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
 from pertinfer.nempi.effects.design import Design, make_design, with_means
-from pertinfer.nempi.effects.features import Matrix, Scaling, fit_scaling
+from pertinfer.nempi.effects.features import Matrix, all_scores
 from pertinfer.nempi.effects.signatures import Regression, Signatures, fit_signatures
 from pertinfer.nempi.estimate import Checks
 from pertinfer.nempi.inputs import Problem, names_of
@@ -23,6 +23,7 @@ from pertinfer.preprocess.confounders import (
     is_whole_maf,
 )
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.stats.scaling import Scaling, fit_scaling
 
 MIN_CONTROLS = 5
 
@@ -79,7 +80,7 @@ def make_study(
     scaling = fit_scaling(values, order[cohort])
     if not scaling.deviation.any():
         raise InputError("expression: no gene varies between the samples. Check the matrix.")
-    scores = scaling.scores(values, order)
+    scores = all_scores(scaling, values, order)
     own = own_transcripts(genes, names_of(problem.e_genes))
     contrasted = design.training
     # Other guides are no baseline if controls exist.

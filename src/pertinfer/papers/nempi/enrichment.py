@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from pertinfer.errors import InputError, examples
+from pertinfer.stats.false_discovery import benjamini_hochberg
 
 
 def enrichment(genes: Iterable[str], sets: Mapping[str, set[str]]) -> pd.DataFrame:
@@ -13,7 +14,7 @@ def enrichment(genes: Iterable[str], sets: Mapping[str, set[str]]) -> pd.DataFra
     The test is hypergeometric, among the genes of all sets. Benjamini and Hochberg's q-values
     count every set as tested.
     """
-    from scipy.stats import false_discovery_control, hypergeom
+    from scipy.stats import hypergeom
 
     genes, universe = set(genes), set().union(*sets.values())
     if not (known := genes & universe):
@@ -29,5 +30,5 @@ def enrichment(genes: Iterable[str], sets: Mapping[str, set[str]]) -> pd.DataFra
     )
     table["expected"] = table["size"] * len(known) / len(universe)
     table["p_value"] = hypergeom.sf(table["overlap"] - 1, len(universe), table["size"], len(known))
-    table["q_value"] = false_discovery_control(table["p_value"].clip(0, 1))
+    table["q_value"] = benjamini_hochberg(table["p_value"].to_numpy())
     return table[table["overlap"] > 0].sort_values(["p_value", "gene_set"], ignore_index=True)

@@ -13,8 +13,8 @@ from pertinfer.errors import InputError
 from pertinfer.papers.paradigm.spia import fold_changes, spia
 from pertinfer.paradigm.analysis import analyse
 from pertinfer.paradigm.evidence import Evidence
-from pertinfer.paradigm.nulls import pathway_generator
 from pertinfer.settings import ParadigmSettings
+from pertinfer.stats.permutations import generator_of
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _LEAST_NORMALS = 2
 def make_decoy(pathway: Pathway, evidence: Evidence, seed: int) -> Pathway:
     """Replace each measured gene by a different random one that has the same data types."""
     name = f"decoy of {pathway.name}"
-    rng = pathway_generator(seed, name)
+    rng = generator_of(name, seed)
     rows = np.setdiff1d(evidence.rows(pathway.genes), -1)
     stand_in: dict[str, str] = {}
     for coverage in np.unique(evidence.coverage[rows]):

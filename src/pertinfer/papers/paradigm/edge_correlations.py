@@ -11,6 +11,7 @@ from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError
 from pertinfer.preprocess.matrices import row_means
 from pertinfer.preprocess.normalise import fit_normaliser
+from pertinfer.stats.permutations import empirical_p
 
 SHUFFLES = 200
 _LEAST_SAMPLES = 3
@@ -102,7 +103,7 @@ def _summaries(table: pd.DataFrame, shuffled: pd.DataFrame) -> list[dict[str, ob
                     "pairs": pairs,
                     "mean": mean,
                     "shuffled_mean": chance.mean(),
-                    "p_value": (1 + (chance >= mean).sum()) / (1 + len(chance)),
+                    "p_value": float(empirical_p(mean, chance)),
                 }
             )
     return rows

@@ -15,14 +15,13 @@ from scipy.sparse.linalg import splu
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.pathway import Pathway
-from pertinfer.paradigm.nulls import pathway_generator
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.preprocess.normalise import fit_normaliser
 from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.permutations import empirical_p, generator_of, shuffled
+from pertinfer.stats.regression import ROUNDING
 
 DRAWS = 2000
-_SINGULAR_PIVOT = 1e-10
-_TIE = 1e-9
 
 
 def fold_changes(cohort: Cohort) -> pd.Series:
@@ -33,7 +32,7 @@ def fold_changes(cohort: Cohort) -> pd.Series:
     groups = expression.loc[:, ~cohort.is_control], expression.loc[:, cohort.is_control]
     tumours, normals = ((x.mean(axis=1), x.std(axis=1), x.count(axis=1)) for x in groups)
     test = ttest_ind_from_stats(*(column.to_numpy() for column in (*tumours, *normals)))
-    q_values = benjamini_hochberg(np.nan_to_num(test.pvalue, nan=1)[:, None])[:, 0]
+    q_values = benjamini_hochberg(np.nan_to_num(test.pvalue, nan=1))
     return (tumours[0] - normals[0]).where(q_values <= LEVEL, 0)
 
 
@@ -51,7 +50,7 @@ def impact_weights(pathway: Pathway) -> NDArray[np.float64] | None:
         factors = splu(csc_array(eye_array(len(at)) - transposed))
     except RuntimeError:
         return None
-    if np.abs(factors.U.diagonal()).min() < _SINGULAR_PIVOT:
+    if np.abs(factors.U.diagonal()).min() < ROUNDING:
         return None
     return factors.solve(transposed.sum(axis=1))
 
@@ -70,7 +69,7 @@ def spia(pathways: Sequence[Pathway], changes: pd.Series, seed: int) -> pd.DataF
         weights = impact_weights(pathway)
         if hits and weights is not None:
             weights = pd.Series(weights, list(pathway.entities))[own.index].to_numpy()
-            rng = pathway_generator(seed, pathway.name)
+            rng = generator_of(pathway.name, seed)
             total, p_pert = _perturbation(weights, own.to_numpy(), changed, rng)
         product = max(p_nde * p_pert, np.finfo(float).tiny)
         combined = p_nde if np.isnan(p_pert) else product * (1 - np.log(product))
@@ -83,11 +82,11 @@ def _perturbation(
     weights: NDArray[np.float64], own: NDArray, changed: NDArray, rng: np.random.Generator
 ) -> tuple[float, float]:
     """tA less its null median, and its two-sided p-value; none if nothing can accumulate."""
-    if np.abs(weights).max() < _TIE:
+    if np.abs(weights).max() < ROUNDING:
         return 0.0, np.nan
     hits = np.count_nonzero(own)
-    placed = rng.permuted(np.tile(weights, (DRAWS, 1)), axis=1)[:, :hits]
+    placed = shuffled(weights, DRAWS, rng)[:, :hits]
     null = (placed * rng.choice(changed, placed.shape)).sum(axis=1)
     total = weights @ own
-    tail = min((null >= total - _TIE).sum(), (null <= total + _TIE).sum())
-    return total - np.median(null), min(1.0, 2 * (1 + tail) / (1 + DRAWS))
+    tail = min(float(empirical_p(sign * total, sign * null)) for sign in (1, -1))
+    return total - np.median(null), min(1.0, 2 * tail)

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import stats
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.errors import InputError
 from pertinfer.io.samples.follow_up import follow_up
 from pertinfer.papers.paradigm.subtypes import UNASSIGNED
-
-_LARGEST_LOG_RATIO = 30.0  # a hazard ratio beyond this counts as zero or infinite
+from pertinfer.stats.cox import fit_cox
 
 
 def clustered_follow_up(cohort: Cohort, clusters: pd.Series, time: str, event: str) -> pd.DataFrame:
@@ -34,8 +33,14 @@ def cox_tests(patients: pd.DataFrame) -> pd.DataFrame:
     groups = patients[patients["cluster"] != UNASSIGNED].groupby("cluster")
     table = groups["event"].agg(patients="size", events="sum")
     at_risk, events, _ = _life_tables(patients)
-    fits = [_cox(at_risk, events, label) for label in table.index]
-    table[["hazard_ratio", "lower_95", "upper_95", "p_value"]] = fits
+    # The last row, which is constant, gives the null model.
+    members = patients["cluster"].to_numpy() == table.index.to_numpy()[:, None]
+    members = np.vstack([members, np.zeros(len(patients))])
+    time, event = patients[["time", "event"]].to_numpy(float).T
+    estimates, log_likelihoods = fit_cox(members, time, event, np.empty((len(time), 0)))
+    logs = pd.DataFrame(estimates.columns())[["effect", "lower_95", "upper_95"]].to_numpy()
+    table[["hazard_ratio", "lower_95", "upper_95"]] = np.exp(logs[:-1])
+    table["p_value"] = stats.chi2.sf(2 * (log_likelihoods[:-1] - log_likelihoods[-1]), 1)
     return table.assign(
         p_adjusted=(table["p_value"] * len(table)).clip(upper=1),
         p_any_difference=_log_rank(at_risk.to_numpy(), events.to_numpy()),
@@ -63,41 +68,6 @@ def _life_tables(patients: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd
         for counts in (groups.size(), groups.sum())
     )
     return leaving.iloc[::-1].cumsum().iloc[::-1], events, leaving - events
-
-
-def _cox(at_risk: pd.DataFrame, events: pd.DataFrame, cluster: int) -> list[float]:
-    """A cluster's hazard ratio, its 95% Wald interval and the likelihood ratio's p-value.
-
-    Ties follow Efron (1977): tied patients leave the risk set in equal fractions, event by event.
-    A cluster without events has a ratio of 0 and an unbounded interval.
-    """
-    tied = events.sum(axis=1).to_numpy()
-    rows = np.repeat(np.arange(len(tied)), tied)  # one per event
-    gone = np.concatenate([np.arange(count) / count for count in tied[tied > 0]])
-    remaining = at_risk.iloc[rows] - events.iloc[rows].mul(gone, axis=0)
-    share = (remaining[cluster] / remaining.sum(axis=1)).to_numpy()
-    # An event says nothing if all at risk are inside the cluster, or all outside.
-    observed = events[cluster].sum() - (share == 1).sum()
-    share = share[(share > 0) & (share < 1)]
-    if not len(share):
-        return [np.nan] * 4
-
-    def chances(log_ratio: float) -> np.ndarray:
-        """Of each event, to befall the cluster."""
-        return special.expit(log_ratio + special.logit(share))
-
-    if 0 < observed < len(share):
-        log_ratio = optimize.brentq(
-            lambda value: chances(value).sum() - observed, -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO
-        )
-        fitted = chances(log_ratio)
-        margin = stats.norm.ppf(0.975) / np.sqrt(fitted @ (1 - fitted))
-        ratios = list(np.exp([log_ratio, log_ratio - margin, log_ratio + margin]))
-    else:
-        log_ratio = _LARGEST_LOG_RATIO if observed else -_LARGEST_LOG_RATIO
-        ratios = [np.inf if observed else 0.0, 0.0, np.inf]
-    gain = observed * log_ratio - np.log(1 - share + share * np.exp(log_ratio)).sum()
-    return [*ratios, stats.chi2.sf(2 * gain, 1)]
 
 
 def _log_rank(at_risk: np.ndarray, events: np.ndarray) -> float:

@@ -7,25 +7,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import Floats
 from pertinfer.data.genotypes import MUTANT, UNKNOWN, genotypes_of
 from pertinfer.data.mutations import mutation_spectrum
 from pertinfer.data.p_genes import PGene, gene_of
 from pertinfer.errors import InputError, examples
 from pertinfer.paradigm.shifts.calls import make_calls
 from pertinfer.paradigm.shifts.comparison import Comparison, cases_of, held_fixed
-from pertinfer.paradigm.shifts.neighbourhood import (
-    UnscorableError,
-)
+from pertinfer.paradigm.shifts.neighbourhood import UnscorableError
 from pertinfer.paradigm.shifts.result import LAYOUT, ShiftTables
-from pertinfer.paradigm.shifts.separation import Floats
 from pertinfer.preprocess.confounders import Confounders, with_burden
 from pertinfer.progress import with_progress
 from pertinfer.settings import ShiftSettings
 from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.regression import ROUNDING
 
 logger = logging.getLogger(__name__)
-
-_LEAST_SPREAD = 1e-9
 
 
 Neighbours = TypeVar("Neighbours")
@@ -153,7 +150,7 @@ def _check_groups(mutants: int, wild_types: int, least: int) -> None:
 def _compared(status: NDArray[np.str_], held: Confounders, least: int) -> Comparison:
     """The confounders must leave as much to compare as `least` cases in each group would."""
     comparison = held_fixed(cases_of(status, held.units), held)
-    if held.names and comparison.information < least / 2 - _LEAST_SPREAD:
+    if held.names and comparison.information < least / 2 - ROUNDING:
         raise UnscorableError(
             f"confounded: too few mutants have wild types that are alike in {', '.join(held.names)}"
         )

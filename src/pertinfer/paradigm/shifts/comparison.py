@@ -5,17 +5,28 @@ shuffled within strata, and scores are regressed on the label, the strata and th
 The test holds if either the odds or that regression describe the confounders' part well.
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from pertinfer.data.blocks import Floats
 from pertinfer.data.genotypes import MUTANT, UNKNOWN
-from pertinfer.paradigm.shifts.separation import Floats, m_separation, permutation_p_value
-from pertinfer.preprocess.confounders import Confounders, label_log_odds, orthonormal_basis
+from pertinfer.preprocess.confounders import Confounders
+from pertinfer.stats.permutations import empirical_p, shuffled
+from pertinfer.stats.regression import (
+    adjusted_slopes,
+    label_log_odds,
+    orthonormal_basis,
+    residuals,
+    welch_t,
+)
+from pertinfer.threads import blocks
 
 STRATUM_WIDTH = np.log(2)  # within a stratum, the odds differ by less than a factor of two
+_PERMUTATIONS_PER_BLOCK = 1000  # another size would draw other permutations from a seed
 
 
 class Comparison(NamedTuple):
@@ -23,9 +34,8 @@ class Comparison(NamedTuple):
 
     means: csr_matrix  # cases by samples
     mutant: NDArray[np.bool_]
-    # Both None if nothing is held fixed.
+    basis: Floats  # orthonormal columns that span the intercept and whatever is held fixed
     strata: NDArray[np.intp] | None = None
-    basis: Floats | None = None
 
     @property
     def mutants(self) -> int:
@@ -38,19 +48,32 @@ class Comparison(NamedTuple):
     @property
     def information(self) -> float:
         """The label's sum of squares beyond the confounders; n cases in each group give n / 2."""
-        assert self.basis is not None
-        return float(np.square(self.mutant - self.basis @ (self.mutant @ self.basis)).sum())
+        return float(np.square(residuals(self.mutant, self.basis)).sum())
 
     def separation(self, scores: Floats) -> Floats:
-        """`scores` have the samples along their last axis."""
-        return m_separation((self.means @ scores.T).T, self.mutant, self.basis)
+        """The m-separation of `scores`, which have the samples along their last axis.
+
+        It is the label's robust t statistic. With nothing held fixed, that is Welch's t.
+        """
+        return self._t_values((self.means @ scores.T).T, self.mutant)
 
     def p_value(
         self, scores: Floats, permutations: int, rng: np.random.Generator, side: float = 0
     ) -> float:
-        return permutation_p_value(
-            self.means @ scores, self.mutant, permutations, rng, self.strata, self.basis, side
+        """The permutation test of the m-separation, which is one-sided if `side` has a sign."""
+        of_cases = self.means @ scores
+        labels = (
+            shuffled(self.mutant, block.stop - block.start, rng, self.strata)
+            for block in blocks(permutations, _PERMUTATIONS_PER_BLOCK)
         )
+        t = np.hstack([self._t_values(of_cases, mutant) for mutant in chain([self.mutant], labels)])
+        t = t * np.sign(side) if side else np.abs(t)
+        return float(empirical_p(t[0], t[1:]))
+
+    def _t_values(self, of_cases: Floats, mutant: NDArray[np.bool_]) -> Floats:
+        if self.strata is None:
+            return welch_t(of_cases, mutant)
+        return adjusted_slopes(of_cases, mutant, self.basis, robust=True).t_values()
 
 
 def cases_of(status: NDArray[np.str_], units: NDArray[np.intp]) -> Comparison:
@@ -60,7 +83,7 @@ def cases_of(status: NDArray[np.str_], units: NDArray[np.intp]) -> Comparison:
     _, first, codes, sizes = np.unique(2 * units[known] + mutant, True, True, True)
     rows = np.argsort(np.argsort(first))[codes]
     means = csr_matrix((1 / sizes[codes], (rows, known)), (len(first), len(status)))
-    return Comparison(means, mutant[np.sort(first)])
+    return Comparison(means, mutant[np.sort(first)], np.ones((len(first), 1)) / np.sqrt(len(first)))
 
 
 def held_fixed(cases: Comparison, confounders: Confounders) -> Comparison:
@@ -74,4 +97,4 @@ def held_fixed(cases: Comparison, confounders: Confounders) -> Comparison:
     kept = np.isin(strata, mixed)
     design = np.hstack([design, strata[:, None] == mixed])[kept]
     basis = orthonormal_basis(design).astype(np.float64) if kept.any() else np.empty((0, 0))
-    return Comparison(cases.means[kept], cases.mutant[kept], strata[kept], basis)
+    return Comparison(cases.means[kept], cases.mutant[kept], basis, strata[kept])

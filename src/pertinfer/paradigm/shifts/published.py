@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import Floats
 from pertinfer.data.inputs import Source
 from pertinfer.data.p_genes import PGene
 from pertinfer.data.pathway import Pathway
@@ -19,12 +20,11 @@ from pertinfer.paradigm.shifts.neighbourhood import (
     merge_pathways,
 )
 from pertinfer.paradigm.shifts.runs import Runs, background_shifts, draw_backgrounds, prepare_runs
-from pertinfer.paradigm.shifts.separation import Floats, generator_of, share_as_extreme
 from pertinfer.paradigm.tables import given_tables, tables_to_params
 from pertinfer.preprocess.discretise import MISSING
 from pertinfer.settings import ShiftSettings
-
-_LEAST_SPREAD = 1e-9
+from pertinfer.stats.permutations import empirical_p, generator_of
+from pertinfer.stats.regression import ROUNDING
 
 
 class PublishedShifts:
@@ -75,8 +75,8 @@ class PublishedShifts:
         statistics = {
             "m_separation": observed,
             "p_value": comparison.p_value(shift, settings.permutations, rng),
-            "background_z": (observed - centre) / max(background.std(ddof=1), _LEAST_SPREAD),
-            "background_p": share_as_extreme(observed - centre, background - centre),
+            "background_z": (observed - centre) / max(background.std(ddof=1), ROUNDING),
+            "background_p": float(empirical_p(abs(observed - centre), np.abs(background - centre))),
             "by_regulators": float(comparison.separation(by_regulators)),
             "by_targets": float(comparison.separation(by_targets)),
             "published_m_separation": float(comparison.separation(runs.published_shifts(evidence))),
@@ -110,7 +110,7 @@ def _details(runs: Runs, status: NDArray[np.str_], null_shifts: Floats) -> dict[
         "regulator_run": by_regulators,
         "target_run": by_targets,
         "shift": shift,
-        "z_score": (shift - null_shifts.mean()) / max(null_shifts.std(), _LEAST_SPREAD),
+        "z_score": (shift - null_shifts.mean()) / max(null_shifts.std(), ROUNDING),
     }
     edges = {name: pd.DataFrame(list(run.pathway.interactions)) for name, run in sides.items()}
     return {

@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 from pertinfer.activity.factors import Factors
 from pertinfer.activity.scores import Scores
 from pertinfer.activity.signalling import Reporters, Signalling
+from pertinfer.data.blocks import Floats
 from pertinfer.data.p_genes import PGene
 from pertinfer.data.pathway import signed_symbol
 from pertinfer.paradigm.shifts.calls import REGULONS
 from pertinfer.paradigm.shifts.comparison import Comparison
 from pertinfer.paradigm.shifts.neighbourhood import UnscorableError
-from pertinfer.paradigm.shifts.separation import Floats, generator_of, share_as_extreme
 from pertinfer.settings import ShiftSettings
+from pertinfer.stats.permutations import empirical_p, generator_of
+from pertinfer.stats.regression import ROUNDING
+from pertinfer.stats.scaling import standardised
 
 LEAST_OUTSIDERS = 10
-_TINY = 1e-9
 
 
 class RegulonShifts:
@@ -57,11 +59,15 @@ class RegulonShifts:
         rng, activities = generator_of(gene, settings.seed), self._activities(p_gene.genes)
         places = self._names.get_indexer([*below.index, *above.index])
 
-        def sides(rows: NDArray[np.intp]) -> tuple[Floats, Floats]:
-            lower, upper = np.split(activities[rows], [len(below)])
-            return _standard(below.to_numpy() @ lower), _standard(above.to_numpy() @ upper)
+        def sides(rows: NDArray[np.intp]) -> list[Floats]:
+            """The standardised scores of both sides, for each choice of regulators in `rows`."""
+            lower, upper = np.split(rows, [len(below)], axis=-1)
+            return [
+                standardised(_sums(chosen, side.to_numpy(), activities))
+                for chosen, side in ((lower, below), (upper, above))
+            ]
 
-        by_targets, by_regulators = sides(places)
+        by_targets, by_regulators = (side[0] for side in sides(places[None]))
         shift = _unexplained(by_targets, by_regulators)
         # The same weights on other regulators: a subtype moves those too.
         outsiders = np.setdiff1d(np.arange(len(activities)), places)
@@ -70,17 +76,17 @@ class RegulonShifts:
                 f"{len(outsiders)} other regulators to compare with; {LEAST_OUTSIDERS} are needed"
             )
         draws = rng.choice(outsiders, (settings.backgrounds, len(places)))
-        nulls = np.array([_unexplained(*sides(rows)) for rows in draws])
+        nulls = _unexplained(*sides(draws))
         observed, background = float(comparison.separation(shift)), comparison.separation(nulls)
         statistics = {
             "m_separation": observed,
             "p_value": comparison.p_value(shift, settings.permutations, rng),
-            "background_z": observed / max(float(np.sqrt(np.square(background).mean())), _TINY),
-            "background_p": share_as_extreme(observed, background),
+            "background_z": observed / max(float(np.sqrt(np.square(background).mean())), ROUNDING),
+            "background_p": float(empirical_p(abs(observed), np.abs(background))),
             "by_regulators": float(comparison.separation(by_regulators)) if len(above) else np.nan,
             "by_targets": float(comparison.separation(by_targets)),
             "targets_p": comparison.p_value(by_targets, settings.permutations, rng, observed),
-            "regulator_weight": _slope(by_targets, by_regulators),
+            "regulator_weight": _slope(by_targets, by_regulators).item(),
             "regulators": len(above),
             "targets": len(below),
         }
@@ -98,7 +104,9 @@ class RegulonShifts:
         ]
         edges += [(name, gene, signed_symbol(weight, "a")) for name, weight in above.items()]
         return statistics, {
-            "scores": pd.DataFrame(scores | {"z_score": shift / max(nulls.std(), _TINY)}, samples),
+            "scores": pd.DataFrame(
+                scores | {"z_score": shift / max(nulls.std(), ROUNDING)}, samples
+            ),
             "background": pd.DataFrame(
                 {"m_separation": background}, pd.RangeIndex(1, len(nulls) + 1)
             ),
@@ -113,7 +121,7 @@ class RegulonShifts:
         """Standardised, and without the genes' own transcripts, which are regulators' targets."""
         is_other = ~pd.Index(self._scores.genes).isin(genes)[self._factors.targets]
         factors = self._factors._replace(weights=self._factors.weights * is_other)
-        return _standard(factors.of_targets(self._scores).astype(float))
+        return standardised(factors.of_targets(self._scores).astype(float))
 
     def _why_unreported(self, genes: list[str]) -> str:
         if not self._has_network:
@@ -123,17 +131,16 @@ class RegulonShifts:
         return "no regulator with measured targets lies within three steps below it"
 
 
-def _slope(by_targets: Floats, by_regulators: Floats) -> float:
+def _sums(choices: NDArray[np.intp], weights: Floats, activities: Floats) -> Floats:
+    """For each row of `choices`, the weighted sum of those regulators' activities."""
+    return np.array([weights @ activities[rows] for rows in choices])
+
+
+def _slope(by_targets: Floats, by_regulators: Floats) -> Floats:
     """Of standardised sides, over all samples. A negative one would contradict the network."""
-    return max(float(np.mean(by_targets * by_regulators)), 0.0)
+    return np.mean(by_targets * by_regulators, axis=-1, keepdims=True).clip(0)
 
 
 def _unexplained(by_targets: Floats, by_regulators: Floats) -> Floats:
     """Regulators count as far as they predict the targets; beyond that they only add noise."""
     return by_targets - _slope(by_targets, by_regulators) * by_regulators
-
-
-def _standard(values: Floats) -> Floats:
-    return (values - values.mean(axis=-1, keepdims=True)) / (
-        values.std(axis=-1, keepdims=True) + _TINY
-    )

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import Floats
 from pertinfer.paradigm.em import EmSettings, learn_tables
 from pertinfer.paradigm.engine import CompiledPathway, compile_pathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.ipa import integrated_activity
 from pertinfer.paradigm.shifts.neighbourhood import Neighbourhood, UnscorableError
-from pertinfer.paradigm.shifts.separation import Floats
 from pertinfer.paradigm.tables import Tables, starting_tables
 from pertinfer.preprocess.discretise import MISSING
 from pertinfer.progress import with_progress
