@@ -39,7 +39,7 @@ def table_with(column, cells, folder):
 
 
 def carriers(labels, gene):
-    return set(labels["sample"][labels["gene"] == gene])
+    return set(labels["sample"][(labels["gene"] == gene) & (labels["weight"] > 0)])
 
 
 def mutants_of(tmp_path, genes="TP53", **files):
@@ -130,6 +130,7 @@ def test_veps_default_output(option, tmp_path):
     for name in SAMPLES:
         effect = "missense_variant" if name in MUTANTS else "intron_variant"
         extra = f"IND={name};SYMBOL_SOURCE=HGNC;SYMBOL=TP53;HGVSp=ENSP01.4:p.Arg175His"
+        lines += [f"v0\tENSG01\tmissense_variant\tZYG=HOMREF;{extra}"]
         lines += [f"v1\tENSG01\t{effect}\t{extra}", f"v2\t-\tintergenic_variant\tIND={name}"]
     (path := tmp_path / "vep.txt").write_text("\n".join(lines))
     labels = mutants_of(tmp_path, "TP53:p.R175H", **{option: path})
@@ -137,3 +138,25 @@ def test_veps_default_output(option, tmp_path):
     path.write_text(path.read_text().replace("IND=", "OTHER="))
     with pytest.raises(InputError, match="--individual all"):
         mutants_of(tmp_path, **{option: path})
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("ZYG", ["HET", "HOMREF", "HOM", "HOMREF"]),
+        ("GT", ["0/1", "0/0", "1|1", "./."]),
+        ("Mutation_Status", ["SOMATIC", "UNCALLED", "Somatic", "None"]),
+    ],
+)
+def test_a_variant_that_a_sample_lacks_is_no_mutation(column, cells, tmp_path):
+    files = table_with(column, cells * 12, tmp_path)
+    assert carriers(mutants_of(tmp_path, **files), "TP53") == MUTANTS
+
+
+def test_a_call_without_a_class_leaves_its_gene_unknown(tmp_path):
+    files = table_with(
+        "Variant_Classification", ["Missense", "Silent", "Missense", ""] * 12, tmp_path
+    )
+    labels = mutants_of(tmp_path, **files)
+    assert carriers(labels, "TP53") == MUTANTS
+    assert set(labels["sample"][labels["weight"] == 0]) == set(SAMPLES[3::4])

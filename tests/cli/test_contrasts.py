@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from anndata import AnnData
 
 from pertinfer import activity
 from pertinfer.errors import InputError
@@ -38,6 +39,10 @@ LAYOUTS = {
     "scanpy": (SCANPY.assign(scores=1.0, pvals=0.1, pvals_adj=0.2), WIDE),
     "scanpy's scores": (named(SCANPY, "group", "names", "scores").assign(pvals=0.1), WIDE),
     "long": (LONG, WIDE),
+    "sizes and directions": (
+        named(ONE.abs(), "log2FC").assign(change=np.where(ONE["OE"] > 0, "up", "down")),
+        named(ONE, "log2FC"),
+    ),
     "long by index": (LONG.set_index(["contrast", "gene"]), WIDE),
     "comparison": (named(LONG, "symbol", "Comparison", "value"), WIDE),
     "two keys": (
@@ -126,3 +131,12 @@ def test_an_unused_column_is_named_but_never_quoted(tmp_path, caplog):
     assert "'remark'" in caplog.text
     assert "MARKED" not in caplog.text
     assert not [path for path in tmp_path.glob("out/**/*.*") if b"MARKED" in path.read_bytes()]
+
+
+def test_ratios_in_an_h5ad_are_logged_too(tmp_path):
+    AnnData(RATIOS.T).write_h5ad(path := tmp_path / "ratios.h5ad")
+    found, expected = (
+        activity.fit(expression=given, regulons=REGULONS, scale="fold-change").regulators
+        for given in (path, WIDE)
+    )
+    np.testing.assert_allclose(found, expected)

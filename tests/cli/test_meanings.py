@@ -71,7 +71,7 @@ def test_an_unread_column_of_a_prior_without_signs_is_named(tmp_path, caplog):
     edges = pd.read_csv(DATA / "base/regulons.tsv", sep="\t")
     edges = edges.assign(kind=edges.pop("weight").map({1: "A", -1: "R"}))
     associations(tmp_path, regulons=saved(edges, tmp_path), clinical=DATA / "base/clinical.tsv")
-    assert "every edge activates. If 'kind' holds them" in caplog.text
+    assert "every edge activates. If 'kind' holds the signs" in caplog.text
 
 
 def test_spellings_are_one_group_and_unknown_is_none(tmp_path):
@@ -119,3 +119,58 @@ def test_the_living_of_the_gdc_need_their_latest_follow_up(tmp_path, caplog):
     pertinfer("activity", *files, **data, out=tmp_path / "both")
     both = pd.read_csv(tmp_path / "both/associations.tsv", sep="\t", index_col="activity")
     pd.testing.assert_frame_equal(both, whole)
+
+
+DEAD = CLINICAL["OS"] == "1"
+SURVIVAL = {
+    "a word against its code": CLINICAL.assign(
+        OS=DEAD.map({True: "0:DECEASED", False: "1:LIVING"})
+    ),
+    "OS as the time": CLINICAL.rename(columns={"OS": "OS_STATUS", "OS.time": "OS"}),
+    "cBioPortal's download": CLINICAL.rename(
+        columns={"OS": "Overall Survival Status", "OS.time": "Overall Survival (Months)"}
+    ),
+    "rows in two spellings": pd.concat([CLINICAL, CLINICAL.assign(OS=CLINICAL["OS"] + ".0")]),
+    "samples in a later column": CLINICAL.iloc[:, ::-1].rename(columns={"sample": "accession"}),
+}
+
+
+@pytest.mark.parametrize("layout", SURVIVAL)
+def test_further_layouts_of_survival_give_the_same_hazard(tmp_path, layout):
+    row = associations(tmp_path, clinical=saved(SURVIVAL[layout], tmp_path)).loc["TF1"]
+    assert (row["effect"], row["cases"]) == (pytest.approx(0.81, abs=0.05), DEAD.sum())
+
+
+@pytest.mark.parametrize("heading", ["censored", "is_alive"])
+def test_a_column_that_may_mark_the_living_is_refused(tmp_path, heading):
+    clinical = saved(CLINICAL.assign(**{heading: ~DEAD}), tmp_path)
+    with pytest.raises(InputError, match=f"'{heading}' may mark the samples without an event"):
+        associations(tmp_path, clinical=clinical, survival=f"OS.time,{heading}")
+
+
+def test_half_of_survival_is_announced(tmp_path, caplog):
+    associations(tmp_path, clinical=saved(CLINICAL.drop(columns="OS"), tmp_path), associate="age")
+    assert "only 'OS.time' was found" in caplog.text
+
+
+def test_columns_in_which_rows_disagree_are_named(tmp_path, caplog):
+    table = pd.concat([CLINICAL, CLINICAL[DEAD][:5].assign(OS="0")])
+    assert associations(tmp_path, clinical=saved(table, tmp_path)).loc["TF1", "samples"] == 115
+    assert "counts as missing: in 'OS' (5)." in caplog.text
+
+
+@pytest.mark.parametrize(("column", "codes"), [("mode", "AR"), ("weight", "10"), ("weight", "12")])
+def test_a_prior_without_a_negative_weight_names_what_may_hold_signs(
+    tmp_path, caplog, column, codes
+):
+    edges = pd.read_csv(DATA / "base/regulons.tsv", sep="\t")
+    signs = edges["weight"].map(dict(zip((1, -1), codes, strict=True)))
+    regulons = saved(edges.assign(**{"weight": 0.5} | {column: signs}), tmp_path)
+    associations(tmp_path, regulons=regulons, clinical=DATA / "base/clinical.tsv")
+    assert f"If '{column}' holds the signs" in caplog.text
+
+
+def test_a_column_of_names_in_a_matrix_of_labels_is_not_quoted(tmp_path):
+    table = CLINICAL[["sample"]].assign(TF0=DEAD.map({True: "MUT", False: "WT"}), name="Private")
+    with pytest.raises(InputError, match="it has text in 'name'"):
+        associations(tmp_path, labels=saved(table, tmp_path), genes="TF0")

@@ -38,7 +38,7 @@ def fit(tmp_path):
 @pytest.mark.parametrize(
     ("folder", "said"),
     [
-        ("annovar_synonymous", "do not count as mutations: 3 with 'NA'"),
+        ("annovar_synonymous", "leave their gene unknown in their sample: 3 with 'NA'"),
         ("maf_rejected_calls", "12 of 48 calls were dropped: 12 calls that fail FILTER"),
         ("xena_no_mutation_rows", ""),
     ],

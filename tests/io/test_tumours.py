@@ -220,7 +220,7 @@ def test_tables_join_by_sample_or_patient(read):
     assert cohort.samples["age"].tolist() == [50, 50]
     assert cohort.samples["arm"].isna().all()
     assert cohort.samples.iloc[0][["batch", "depth"]].tolist() == ["01", 2.5]
-    with pytest.raises(InputError, match="sample 'a': the depth is 'deep'"):
+    with pytest.raises(InputError, match=r"'depth' has 'deep' .* as for 'a'"):
         read(samples="sample,depth\na,deep\n")
 
 
@@ -295,7 +295,7 @@ def test_start_and_end_are_samples_unless_they_follow_a_chromosome(read):
 
 
 def test_a_depth_with_a_thousands_point_is_refused(read):
-    with pytest.raises(InputError, match=r"line 2: '12\.000' may hold"):
+    with pytest.raises(InputError, match=r"'depth' has '12\.000', which may hold"):
         read(samples="sample;depth\na;12.000\nb;900\n")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data.cohort import CONTROL
-from pertinfer.io.screens.annotations import find_column
+from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.meanings import groups_of
 from pertinfer.preprocess.relatives import Codes
 

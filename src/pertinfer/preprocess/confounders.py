@@ -20,7 +20,7 @@ from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, Assay, in_words
 from pertinfer.errors import InputError, examples
 from pertinfer.io.samples.clinical import PATIENT_COLUMNS
-from pertinfer.io.screens.annotations import find_column
+from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.cell_groups import cell_groups, crossed

@@ -1,7 +1,6 @@
 """Regulons, footprints and signalling networks: tables of signed edges."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +9,12 @@ from pertinfer.data.inputs import Source
 from pertinfer.errors import InputError, counted, examples
 from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.pathways.gene_sets import read_gmt
-from pertinfer.io.tables.meanings import may_hold, read_column
+from pertinfer.io.pathways.signs import flagged_signs
+from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.meanings import read_column, unread_signs
 from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.table import Table
-from pertinfer.io.tables.vocabularies import AMOUNT, FLAG, NUMBER, SIGN
+from pertinfer.io.tables.vocabularies import AMOUNT, NUMBER, SIGN
 
 logger = logging.getLogger(__name__)
 
@@ -22,8 +23,6 @@ FOOTPRINT_GENES = 500  # of each pathway's, in OmniPath's table of all genes
 _SOURCE = ("source_genesymbol", "source", "tf", "regulator", "pathway", "geneset")
 _TARGET = ("target_genesymbol", "target", "gene", "genesymbol")
 _WEIGHT = ("weight", "mor", "sign")
-# OmniPath's signs. Its consensus decides between them where an edge has both.
-_FLAGS = (("consensus_stimulation", "consensus_inhibition"), ("is_stimulation", "is_inhibition"))
 # Columns of the usual resources that say nothing of an edge's sign.
 _NO_SIGN = (
     *("n_references", "references", "confidence", "resources", "sources", "p_value", "padj"),
@@ -51,65 +50,40 @@ def read_prior(source: Source, namer: GeneNamer) -> pd.DataFrame:
 
 def _of_edges(table: Table) -> pd.DataFrame:
     ends = table.require(*_SOURCE), table.require(*_TARGET)
-    rows = table.text({str(at): at for at in range(len(table.columns))})
-
-    def column(*names: str) -> pd.Series | None:
-        at = table.find(*names)
-        return None if at is None else rows[str(at)].rename(table.columns[at])
-
+    rows = table.all_text()
     references = pd.Series(1.0, rows.index)
-    if (count := column("n_references")) is not None:
+    if (count := find_column(rows, ("n_references",))) is not None:
         references = read_column(count, AMOUNT, table.path).fillna(1)
-    elif (listed := column("references")) is not None:
+    elif (listed := find_column(rows, ("references",))) is not None:
         references = listed.str.count(";") + 1.0
-    if (weights := column(*_WEIGHT)) is not None:
-        weights = read_column(weights, SIGN, table.path)
-    if weights is None or not (weights < 0).any():
-        known = {*ends, *map(table.find, (*_SOURCE, *_TARGET, *_NO_SIGN)), table.find(*_WEIGHT)}
-        others = [
-            rows[str(at)].rename(name) for at, name in enumerate(table.columns) if at not in known
-        ]
-        signs = _flagged_signs(column, table.path)
-        signs = _unread_signs(others, table.path) if signs is None else signs
-        if (
-            signs is None
-            and weights is None
-            and (unread := [one.name for one in others if one.name])
-        ):
-            logger.warning(
-                "%s has no column of signs, so every edge activates. If %s holds them, name it "
-                "'weight', with 1 and -1.",
-                table.path,
-                examples(unread, 6),
-            )
-        weights = (1.0 if weights is None else weights) * (1.0 if signs is None else signs)
-    edges = pd.DataFrame({"source": rows[str(ends[0])], "target": rows[str(ends[1])]})
-    edges = edges.assign(weight=weights, references=references.clip(lower=1))
-    if unknown := int(edges["weight"].isna().sum()):
-        logger.warning("%s: left out %s of unknown sign.", table.path, counted(unknown, "edge"))
+    edges = rows.iloc[:, list(ends)].set_axis(COLUMNS[:2], axis=1)
+    edges = edges.assign(weight=_weights(table, rows), references=references.clip(lower=1))
+    if unsigned := int((edges["weight"].fillna(0) == 0).sum()):
+        logger.warning("%s: left out %s of unknown sign.", table.path, counted(unsigned, "edge"))
     return edges.dropna()
 
 
-def _flagged_signs(column: Callable[[str], pd.Series | None], path: Path) -> pd.Series | None:
-    for up, down in (map(column, pair) for pair in _FLAGS):
-        if up is not None and down is not None:
-            return read_column(up, FLAG, path) - read_column(down, FLAG, path)
-    return None
-
-
-def _unread_signs(columns: list[pd.Series], path: Path) -> pd.Series | None:
-    """The one column of signs under any heading. Other numbers of both signs may be anything."""
-    found = [cells for cells in columns if may_hold(cells, SIGN, (-1,))]
-    if not found:
-        return None
-    signs = read_column(found[0], SIGN, path)
-    if len(found) > 1 or not signs.dropna().isin([-1, 0, 1]).all():
-        raise InputError(
-            f"{path}: the signs may stand in {examples(cells.name for cells in found)}. Name the "
-            "column of signed weights 'weight', or remove those that hold none."
+def _weights(table: Table, rows: pd.DataFrame) -> pd.Series:
+    """Return the signed weights. If none is negative, another column may hold their signs."""
+    cells = find_column(rows, _WEIGHT)
+    weights = pd.Series(1.0, rows.index) if cells is None else read_column(cells, SIGN, table.path)
+    if (weights < 0).any():
+        return weights
+    known = {*map(table.find, (*_SOURCE, *_TARGET, *_NO_SIGN)), table.find(*_WEIGHT)}
+    others = [cells for at, (_, cells) in enumerate(rows.items()) if at not in known]
+    signs = flagged_signs(rows, table.path)
+    signs = unread_signs(others, table.path) if signs is None else signs
+    if signs is not None:
+        return weights * signs
+    if suspects := [
+        one.name for one in (cells, *others) if one is not None and one.name and one.nunique() > 1
+    ]:
+        logger.warning(
+            "%s has no negative weight, so every edge activates. If %s holds the signs, give "
+            "them in a column 'weight', as 1 and -1.",
+            *(table.path, examples(suspects, 6)),
         )
-    logger.warning("%s: the signs are read from the column %r.", path, signs.name)
-    return signs
+    return weights
 
 
 def _of_annotations(table: Table) -> pd.DataFrame:

@@ -3,28 +3,24 @@
 A column is interpreted only where it is used (`tables/meanings.py`), and no note quotes its cells.
 """
 
+import logging
 from contextlib import suppress
+from functools import cache
 
-import numpy as np
 import pandas as pd
 
 from pertinfer.data import barcodes
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
-from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.layout import decimal_mark, header_key
+from pertinfer.errors import InputError
+from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
-from pertinfer.io.tables.meanings import as_text, is_plain_number, read_column
+from pertinfer.io.tables.meanings import as_text, group_key, is_plain_number, read_column
 from pertinfer.io.tables.sources import table_of
-from pertinfer.io.tables.vocabularies import NO_VALUE, NUMBER, UNKNOWN, key_of
+from pertinfer.io.tables.vocabularies import DEPTH, NO_VALUE, NUMBER, UNKNOWN, key_of
 
 _SAMPLE_COLUMNS = (
-    "sample",
-    "sample_id",
-    "pan.samplesID",
-    "Tumor_Sample_Barcode",
-    "barcode",
-    "cell",
+    *("sample", "sample_id", "pan.samplesID", "Tumor_Sample_Barcode", "barcode", "cell"),
 )
 PATIENT_COLUMNS = (
     *("patient_id", "bcr_patient_barcode", "patient", "case_submitter_id", "cases.submitter_id"),
@@ -58,7 +54,7 @@ def join_table(
     data = "samples" if technical else "clinical"
     rows, by_patient = _read(path, technical, samples.index)
     notes = [Note(data, "read", len(rows), f"rows of {rows.shape[1]:,} fields from {path.name}")]
-    rows, merge_notes = _one_row_each(rows, data)
+    rows = _one_row_each(rows, path, data, notes)
     chosen = _rows_of_samples(rows.index, samples, by_patient)
     if not (matched := sum(name is not None for name in chosen)):
         raise barcodes.no_shared_samples(path, list(rows.index), samples.index)
@@ -70,9 +66,10 @@ def join_table(
             counts = technical or (header_key(name) == "batch" and not has_batch)
             name = header_key(name) if counts else f"{name} ({path.name})"
         is_id = name == "batch" or header_key(name) in map(header_key, PATIENT_COLUMNS)
-        column = cells if is_id else _typed(cells)
         if name == "depth":
-            _check_depth(column, path)
+            column = read_column(cells, DEPTH, path).astype(float)
+        else:
+            column = cells if is_id else _typed(cells)
         if name not in samples:
             added[name] = column
         elif not (samples[name].notna() & column.notna()).any():
@@ -84,7 +81,6 @@ def join_table(
     check_unique(str(path), joined.columns, "column")
     return joined, [
         *notes,
-        *merge_notes,
         Note(data, "matched", matched, f"of {len(samples):,} samples", "samples"),
         Note(data, "dropped", unused, "rows of other samples, or of further aliquots"),
     ]
@@ -104,40 +100,50 @@ def field_of(heading: str) -> str:
 
 
 def _read(path: Source, technical: bool, samples: pd.Index) -> tuple[pd.DataFrame, bool]:
-    """Text by id, and whether the ids are declared to be patients'."""
+    """Return the table's text by id, and whether the ids are declared to be those of patients."""
     table = table_of(path, known=(*_SAMPLE_COLUMNS, *PATIENT_COLUMNS))
-    if technical and (depth := table.find("depth")) is not None:
-        decimal_mark(table.path, table.first_rows, [depth], table.delimiter)
-    key = table.find(*_SAMPLE_COLUMNS, *PATIENT_COLUMNS) or 0
-    if key and table.find(*_SAMPLE_COLUMNS) is None:
-        # Beside a column of patients, the first one may hold the samples under any heading.
-        named = table.text({"first": 0, "patient": key}).isin(set(samples)).sum()
-        key = 0 if named["first"] > named["patient"] else key
-    if technical and key == table.find(*PATIENT_COLUMNS):
-        # A patient with several rows: the first column names the samples.
-        key = key if table.text({"": key})[""].is_unique else 0
-    columns = {name: at for at, name in enumerate(table.columns) if name and at != key}
     check_unique(str(path), pd.Index([name for name in table.columns if name]), "column")
-    rows = table.text({"": key, **columns}).set_index("")
+    rows = table.all_text()
+    key, patient = table.find(*_SAMPLE_COLUMNS), table.find(*PATIENT_COLUMNS)
+    if key is None:
+        # Of the patients' column and the first, or else of all, the one that names most samples.
+        places = range(rows.shape[1]) if patient is None else (patient, 0)
+        key = max(places, key=lambda at: len(samples.intersection(rows.iloc[:, at])))
+        # Depths and batches are those of samples, also where a patient has several.
+        key = 0 if technical and key == patient and not rows.iloc[:, key].is_unique else key
+    fields = [at for at, name in enumerate(table.columns) if name and at != key]
+    rows = rows.iloc[:, fields].set_axis(pd.Index(rows.iloc[:, key], name=""))
     rows = rows[rows.index != ""]
     unknown = [cell for cell in pd.unique(rows.to_numpy().ravel()) if key_of(cell) in UNKNOWN]
-    return rows.mask(rows.isin(unknown)), key == table.find(*PATIENT_COLUMNS)
+    return rows.mask(rows.isin(unknown)), key == patient
 
 
-def _one_row_each(rows: pd.DataFrame, data: str) -> tuple[pd.DataFrame, list[Note]]:
+def _one_row_each(rows: pd.DataFrame, path: Source, data: str, notes: list[Note]) -> pd.DataFrame:
+    """Merge the rows of each id. A value on which they disagree becomes missing, with a warning."""
     if not rows.index.has_duplicates:
-        return rows, []
-    groups = rows.groupby(level=0)
-    disagree = groups.nunique() > 1
-    merged = groups.first()
+        return rows
+    disagree = rows.map(cache(_value_key), na_action="ignore").groupby(level=0).nunique() > 1
+    merged = rows.groupby(level=0).first()
     for name in (name for name in rows if field_of(name) in LAST_CONTACT):
         # A word sorts last, so that it is refused if the column is used.
         cells = rows[name].dropna().sort_values(key=lambda s: pd.to_numeric(s, errors="coerce"))
         merged[name], disagree[name] = cells.groupby(level=0).last(), False
-    return merged.mask(disagree | merged.isna()), [
+    if lost := [f"{name!r} ({ids:,})" for name, ids in disagree.sum().items() if ids]:
+        logging.getLogger(__name__).warning(
+            "%s: where rows of one id disagree, the value counts as missing: in %s. Keep one row "
+            "of each id if the analysis uses such a column.",
+            *(path, ", ".join(lost)),
+        )
+    notes += [
         Note(data, "merged", len(rows) - len(merged), "further rows with the same id"),
         Note(data, "dropped", int(disagree.sum().sum()), "values on which such rows disagree"),
     ]
+    return merged.mask(disagree | merged.isna())
+
+
+def _value_key(cell: str) -> str:
+    """Return what all spellings of a value share, such as `1` and `1.0`, or `Dead` and `dead`."""
+    return key_of(cell) if is_plain_number(cell) else group_key(cell)
 
 
 def _rows_of_samples(ids: pd.Index, samples: pd.DataFrame, by_patient: bool) -> list[str | None]:
@@ -166,12 +172,3 @@ def _typed(cells: pd.Series) -> pd.Series:
         with suppress(InputError):
             return read_column(cells, NUMBER).astype(float)
     return cells
-
-
-def _check_depth(depth: pd.Series, path: Source) -> None:
-    numbers = pd.to_numeric(depth, errors="coerce")
-    if (bad := depth.notna() & ~(np.isfinite(numbers) & (numbers > 0))).any():
-        raise InputError(
-            f"{path}, sample {depth.index[bad][0]!r}: the depth is {examples(depth[bad], 1)}. "
-            "Write a positive number."
-        )

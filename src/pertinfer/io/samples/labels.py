@@ -212,10 +212,14 @@ def _words(table: Table) -> pd.DataFrame | None:
     cells = {cell for cell in set(text.to_numpy().ravel()) if key_of(cell) not in NO_VALUE}
     if not (states := {cell for cell in cells if value_of(cell, STATUS) is not None}):
         return None
-    if others := sorted(cells - states):
+    if others := cells - states:
+        is_wrong = text.isin(others)
+        # A column without any status is no gene's, and its cells may be private.
+        shown = sorted(set(text.to_numpy()[is_wrong & text.isin(states).any().to_numpy()]))
         raise InputError(
-            f"{table.path} has no column 'gene', and as a matrix it has {examples(others)} in "
-            f"{examples(text.columns[text.isin(others).any()])}. Name a column 'gene', or give "
+            f"{table.path} has no column 'gene', and as a matrix it has "
+            f"{examples(shown) or 'text'} in "
+            f"{examples(text.columns[is_wrong.any()])}. Name a column 'gene', or give "
             "names in one column and only 0 and 1 in the others."
         )
     meant = read_column(pd.Series(text.to_numpy().ravel(), name="any"), STATUS, table.path)

@@ -23,6 +23,7 @@ from pertinfer.io.screens.cell_matrices import (
 )
 from pertinfer.io.screens.guides import perturbation_labels
 from pertinfer.io.screens.modalities import of_modalities
+from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.meanings import as_text, group_key
@@ -38,12 +39,6 @@ BATCH = ("batch", "replicate", "gem_group")
 _LABEL_COLUMNS = ("perturbation", "condition")
 _SYMBOL_COLUMNS = ("gene_name", "gene_symbol", "gene_symbols", "feature_name", "symbol")
 ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id")
-
-
-def find_column(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.Series | None:
-    """The first of `names` that is a column with a value, in any case or punctuation."""
-    columns = {header_key(str(name)): cells for name, cells in frame.items() if cells.notna().any()}
-    return next((columns[key] for key in map(header_key, names) if key in columns), None)
 
 
 def gene_names(var: pd.DataFrame) -> pd.Index:

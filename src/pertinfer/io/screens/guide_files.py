@@ -17,6 +17,7 @@ from pertinfer.io.screens.guides import GUIDE_SEPARATOR, is_control_name
 from pertinfer.io.screens.layers import are_counts
 from pertinfer.io.screens.modalities import GUIDE_MODALITY, GUIDE_PREFIXES
 from pertinfer.io.screens.stores import cell_blocks
+from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.meanings import read_column
@@ -111,7 +112,7 @@ def _targets_in_uns(data: "AnnData", guides: Any) -> dict[str, str]:
 
 def _targets_of_features(var: pd.DataFrame) -> dict[str, str]:
     """By id and by name. A name that several guides share is that of their target."""
-    ids, targets = (annotations.find_column(var, names) for names in (("gene_ids",), TARGET_NAMES))
+    ids, targets = (find_column(var, names) for names in (("gene_ids",), TARGET_NAMES))
     if var.index.has_duplicates and ids is not None:
         return _declared(ids, var.index if targets is None else targets)
     if targets is None:
@@ -128,7 +129,7 @@ def _of_features(
     counts: Any, var: pd.DataFrame, cells: pd.Index, place: str, origin: Source
 ) -> Calls:
     """Guides go by their ids where several share a name."""
-    ids = annotations.find_column(var, ("gene_ids",))
+    ids = find_column(var, ("gene_ids",))
     names = pd.Index(ids) if var.index.has_duplicates and ids is not None else var.index
     return _of_counts(counts, names, cells, _targets_of_features(var), place, origin)
 

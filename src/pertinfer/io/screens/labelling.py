@@ -21,6 +21,7 @@ from pertinfer.io.screens import annotations
 from pertinfer.io.screens import guides as names
 from pertinfer.io.screens.checks import MIN_CELLS, fault
 from pertinfer.io.screens.guide_files import GUIDE_NAMES, TARGET_NAMES, Calls, read_guide_targets
+from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.layout import header_key
 
 logger = logging.getLogger(__name__)
@@ -109,7 +110,7 @@ class Labelling:
             return
         if not (inputs.guides or (inputs.guide_targets and self._guide_column() is not None)):
             for name in ("perturbation", *TARGET_NAMES, "condition"):
-                column = annotations.find_column(obs, (name,))
+                column = find_column(obs, (name,))
                 if column is not None and (name != "condition" or annotations.is_gears(column)):
                     yield self._of_column(column)
         if (column := self._guide_column()) is not None:
@@ -127,7 +128,7 @@ class Labelling:
 
     def _guide_column(self) -> pd.Series | None:
         """The cells' guides: those of `guides`, a column of `obs`, or those called from counts."""
-        column = None if self.inputs.guides else annotations.find_column(self.obs, GUIDE_NAMES)
+        column = None if self.inputs.guides else find_column(self.obs, GUIDE_NAMES)
         if column is not None:
             return column.rename(f"the column {column.name!r}")
         if self.calls:

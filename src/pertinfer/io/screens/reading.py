@@ -20,6 +20,7 @@ from pertinfer.io.screens.labelling import Labelling
 from pertinfer.io.screens.layers import find_layer
 from pertinfer.io.screens.technical import with_batch, with_depth
 from pertinfer.io.screens.values import clean_values, merging_of
+from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.sources import rows_of
 
@@ -122,7 +123,7 @@ def _cell_table(
     """All that is known of each cell. The user's tables replace columns of `obs`."""
     obs = data.obs.set_axis(data.obs_names.astype(str).rename(None))
     groups = obs.index.str.extract(r"^[ACGT]+-(\d+)$", expand=False)
-    if groups.notna().all() and annotations.find_column(obs, ("gem_group",)) is None:
+    if groups.notna().all() and find_column(obs, ("gem_group",)) is None:
         obs = obs.assign(gem_group=groups)
     if inputs.guides:
         calls: Calls | None = read_calls(inputs.guides, obs.index, notes, data)
@@ -133,7 +134,7 @@ def _cell_table(
         notes.append(Note("guides", "read", carriers, f"cells from {calls.origin}"))
         obs = obs.assign(**calls.cells) if inputs.guides else obs
     for path in filter(None, (*inputs.clinical, inputs.samples)):
-        has_batch = annotations.find_column(obs, ("batch",)) is not None
+        has_batch = find_column(obs, ("batch",)) is not None
         columns, more = join_table(obs[[]], path, path is inputs.samples, has_batch)
         obs = obs.assign(**columns)
         notes += more
@@ -142,7 +143,7 @@ def _cell_table(
 
 def _names_by_id(var: pd.DataFrame, names: pd.Index) -> dict[str, str]:
     """Of the genes that have Ensembl ids, by which a guide's target may go."""
-    ids = annotations.find_column(var, annotations.ID_COLUMNS)
+    ids = find_column(var, annotations.ID_COLUMNS)
     pairs = zip(map(str, var.index if ids is None else ids), names, strict=True)
     return {id.partition(".")[0]: name for id, name in pairs if id.startswith("ENS")}
 

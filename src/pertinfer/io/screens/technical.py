@@ -10,6 +10,7 @@ from pertinfer.data.notes import Note
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
 from pertinfer.io.screens import annotations
+from pertinfer.io.tables.columns import find_column
 
 # Of Seurat, scanpy, Parse and Replogle. Elsewhere these count guides, or normalised values.
 _TOTALS = ("nCount_RNA", "total_counts", "n_counts", "tscp_count", "UMI_count")
@@ -22,11 +23,11 @@ def with_batch(
 ) -> pd.DataFrame:
     """Runs count as batches only if each has controls, where there are any."""
     column = inputs.batch_column
-    found = annotations.find_column(obs, annotations.BATCH)
+    found = find_column(obs, annotations.BATCH)
     is_open = not column and (found is None or (found.name != "batch" and found.nunique() == 1))
     if not column and found is not None:
         column = str(found.name)
-    if is_open and (runs := annotations.find_column(obs, _RUNS)) is not None:
+    if is_open and (runs := find_column(obs, _RUNS)) is not None:
         of_controls = runs[obs.index.isin(labels["sample"][labels["gene"] == CONTROL])]
         if runs.nunique() > 1 and of_controls.nunique() in (0, runs.nunique()):
             column = str(runs.name)
@@ -42,7 +43,7 @@ def with_depth(
     obs: pd.DataFrame, totals: NDArray[np.float64], scale: Scale, inputs: Inputs, notes: list[Note]
 ) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
     """Also, which cells can be normalised. Where no depth is given, counts give their sums."""
-    given = annotations.find_column(obs, annotations.DEPTH)
+    given = find_column(obs, annotations.DEPTH)
     depth = None if given is None else annotations.as_depth(given, inputs.matrix)
     if scale == "counts":
         sums = pd.Series(totals, obs.index)
@@ -70,7 +71,7 @@ def with_depth(
 def _total(obs: pd.DataFrame, sums: pd.Series) -> pd.Series | None:
     """A column that can be the cells' UMIs: whole numbers that vary and reach the sums."""
     for name in _TOTALS:
-        if (column := annotations.find_column(obs, (name,))) is not None:
+        if (column := find_column(obs, (name,))) is not None:
             totals = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
             if totals.nunique() > 1 and ((totals >= sums) & (totals % 1 == 0)).all():
                 return totals

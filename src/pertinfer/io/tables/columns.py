@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import header_key, is_number
@@ -131,3 +133,9 @@ def _name_columns(keys: list[str], texts: Sequence[bool]) -> list[int]:
         return [named]
     # The first column numbers the rows, or is a sample.
     return [texts.index(True) if any(texts) and ids != 0 else 0]
+
+
+def find_column(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.Series | None:
+    """Return the first of `names` that is a column with a value, in any case or punctuation."""
+    columns = {header_key(str(name)): cells for name, cells in frame.items() if cells.notna().any()}
+    return next((columns[key] for key in map(header_key, names) if key in columns), None)

@@ -32,6 +32,12 @@ def header_key(name: str) -> str:
     return re.sub(r"[\W_]", "", normalize("NFKC", name)).casefold()
 
 
+def position_of(header: Iterable[object], *names: str) -> int | None:
+    """Return the position of the first of `names` that is a heading, in any case or punctuation."""
+    keys = [header_key(str(heading)) for heading in header]
+    return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
+
+
 def clean(cell: str) -> str:
     """Without padding, or the apostrophe that keeps a spreadsheet from running it as a formula."""
     cell = cell.strip()

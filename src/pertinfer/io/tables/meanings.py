@@ -3,6 +3,7 @@
 Each cell is understood, or is a known word for a missing value, or stops the run.
 """
 
+import logging
 import re
 from collections import Counter
 from typing import Any
@@ -12,7 +13,15 @@ import pandas as pd
 
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import is_number
-from pertinfer.io.tables.vocabularies import NO_VALUE, NUMBER, UNKNOWN, Meaning, either, key_of
+from pertinfer.io.tables.vocabularies import (
+    NO_VALUE,
+    NUMBER,
+    SIGN,
+    UNKNOWN,
+    Meaning,
+    either,
+    key_of,
+)
 
 MOST_CODES = 6  # a column with no more different numbers than this holds codes of groups
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
@@ -72,6 +81,26 @@ def may_hold(cells: pd.Series, meaning: Meaning, values: tuple[int, ...]) -> boo
     sizes = sizes[[key_of(cell) not in gaps for cell in sizes.index]]
     found = pd.Series([value_of(cell, meaning) for cell in sizes.index], sizes.index, float)
     return set(values) <= set(np.sign(found)) and 2 * sizes[found.notna()].sum() > sizes.sum()
+
+
+def unread_signs(columns: list[pd.Series], origin: object) -> pd.Series | None:
+    """Read the one column of signs under any heading, for sizes that have none of their own.
+
+    Other numbers of both signs may be anything, and stop the run.
+    """
+    found = [cells for cells in columns if may_hold(cells, SIGN, (-1,))]
+    if not found:
+        return None
+    signs = read_column(found[0], SIGN, origin)
+    if len(found) > 1 or not signs.dropna().isin([-1, 0, 1]).all():
+        raise InputError(
+            f"{origin}: the signs may stand in {examples(cells.name for cells in found)}. Name the "
+            "column of signed weights 'weight', or remove those that hold none."
+        )
+    logging.getLogger(__name__).warning(
+        "%s: the signs are read from the column %r.", origin, signs.name
+    )
+    return signs
 
 
 def groups_of(cells: pd.Series) -> pd.Series:

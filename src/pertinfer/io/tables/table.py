@@ -74,6 +74,11 @@ class Table:
         )
         return frame[(frame != "").any(axis=1)].reset_index(drop=True)
 
+    def all_text(self) -> pd.DataFrame:
+        """Read every column as `text` does, under the table's own headings."""
+        rows = self.text({str(at): at for at in range(len(self.columns))})
+        return rows.set_axis(self.columns, axis=1)
+
     def numbers(
         self,
         name_columns: Sequence[int],

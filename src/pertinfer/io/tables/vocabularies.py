@@ -28,8 +28,8 @@ def key_of(cell: str) -> str:
     cell = cell.strip().replace("\N{MINUS SIGN}", "-")
     if is_number(cell):
         return repr(float(cell.replace(",", ".")) + 0.0).removesuffix(".0")
-    if re.match(r"[01] ?:\s*[^\W\d]", cell):  # cBioPortal's code and word, as in 1:DECEASED
-        return f"{cell[0]}:"
+    if re.match(r"\d ?:\s*[^\W\d]", cell):  # cBioPortal's code and word, as in 1:DECEASED
+        return f"{cell[0]}:{header_key(cell[1:])}"
     return header_key(cell) if re.search(r"[^\W\d_]", cell) else cell
 
 
@@ -70,18 +70,25 @@ _CHANGE = re.compile(r"p?[ac-ik-np-tvwy]\d+([ac-ik-np-tvwy]|[a-z]?(fs|del|ins|du
 NUMBER = Meaning("a number", (_number,), "Write a number")
 AMOUNT = Meaning("a number of 0 or more", (_amount,), "Write such a number")
 TIME = Meaning("a time", (_amount,), "Write a number of 0 or more, without a unit")
+DEPTH = Meaning("a depth", (lambda key: _amount(key) or None,), "Write a positive number")
 FLAG = Meaning("yes or no", (words((1.0, _YES), (0.0, _NO)),), "Write 1 or 0")
+_EVENT_WORDS = words(
+    (1.0, f"{_YES} dead deceased died death event progressed progression relapse relapsed"),
+    (1.0, "recurred recurrence recurred/progressed"),
+    (0.0, f"{_NO} alive living censored censor noevent diseasefree progressionfree norelapse"),
+    (0.0, "norecurrence noprogression"),
+)
+
+
+def _coded_event(key: str) -> float | None:
+    """Read `0:LIVING` by its word, or by its code if the word is not known."""
+    code, _, word = key.partition(":")
+    return _EVENT_WORDS(word if _EVENT_WORDS(word) is not None else code)
+
+
 EVENT = Meaning(
     "an event or its absence",
-    (
-        words(
-            (1.0, f"{_YES} 1: dead deceased died death event progressed progression relapse"),
-            (1.0, "relapsed recurred recurrence recurred/progressed"),
-            (0.0, f"{_NO} 0: alive living censored censor noevent diseasefree progressionfree"),
-            (0.0, "norelapse norecurrence noprogression"),
-        ),
-        words((0.0, "1"), (1.0, "2")),  # as in R's package survival
-    ),
+    (_coded_event, words((0.0, "1"), (1.0, "2"))),  # the second as in R's package survival
     "Write 1 for an event and 0 for none",
 )
 STATUS = Meaning(
@@ -188,10 +195,31 @@ SOMATIC = Meaning(
         words(
             (1.0, "somatic confirmed_somatic confirmed_somatic_variant likely_somatic"),
             (0.0, f"germline likely_germline LOH {WILD_TYPE} reference"),
-            (0.0, "post-transcriptional_modification"),
+            (0.0, "post-transcriptional_modification uncalled none"),
         ),
     ),
     "Write Somatic for the calls that count and Germline for the others",
+)
+
+
+def _has_alternative_allele(genotype: str) -> float | None:
+    """Read a genotype of VCF, such as `0/1` or `0|0`."""
+    is_genotype = re.fullmatch(r"[\d.]+([/|][\d.]+)*", genotype)
+    return float(bool(re.search("[1-9]", genotype))) if is_genotype else None
+
+
+CARRIER = Meaning(
+    "a genotype",
+    (
+        either(
+            words(
+                (1.0, "het hom hemi homalt heterozygous homozygous hemizygous"),
+                (0.0, f"homref ref reference {WILD_TYPE}"),
+            ),
+            _has_alternative_allele,
+        ),
+    ),
+    "Write HET or HOM where the sample has the variant and HOMREF where it has not",
 )
 # The GDC's sample types and tissue types.
 _NORMAL_TISSUE = """normal solid_tissue_normal blood_derived_normal buccal_cell_normal

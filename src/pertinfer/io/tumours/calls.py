@@ -34,7 +34,7 @@ _CHANGE_COLUMNS = (
     *("HGVSp_Short", "Protein_Change", "Amino_Acid_Change", "HGVSp", "Mutation AA", "AAChange"),
     *("AAChange.refGene", "AAChange.refGeneWithVer", "ANN[0].HGVS_P", "ANN[*].HGVS_P"),
 )
-_EXTRA_FIELDS = ("IND", "SYMBOL", "HGVSp")
+_EXTRA_FIELDS = ("IND", "SYMBOL", "HGVSp", "ZYG")
 _KNOWN = (*_SAMPLE_COLUMNS, *_GENE_COLUMNS)
 _SEQUENCED_LINE = "#sequenced_samples:"
 
@@ -43,8 +43,8 @@ class Calls(NamedTuple):
     """What one file or folder reports."""
 
     path: Source
-    # `sample`, `gene`, `effect`, `change`, `filter`, `status` and `callers`, as they are written;
-    # and what `read_classes` gives.
+    # `sample`, `gene`, `effect`, `change`, `filter`, `status`, `genotype` and `callers`, as they
+    # are written; and what `read_classes` gives.
     rows: pd.DataFrame
     # Also the samples in which nothing was found.
     sequenced: set[str]
@@ -89,6 +89,7 @@ def read_calls(
         "change": change,
         "filter": table.find("FILTER"),
         "status": table.find("Mutation_Status"),
+        "genotype": table.find("ZYG", "Zygosity", "GT"),
         "callers": table.find("callers", "CENTERS"),
     }
     rows = table.text(columns | names)

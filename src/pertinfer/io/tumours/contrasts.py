@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.columns import Roles, is_summary, left_out, named_and_unknown
 from pertinfer.io.tables.layout import header_key, is_number
 from pertinfer.io.tables.matrix import check_names_rows, checked_frame, row_names
-from pertinfer.io.tables.meanings import groups_of
+from pertinfer.io.tables.meanings import groups_of, unread_signs
 from pertinfer.io.tables.sources import matrix_table_of
 from pertinfer.io.tables.table import MISSING, Table
 
@@ -67,12 +66,23 @@ def read_contrasts(source: Source, threads: int, notes: list[Note]) -> pd.DataFr
     contrasts = _contrast_names(table, rows[keyed])
     suspects = rows.drop(columns=keyed).rename(columns=dict(enumerate(header)))
     _check_not_long(table, contrasts, [suspects, frame] if len(chosen) > 1 else [suspects])
+    frame = as_logarithms(table.path, frame, notes)
+    # Some programs give the size of a change, and `up` or `down` beside it.
+    if len(chosen) == 1 and not (frame < 0).any(axis=None):
+        worded = [rows[at].rename(header[at]) for at in others if texts[at] and at not in keyed]
+        if (signs := unread_signs(worded, table.path)) is not None:
+            frame, chosen = (
+                frame.mul(signs.to_numpy(float), axis=0),
+                [*chosen, header.index(str(signs.name))],
+            )
+    for heading in frame.columns[~(frame < 0).any() & (frame.count() >= _ENOUGH_VALUES)]:
+        logger.warning(
+            "%s: the column %r has no negative value, but is read as logarithms.", source, heading
+        )
     unused = sorted({*others, *statistics} - {*names, *keyed, *chosen})
     if ignored := [header[at] for at in unused if header[at]]:
         logger.warning("%s: ignored, and not read as contrasts: %s.", source, examples(ignored, 12))
     notes.append(left_out(header, Roles([*names, *keyed], chosen), _DATA))
-    for column in frame:
-        frame[column] = _as_logarithms(table.path, frame[column], notes)
     if not keyed:
         return frame
     sizes = contrasts.value_counts()
@@ -200,7 +210,12 @@ def _side_by_side(frame: pd.DataFrame, contrasts: pd.Series) -> pd.DataFrame:
     return wide[order].set_axis(names, axis=1).rename_axis(None)
 
 
-def _as_logarithms(path: Path, column: pd.Series, notes: list[Note]) -> pd.Series:
+def as_logarithms(origin: object, contrasts: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+    """Return the contrasts with the log2 of each column that holds ratios."""
+    return contrasts.apply(lambda column: _log_of_ratios(origin, column, notes))
+
+
+def _log_of_ratios(path: object, column: pd.Series, notes: list[Note]) -> pd.Series:
     """Ratios become log2 ratios, whether a halving is written as 0.5 or as -2."""
     heading, values = str(column.name), column.dropna().to_numpy()
     is_ratio, place = _RATIO.search(heading), f"{path}: the column {heading!r}"
@@ -208,8 +223,6 @@ def _as_logarithms(path: Path, column: pd.Series, notes: list[Note]) -> pd.Serie
         return column
     is_positive, has_gap = values.min() >= 0, np.abs(values).min() >= 1
     if _LOGARITHM.search(header_key(heading)):
-        if is_positive:
-            logger.warning("%s has no negative value, but is read as logarithms.", place)
         return column
     if not is_positive and (not has_gap or np.abs(values).max() == 1):
         return column

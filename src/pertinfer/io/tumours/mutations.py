@@ -18,7 +18,7 @@ from pertinfer.data.types import MutationRule
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.tables.meanings import read_column
-from pertinfer.io.tables.vocabularies import SOMATIC
+from pertinfer.io.tables.vocabularies import CARRIER, SOMATIC
 from pertinfer.io.tumours.calls import Calls
 from pertinfer.io.tumours.consequences import is_rejected
 
@@ -65,17 +65,17 @@ def mutation_labels(
     calls = calls[calls["sample"].isin(tumours)]
     calls = calls.assign(gene=_each(calls["gene"], _genes)).explode("gene")
     calls = calls.assign(gene=namer.rename(calls["gene"]))
-    calls, call_notes = _counting(calls.reset_index(names="call"), rule, least, origin)
+    calls, unknown = _counting(calls.reset_index(names="call"), rule, least, origin, notes)
     mutated = calls[["sample", "gene"]].drop_duplicates()
     mutations = calls.assign(protein_change=_each(calls["change"], _changes))
     mutations = mutations.explode("protein_change")[MUTATION_COLUMNS].drop_duplicates()
     without = sorted(tumours.difference(mutated["sample"]))
     labels = [
         make_labels(mutated["sample"], mutated["gene"], MUTATION),
+        make_labels(unknown["sample"], unknown["gene"], MUTATION).assign(weight=0.0),
         make_labels(without, NOTHING_FOUND, MUTATION),
     ]
     notes += [
-        *call_notes,
         Note(_DATA, "kept", len(mutated), "mutated genes, counted per sample"),
         Note(_DATA, "kept", len(without), "samples sequenced without a mutation"),
     ]
@@ -143,10 +143,9 @@ def _sequenced(
 
 
 def _counting(
-    calls: pd.DataFrame, rule: MutationRule, least: int, origin: str
-) -> tuple[pd.DataFrame, list[Note]]:
-    """The calls that make their gene mutated, and a note per reason to drop the others."""
-    notes: list[Note] = []
+    calls: pd.DataFrame, rule: MutationRule, least: int, origin: str, notes: list[Note]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the calls that make their gene mutated, and those that leave its status unknown."""
 
     def drop(chosen: pd.Series, reason: str, shown: str = "") -> pd.DataFrame:
         chosen = chosen.astype(bool)
@@ -157,22 +156,27 @@ def _counting(
         notes.append(Note(_DATA, "dropped", lost, reason, "calls"))
         return kept
 
+    def drop_failing(fails: pd.Series, heading: str, column: str, passing: str) -> pd.DataFrame:
+        if len(calls) and fails.all():
+            raise InputError(
+                f"{origin}: no call passes {heading}, which has {examples(calls[column].unique())}."
+                f" Write {passing} for the calls that count, or remove the column."
+            )
+        return drop(fails, f"calls that fail {heading}", column)
+
     calls = drop(calls["gene"].isin(_NO_GENE), "calls outside genes")
+    is_carried = read_column(calls["genotype"], CARRIER, origin) != 0
+    calls = drop(~is_carried, "variants that the sample does not have", "genotype")
+    unknown = calls[:0]
     if rule == "paper":
         silent = calls["synonymous"].astype(bool)
         silent = silent.groupby([calls["sample"], calls["gene"]]).transform("any")
         calls = drop(silent, "calls in a gene with a synonymous call in that sample")
         _announce_unclassed(calls, origin, "count, as the paper's rule takes any call")
     else:
-        rejected = _each(calls["filter"], is_rejected)
-        if len(calls) and rejected.all():
-            raise InputError(
-                f"{origin}: no call passes FILTER, which has {examples(calls['filter'].unique())}. "
-                "Write PASS for the calls that count, or remove the column."
-            )
-        calls = drop(rejected, "calls that fail FILTER", "filter")
+        calls = drop_failing(_each(calls["filter"], is_rejected), "FILTER", "filter", "PASS")
         somatic = read_column(calls["status"].rename("Mutation_Status"), SOMATIC, origin)
-        calls = drop(somatic == 0, "calls that are not somatic", "status")
+        calls = drop_failing(somatic == 0, "Mutation_Status", "status", "Somatic")
         if (unclassed := calls["class"] == "").mean() > 0.5:
             raise InputError(
                 f"{origin}: most calls have no class: "
@@ -180,11 +184,12 @@ def _counting(
                 "or, if every call counts, give only the columns 'sample' and 'gene' as labels "
                 "(--labels)."
             )
-        _announce_unclassed(calls, origin, "do not count as mutations")
+        _announce_unclassed(calls, origin, "leave their gene unknown in their sample")
+        unknown = calls[unclassed]
         calls = drop(unclassed, "calls without a class", "effect")
         calls = drop(calls["class"].isin([SILENT, NON_CODING]), "silent or non-coding calls")
     callers = calls.groupby(["sample", "gene"])["caller"].transform("nunique")
-    return drop(callers < least, f"calls in a gene with under {least} callers"), notes
+    return drop(callers < least, f"calls in a gene with under {least} callers"), unknown
 
 
 def _announce_unclassed(calls: pd.DataFrame, origin: str, outcome: str) -> None:

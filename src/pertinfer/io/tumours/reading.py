@@ -18,10 +18,11 @@ from pertinfer.io.reading import Reading
 from pertinfer.io.samples.clinical import sample_table
 from pertinfer.io.samples.labels import with_current_genes
 from pertinfer.io.screens import annotations
+from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.matrix import check_finite
 from pertinfer.io.tables.sources import rows_of
 from pertinfer.io.tumours import cbioportal, gdc
-from pertinfer.io.tumours.contrasts import read_contrasts
+from pertinfer.io.tumours.contrasts import as_logarithms, read_contrasts
 from pertinfer.io.tumours.labels import all_labels
 from pertinfer.io.tumours.measurements import MatrixReader
 from pertinfer.io.tumours.segments import are_segments, read_segments
@@ -51,9 +52,10 @@ def read_tumours(inputs: Inputs, name: str, reading: Reading | None = None) -> C
         expression, scale, obs = _plain_expression(reader, sheet)
     else:
         chosen = chosen_samples(inputs, data.obs, "expression", notes)
-        expression, scale = reader.expression(
-            reader.oriented(_annotated_rows(data, chosen, inputs), inputs.matrix, "expression")
-        )
+        frame = reader.oriented(_annotated_rows(data, chosen, inputs), inputs.matrix, "expression")
+        if inputs.scale == FOLD_CHANGE:
+            frame = as_logarithms(inputs.matrix, frame, notes)
+        expression, scale = reader.expression(frame)
         obs = data.obs.loc[reader.given_names].set_axis(expression.columns)
     in_obs = annotations.obs_labels(obs, expression.index, inputs)
     labels = all_labels(
@@ -66,7 +68,7 @@ def read_tumours(inputs: Inputs, name: str, reading: Reading | None = None) -> C
         sheet=sheet,
         sequenced=sequenced,
     )
-    has_batch = annotations.find_column(obs, ("batch",)) is not None
+    has_batch = find_column(obs, ("batch",)) is not None
     given = sample_table(inputs, expression.columns, notes, has_batch)
     samples = pd.concat([obs.drop(columns=given.columns, errors="ignore"), given], axis=1)
     if any(map(barcodes.is_metastasis, samples.index)):
