@@ -69,8 +69,8 @@ def test_clinical_columns_are_checked():
     patients = clustered_follow_up(cohort, clusters, "months", "status")
     assert patients.loc["a"].tolist() == [1, 1, 1]
     assert len(patients) == 2
-    with pytest.raises(InputError, match=r"no clinical column 'month'.*'months'"):
+    with pytest.raises(InputError, match=r"no column 'month'.*'months'"):
         clustered_follow_up(cohort, clusters, "month", "status")
-    cohort.samples["status"] = "dead"
-    with pytest.raises(InputError, match="invalid survival data"):
+    cohort.samples["status"] = "unwell"
+    with pytest.raises(InputError, match="cannot be read as an event"):
         clustered_follow_up(cohort, clusters, "months", "status")
