@@ -34,7 +34,6 @@ dependencies:
   - pip
   - pip:
       - pybiopax>=0.1.5  # not on conda-forge
-      - scikit-learn-intelex>=2026.2; sys_platform == 'linux' and platform_machine == 'x86_64'
 variables:
   PERTINFER_CONDA: "1"   # jobs then drop Snakemake's environment from their search path
   PYTHONNOUSERSITE: "1"

@@ -20,7 +20,7 @@ rule run_screen:
     threads: 1
     resources:
         mem_mb=memory(2, base=2000),
-        runtime=minutes(0, base=30),
+        runtime=minutes(0, base=180),  # without the extra `intel`, forests are slow
     params:
         design=screen_design,
         code=code("papers/run_screen.py"),

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,6 +86,20 @@ def test_the_binned_forest_votes_as_the_plain_one_and_follows_its_seed(monkeypat
     assert 0 < np.abs(first - plain).mean() < 0.025
     assert (first == again).all()
     assert (first != other).any()
+
+
+@pytest.mark.parametrize("fault", ["ModuleNotFoundError", "OSError", "AttributeError"])
+def test_large_forests_fall_back_to_scikit_learn(monkeypatch, tmp_path, fault):
+    (tmp_path / "sklearnex.py").write_text(f"raise {fault}")
+    monkeypatch.syspath_prepend(tmp_path)
+    for name in ("sklearnex", "sklearnex.ensemble"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    monkeypatch.setattr(trees, "_binned_forest", trees._binned_forest.__wrapped__)  # not cached
+    features, labels, _ = example()
+    given = features.to_numpy(), np.arange(60), labels["A"].to_numpy(), 20, 1
+    plain = trees.vote_shares(*given)
+    monkeypatch.setattr(trees, "_MANY_VALUES", 0)
+    assert (trees.vote_shares(*given) == plain).all()
 
 
 def test_weighting_the_drawn_samples_equals_copying_them(monkeypatch):

@@ -11,6 +11,7 @@ from tests.deployment.runs import CHECKOUT
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
 FLOORS = dict(re.match(r"([\w-]+)>=([\d.]+)", entry).groups() for entry in PROJECT["dependencies"])
 LOADED_BY_PANDAS = {"openpyxl"}
+OF_EXTRAS = {"sklearnex"}
 
 
 def imported_modules():
@@ -24,6 +25,7 @@ def imported_modules():
 
 def test_the_dependencies_are_what_is_imported():
     modules = {name.partition(".")[0] for name in imported_modules()} - sys.stdlib_module_names
+    modules -= OF_EXTRAS
     providers = packages_distributions()
     imported = {providers[name][0].lower().replace("_", "-") for name in modules - {"pertinfer"}}
     assert imported | LOADED_BY_PANDAS | {"snakemake"} == set(FLOORS)

@@ -1,7 +1,13 @@
-"""Breiman's bagged trees: scikit-learn's, or oneDAL's for a large forest where it is installed."""
+"""Breiman's random forest: unpruned classification trees, each grown on a bootstrap sample.
 
+Every split is the best by Gini impurity among ⌊√genes⌋ genes that are drawn at random. The trees
+are scikit-learn's. With the extra `intel`, a large forest is grown by oneDAL, which is quicker.
+"""
+
+import logging
 from collections.abc import Iterator
-from importlib.util import find_spec
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +52,9 @@ def vote_shares(
     features: Matrix, rows: NDArray[np.intp], classes: NDArray, count: int, seed: int
 ) -> Matrix:
     """Samples by classes: the share of the trees that vote for each."""
-    if len(rows) * features.shape[1] >= _MANY_VALUES and find_spec("sklearnex"):
-        return _binned_vote_shares(features, rows, classes, count, seed)
+    if len(rows) * features.shape[1] >= _MANY_VALUES and (binned := _binned_forest()):
+        state = np.random.RandomState(np.random.MT19937(seed))
+        return _shares_of(binned(count, random_state=state, n_jobs=1), features, rows, classes)
     votes = np.zeros((len(features), int(classes.max()) + 1))
     samples = np.arange(len(features))
     for leaves, verdicts in grow(features, rows, classes, count, seed):
@@ -55,15 +62,19 @@ def vote_shares(
     return votes / count
 
 
-def _binned_vote_shares(
-    features: Matrix, rows: NDArray[np.intp], classes: NDArray, count: int, seed: int
-) -> Matrix:
-    """The same forest, but with each gene's training values in at most 256 bins."""
-    from sklearnex.ensemble import RandomForestClassifier
+@cache
+def _binned_forest() -> Any:
+    """oneDAL's forest, which puts each gene's values in at most 256 bins, or None without it."""
+    try:
+        from sklearnex.ensemble import RandomForestClassifier
+    except Exception as error:  # it imports scikit-learn's internals, so it can fail in any way
+        logging.getLogger(__name__).info("Large forests are grown by scikit-learn: %r", error)
+        return None
+    return RandomForestClassifier
 
+
+def _shares_of(forest: Any, features: Matrix, rows: NDArray[np.intp], classes: NDArray) -> Matrix:
     everyone = np.ascontiguousarray(features, dtype=np.float32)
-    state = np.random.RandomState(np.random.MT19937(seed))
-    forest = RandomForestClassifier(count, random_state=state, n_jobs=1)
     forest.fit(everyone[rows], classes.astype(int))
     shares = np.zeros((len(features), int(classes.max()) + 1))
     shares[:, forest.classes_] = forest.predict_proba(everyone)
