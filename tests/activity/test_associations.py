@@ -79,3 +79,17 @@ def test_what_was_held_fixed_is_recorded_and_reported(tmp_path):
     assert json.loads((folder / "run.json").read_text())["held_fixed"] == ["A", "stage"]
     report.write_report(folder, tmp_path / "report.html")
     assert "Held fixed here: <b>A and stage</b>" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_activity_that_is_not_measured_is_left_out_and_not_taken_for_zero():
+    expression = CASE.expression.copy()
+    genes = [*CASE.regulons.query("source == 'R1'")["target"], "R1"]
+    expression.loc[genes, expression.columns[:100]] = np.nan
+    options = {"regulons": CASE.regulons, "scale": "log", "labels": LABELS, "clinical": CLINICAL}
+    result = activity.fit(expression, genes=["A"], **options)
+    table, values = result.associations.droplevel("kind"), result.regulators.loc["R1"]
+    assert values.isna().sum() == 100
+    for variable in ("A", "survival (OS)"):
+        assert table.loc[variable].loc[["R1", "R2"], "samples"].tolist() == [200, 300]
+    expected = values[IS_MUTANT].mean() - values[~IS_MUTANT].mean()
+    assert table.at[("A", "R1"), "effect"] == pytest.approx(expected, abs=1e-5)

@@ -47,7 +47,8 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
     model = fit_model(cases, copies, priors, is_contrast, settings.seed)
     model = replace(model, normaliser=normaliser, reference=reference)
     scores = model.standardiser.transform(cases, copies)
-    activities, genes = model.activities(scores), stages.current_names(asked.genes)
+    activities = model.measured(model.activities(scores), scores)
+    genes = stages.current_names(asked.genes)
     values = {ROW_NAMES[kind]: found.values for kind, found in activities.items()}
     associations, held_fixed, confounders = associate(
         values, cohort, cases, replace(asked, genes=genes), stages.inputs.adjust_for
@@ -63,7 +64,6 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
         stages.used_inputs, settings, asked, cohort=observed, expressed_genes=len(expression)
     )
     run = replace(run, confounders=confounders)
-    activities = model.measured(activities, scores)
     return Result(activities, scores, model, run, ACTIVITY, associations, held_fixed=held_fixed)
 
 

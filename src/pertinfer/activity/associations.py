@@ -1,4 +1,10 @@
-"""Which activities differ with a lesion, a clinical column or survival, beyond the confounders."""
+"""Which activities differ with a lesion, a clinical column or survival, beyond the confounders.
+
+For a lesion or a clinical column x, each activity a is fitted by least squares as a = βx + Zγ + ε,
+where Z holds the confounders. Patients whose samples differ in x get an intercept each, and their
+estimate of β is pooled with that of the others. For survival, the model is Cox's, with the hazard
+h(t) exp(βa + Zγ). A patient counts once, and a sample only for the activities that it has.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -38,6 +44,7 @@ from pertinfer.stats.regression import (
 )
 from pertinfer.stats.scaling import standardised
 
+# The fewest patients on either side of a comparison, and the most groups of a clinical column.
 LEAST_IN_GROUP, MOST_GROUPS = 5, 20
 INDEX = ["variable", "kind", "activity"]
 COLUMNS = [
@@ -80,17 +87,17 @@ def associate(
     settings: AssociationSettings,
     adjust_for: Sequence[str] = (),
 ) -> Associations:
-    """q-values are within each variable and kind.
+    """Test each activity against each variable, with q-values within a variable and kind.
 
-    activities: by kind, each with the same samples as columns.
-    expression: normalised, to find twins and projects.
+    activities: by kind, each with the same samples as columns; NaN where not measured.
+    expression: normalised, to find duplicates and projects.
     """
     times = follow_up(cohort.samples, settings.survival)
     if not (settings.genes or settings.associate or times is not None):
         return NOTHING_ASKED
     table = pd.concat(activities, names=INDEX[1:])
-    samples = table.columns[table.ne(0).any() & table.notna().all()]
-    values = table[samples].to_numpy(float)
+    samples = table.columns[table.fillna(0).ne(0).any()]
+    table = table[samples].astype(float)
     held = shared_confounders(cohort, expression.rename(columns=str)[samples], adjust_for)
     clinical = cohort.samples.rename(index=str).loc[samples]
     held, labelled = with_subjects(held, clinical), with_p_genes(cohort, settings.genes or ())
@@ -108,26 +115,11 @@ def associate(
     used = [str(named_column(clinical, name).name) for name in settings.associate]
     used += [] if times is None else times.columns.tolist()
     warn_beside(held, labelled, expression, p_gene_names(settings.genes or ()), used)
-    parts = {}
+    # Activities that are measured in the same samples are tested together.
+    patterns = [row.tobytes() for row in table.isna().to_numpy()]
+    groups, parts = [rows for _, rows in table.groupby(pd.Index(patterns), sort=False)], {}
     for variable in with_progress(variables, len(variables), "Associations"):
-        cases = once_per_patient(variable, by_value=variable.type != "survival")
-        is_group = set(variable.values[cases]) <= {0, 1}
-        facts = {
-            "samples": len(cases),
-            "cases": variable.values[cases].sum() if is_group else np.nan,
-        }
-        try:
-            if not len(cases):
-                raise UntestableError("no patient has a value")
-            if variable.type == "survival":
-                assert times is not None
-                found = _hazards(values[:, cases], times.iloc[cases], held.design[cases])
-            else:
-                found = differences(values, variable)
-            columns = {**found.columns(), "reason": ""}
-        except UntestableError as reason:
-            columns = {"p_value": np.nan, "reason": str(reason)}
-        part = pd.DataFrame({"type": variable.type, **facts, **columns}, table.index)
+        part = pd.concat([_tested(rows, variable, times) for rows in groups]).reindex(table.index)
         part["q_value"] = part.groupby("kind")["p_value"].transform(
             lambda p: benjamini_hochberg(p.to_numpy())
         )
@@ -138,6 +130,29 @@ def associate(
         names,
         table_with_burden(held, names, cohort.labels),
     )
+
+
+def _tested(
+    activities: pd.DataFrame, variable: Variable, times: pd.DataFrame | None
+) -> pd.DataFrame:
+    """The rows of one variable and of some activities, which all lack the same samples."""
+    values = activities.to_numpy()
+    variable = variable._replace(values=np.where(np.isnan(values[0]), np.nan, variable.values))
+    cases = once_per_patient(variable, by_value=variable.type != "survival")
+    is_group = set(variable.values[cases]) <= {0, 1}
+    facts = {"samples": len(cases), "cases": variable.values[cases].sum() if is_group else np.nan}
+    try:
+        if not len(cases):
+            raise UntestableError("no patient has a value")
+        if variable.type == "survival":
+            assert times is not None
+            found = _hazards(values[:, cases], times.iloc[cases], variable.held.design[cases])
+        else:
+            found = differences(values, variable)
+        columns = {**found.columns(), "reason": ""}
+    except UntestableError as reason:
+        columns = {"p_value": np.nan, "reason": str(reason)}
+    return pd.DataFrame({"type": variable.type, **facts, **columns}, activities.index)
 
 
 def once_per_patient(variable: Variable, by_value: bool = False) -> np.ndarray:
@@ -244,7 +259,7 @@ def _lesions(
 
 
 def _clinical(column: pd.Series, held: Confounders) -> Iterator[Variable]:
-    """A number per SD; of two groups the later one; of more, each against the rest."""
+    """A column's variables: a standardised number, the later of two groups, or each of more."""
     column, held = variable_of(column), held.apart_from(str(column.name))
     if column.dtype.kind == "f" and column.nunique() > 2:
         values = np.where(column.isna(), np.nan, standardised(column.to_numpy(float), ddof=1))

@@ -4,7 +4,7 @@ Tissue, batch and mutation burden move expression and make labels more or less c
 """
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -27,11 +27,12 @@ from pertinfer.preprocess.cell_groups import cell_groups, crossed
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.relatives import (
     Codes,
+    Neighbours,
+    lies_among_others,
     merged,
-    mingle,
-    profiles,
+    nearest_neighbours,
     projects_of_sites,
-    with_twins,
+    with_duplicates,
 )
 from pertinfer.stats.scaling import standardised
 
@@ -53,10 +54,10 @@ _LESION_SOURCES = [*DATA_TYPES, *map(in_words, DATA_TYPES)]
 
 
 class Confounders(NamedTuple):
-    """Every array has a row per sample."""
+    """What is held fixed, and which samples are not independent. Arrays have a row per sample."""
 
     names: list[str]
-    # An intercept, an indicator per group, and each number with two bends.
+    # An intercept, an indicator per group, and a linear spline with two knots per number.
     design: Floats
     # Samples with one code share a fold: those of a patient, and near-identical ones.
     units: Codes
@@ -76,7 +77,7 @@ class Confounders(NamedTuple):
         return Confounders(self.names, *arrays, values)
 
     def apart_from(self, column: str) -> "Confounders":
-        """Without this column. One that names tissues takes all the others of its kind along."""
+        """Drop this column or, if it names tissues, all columns that do."""
         same = {header_key(column)}
         if same <= (tissues := {*map(header_key, _ALL_TISSUE_COLUMNS)}):
             same = tissues
@@ -93,7 +94,7 @@ class Confounders(NamedTuple):
 
 
 def for_results(table: pd.DataFrame) -> pd.DataFrame | None:
-    """None if nothing is held fixed. The name `sample` is left to the index."""
+    """The table as results keep it, with only its index named `sample`; None if it is empty."""
     table = table.rename(columns={"sample": "sample (column)"}).rename_axis(index="sample")
     return None if table.empty else table
 
@@ -114,7 +115,7 @@ def confounders_of(
     genes: Collection[str],
     adjust_for: Sequence[str] = (),
 ) -> Confounders:
-    """For the columns of `values`, genes by samples, and the P-genes `genes`.
+    """Find the confounders of the columns of `values`, genes by samples, for the P-genes `genes`.
 
     table: by sample, with any of `batch`, `patient`, `guide`, a project or tissue, the groups
         of a screen's cells, and `adjust_for`.
@@ -129,13 +130,15 @@ def confounders_of(
     sources = patients
     if assay == "bulk":
         is_tumour = ~samples.isin(labels["sample"][labels["gene"] == CONTROL])
-        of_tumours = cache(partial(profiles, values.to_numpy()[:, is_tumour]))
+        neighbours = cache(partial(nearest_neighbours, values.to_numpy()[:, is_tumour]))
         patients = patients.copy()
         patients[~is_tumour] += len(patients)
         # The replicates of a strong knock-out are as alike as one tumour entered twice.
         if not (experiment := is_experiment(values, labels, genes)):
-            patients[is_tumour] = with_twins(pd.factorize(patients[is_tumour])[0], of_tumours())
-        projects = _projects(table, is_tumour, of_tumours())
+            patients[is_tumour] = with_duplicates(
+                pd.factorize(patients[is_tumour])[0], neighbours()
+            )
+        projects = _projects(table, is_tumour, neighbours)
         held |= _tissues(table, projects, is_tumour | experiment)
         held[BURDEN] = _burden(labels, genes).reindex(samples)
         sources = np.arange(len(samples))
@@ -191,7 +194,7 @@ def is_experiment(values: pd.DataFrame, labels: pd.DataFrame, genes: Collection[
         and not is_whole_maf(labels, genes)
         and (
             (~names.isin(labelled)).sum() < MIN_POOL
-            or mingle(is_control, profiles(values.to_numpy()))
+            or lies_among_others(is_control, nearest_neighbours(values.to_numpy()))
         )
     )
 
@@ -215,14 +218,14 @@ def named_column(table: pd.DataFrame, name: str) -> pd.Series:
 
 
 def _codes(names: pd.Series) -> Codes:
-    """A sample without a name gets a code of its own."""
+    """Number the names. A sample without a name gets a code of its own."""
     codes = pd.factorize(names)[0]
     codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
     return codes
 
 
 def _patients(table: pd.DataFrame, labels: pd.DataFrame, assay: Assay) -> Codes:
-    """A donor or cell line whose samples were given different perturbations is not one case."""
+    """Number the patients. A donor whose samples have different perturbations is not one case."""
     names = table.index.to_series()
     if assay == "bulk":
         names = names.map(barcodes.patient_of)
@@ -237,7 +240,10 @@ def _patients(table: pd.DataFrame, labels: pd.DataFrame, assay: Assay) -> Codes:
     return named if commonest >= 0.9 * len(genes) else _codes(names)
 
 
-def _projects(table: pd.DataFrame, is_tumour: NDArray[np.bool_], profiles: Floats) -> pd.Series:
+def _projects(
+    table: pd.DataFrame, is_tumour: NDArray[np.bool_], neighbours: Callable[[], Neighbours]
+) -> pd.Series:
+    """Each sample's project, from a column or else from TCGA's source sites."""
     names = table.index[is_tumour]
     is_tcga = len(names) > 0 and all(map(barcodes.is_barcode, names))
     column = find_column(table, _PROJECT_COLUMNS + _TCGA_PROJECT_COLUMNS * is_tcga)
@@ -246,7 +252,7 @@ def _projects(table: pd.DataFrame, is_tumour: NDArray[np.bool_], profiles: Float
     found = pd.Series(None, table.index, object)
     if is_tcga:
         sites = pd.factorize(names.str[5:7].str.upper(), sort=True)[0]
-        found[is_tumour] = [f"sites {code + 1}" for code in projects_of_sites(sites, profiles)]
+        found[is_tumour] = [f"sites {code + 1}" for code in projects_of_sites(sites, neighbours())]
     return found
 
 
@@ -307,13 +313,13 @@ def _burden(labels: pd.DataFrame, genes: Collection[str]) -> pd.Series:
 
 
 def encoded(name: str, column: pd.Series) -> Floats:
-    """Missing values are a group of their own. The burden counts by its logarithm."""
+    """A confounder's part of the design. Missing values are a group, and the burden is logged."""
     column = np.log1p(column) if name == BURDEN else column
     missing = column.isna().to_numpy()
     if column.dtype.kind in "iuf" and column.nunique() > MOST_LEVELS_OF_A_NUMBER:
         values = standardised(column.to_numpy(float, na_value=np.nan), ddof=1)
-        bends = np.maximum(values[:, None] - np.quantile(values[~missing], [1 / 3, 2 / 3]), 0)
-        return np.column_stack([values, bends, missing])
+        hinges = np.maximum(values[:, None] - np.quantile(values[~missing], [1 / 3, 2 / 3]), 0)
+        return np.column_stack([values, hinges, missing])
     codes, groups = pd.factorize(column.astype(object).map(str, na_action="ignore"), sort=True)
     if _is_too_fine(column):
         raise InputError(
@@ -327,7 +333,7 @@ def encoded(name: str, column: pd.Series) -> Floats:
 def shared_confounders(
     cohort: Cohort, expression: pd.DataFrame, adjust_for: Sequence[str] = ()
 ) -> Confounders:
-    """Of the columns of `expression`: all but the mutation burden, which differs by gene."""
+    """All confounders of these samples but the mutation burden, which differs by gene."""
     labels = cohort.labels
     # With every gene named, none is left to count as burden.
     every_gene = labels["gene"].unique().tolist()

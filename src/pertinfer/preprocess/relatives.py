@@ -1,29 +1,41 @@
-"""Which samples belong together: those of one patient, and those of one TCGA project.
+"""Which samples belong together, judged by their nearest neighbours in expression.
 
-Both are read from names where those tell, and otherwise from the expression.
+Distances are Euclidean, over the standard scores of the most variable genes. Two samples are
+duplicates if each is much nearer to the other than to its further neighbours. A group lies among
+other samples if its members' neighbours are often outside it. That tells an experiment's controls
+from normal tissue, and the source sites of one TCGA project from those of another.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_matrix
 
-from pertinfer.preprocess.matrices import Floats, leading_components
+from pertinfer.data.blocks import block_slices
+from pertinfer.preprocess.matrices import Floats
 from pertinfer.stats.scaling import fit_scaling, standardised
-from pertinfer.threads import blocks
 
 Codes = NDArray[np.intp]
 
+# The most genes that are compared, and the fewest among which near-identity is no accident.
 MOST_GENES, LEAST_GENES = 2000, 50
-# Two samples are twins if their squared distance is this share of that to their fifth neighbours.
-TWIN_DISTANCE, NEIGHBOUR = 0.4, 5
-SAMPLES_PER_BLOCK = 512
-COMPONENTS = 30
-# Two sets of sites are different projects if this share of each one's samples falls on its side.
-SEPARATION = 0.85
-LEAST_PER_SITE, LEAST_PER_PROJECT = 3, 10
-# A group of this many samples mingles if this share of them lies nearest to a sample outside it.
-LEAST_TO_MINGLE, MINGLING = 3, 0.25
+NEIGHBOURS = 5
+# Duplicates have at most this share of the squared distance to their last neighbours.
+DUPLICATE_DISTANCE = 0.4
+# A group lies among other samples if this share of its neighbours is outside it.
+SHARE_OUTSIDE = 0.25
+# A smaller group is never said to lie among others, since one stray sample would decide that.
+LEAST_IN_GROUP = 3
+
+
+class Neighbours(NamedTuple):
+    """A row per sample and a column per neighbour, the nearest first."""
+
+    samples: Codes
+    squared_distances: Floats
+    genes: int  # the number that were compared
 
 
 def profiles(values: Floats) -> Floats:
@@ -34,24 +46,29 @@ def profiles(values: Floats) -> Floats:
     return standardised(values[chosen], ddof=1).T.astype(np.float32)
 
 
-def with_twins(patients: Codes, profiles: Floats) -> Codes:
+def nearest_neighbours(values: Floats) -> Neighbours:
+    """Find the neighbours of each column of genes by samples."""
+    scores = profiles(values)
+    count, squares = len(scores), np.einsum("ij,ij->i", scores, scores)
+    samples = np.empty((count, max(min(NEIGHBOURS, count - 1), 0)), np.intp)
+    distances = np.empty(samples.shape)
+    for block in block_slices(count, count) if samples.size else ():
+        to_all = squares[block, None] + squares - 2 * scores[block] @ scores.T
+        to_all[to_all < 1e-4 * squares[block, None]] = 0  # all that rounding leaves of a copy
+        np.fill_diagonal(to_all[:, block], np.inf)
+        samples[block] = np.argpartition(to_all, range(samples.shape[1]))[:, : samples.shape[1]]
+        distances[block] = np.take_along_axis(to_all, samples[block], axis=1)
+    return Neighbours(samples, distances, scores.shape[1])
+
+
+def with_duplicates(patients: Codes, neighbours: Neighbours) -> Codes:
     """Merge the patients of near-identical samples."""
-    if profiles.shape[1] < LEAST_GENES or len(profiles) <= 2 * NEIGHBOUR:
+    samples, distances, genes = neighbours
+    if genes < LEAST_GENES or len(samples) <= 2 * NEIGHBOURS:
         return patients
-    squares = np.einsum("ij,ij->i", profiles, profiles)
-    usual, close = np.empty(len(profiles)), []
-    for block in blocks(len(profiles), SAMPLES_PER_BLOCK):
-        distances = squares[block, None] + squares - 2 * profiles[block] @ profiles.T
-        usual[block] = np.partition(distances, NEIGHBOUR, axis=1)[:, NEIGHBOUR]
-        limit = np.maximum(TWIN_DISTANCE * usual[block], 1e-4 * squares[block])
-        rows, columns = np.nonzero(distances <= limit[:, None])
-        close.append(np.stack([rows + block.start, columns]))
-    first, second = np.hstack(close)
-    if len(first) <= len(profiles):
-        return patients
-    count = len(profiles)
-    near = coo_matrix((np.ones(len(first)), (first, second)), (count, count)).tocsr()
-    return merged(patients, *near.multiply(near.T).nonzero())
+    limits = DUPLICATE_DISTANCE * distances[:, -1]
+    first, rank = np.nonzero(distances <= np.minimum(limits[:, None], limits[samples]))
+    return merged(patients, first, samples[first, rank])
 
 
 def merged(patients: Codes, first: Codes, second: Codes) -> Codes:
@@ -63,49 +80,28 @@ def merged(patients: Codes, first: Codes, second: Codes) -> Codes:
     return connected_components(links, directed=False)[1][patients]
 
 
-def mingle(group: NDArray[np.bool_], profiles: Floats) -> bool:
+def lies_among_others(group: NDArray[np.bool_], neighbours: Neighbours) -> bool:
     """Whether these samples lie among the others, as normal tissue does not among tumours."""
-    members = np.flatnonzero(group)
-    if len(members) < LEAST_TO_MINGLE:
+    if group.sum() < LEAST_IN_GROUP:
         return False
-    members = members[:SAMPLES_PER_BLOCK]
-    distances = np.einsum("ij,ij->i", profiles, profiles) - 2 * profiles[members] @ profiles.T
-    distances[np.arange(len(members)), members] = np.inf
-    return bool((~group[distances.argmin(axis=1)]).mean() >= MINGLING)
+    return bool((~group[neighbours.samples[group, 0]]).mean() >= SHARE_OUTSIDE)
 
 
-def projects_of_sites(sites: Codes, profiles: Floats) -> Codes:
-    """A TCGA source site serves one project, so projects are sets of sites that lie apart."""
-    if not profiles.size:
-        return np.zeros_like(sites)
-    places = profiles @ leading_components(profiles.T, COMPONENTS)
-    projects, pending = np.zeros_like(sites), [np.arange(len(sites))]
-    while pending:
-        members = pending.pop()
-        if (side := _split(pd.factorize(sites[members])[0], places[members])) is not None:
-            projects[members[side]] = projects.max() + 1
-            pending += [members[side], members[~side]]
+def projects_of_sites(sites: Codes, neighbours: Neighbours) -> Codes:
+    """Join TCGA's source sites, each of which serves one project, until all sets lie apart.
+
+    Of the sets that lie among other samples, the one with the largest share of its neighbours in
+    a single other set joins that set.
+    """
+    projects = sites
+    while neighbours.samples.size:
+        shares = np.zeros((projects.max() + 1,) * 2)
+        np.add.at(shares, (projects[:, None], projects[neighbours.samples]), 1)
+        shares /= shares.sum(axis=1, keepdims=True)
+        np.fill_diagonal(shares, 0)
+        shares[shares.sum(axis=1) < SHARE_OUTSIDE] = 0
+        if not shares.any():
+            break
+        joining, joined = np.unravel_index(shares.argmax(), shares.shape)
+        projects = pd.factorize(np.where(projects == joining, joined, projects), sort=True)[0]
     return projects
-
-
-def _split(sites: Codes, places: Floats) -> NDArray[np.bool_] | None:
-    """The cleanest cut between whole sites that starts from a leading component, if it is clean."""
-    places, sizes = places - places.mean(axis=0), np.bincount(sites)
-    best, chosen = SEPARATION, None
-    for direction in np.linalg.svd(places, full_matrices=False)[2][:3]:
-        height = places @ direction
-        for _ in range(5):
-            side = (np.bincount(sites, height) > 0)[sites]
-            if side.all() or not side.any():
-                break
-            upper, lower = places[side].mean(axis=0), places[~side].mean(axis=0)
-            height = (places - (upper + lower) / 2) @ (upper - lower)
-        # A small site falls on its own side by construction.
-        judged = sizes[sites] >= LEAST_PER_SITE
-        parts = [(height > 0)[judged & side], (height <= 0)[judged & ~side]]
-        if (
-            min(map(len, parts)) >= LEAST_PER_PROJECT
-            and (clean := min(float(part.mean()) for part in parts)) > best
-        ):
-            best, chosen = clean, side
-    return chosen
