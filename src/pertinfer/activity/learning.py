@@ -6,9 +6,9 @@ and has unit variance. No label is used.
 
 - v is the variance of the regulator's log2 expression: a level that hardly varies cannot set the
   activity.
-- A target's prior weight is its signed number of references, over the root of its number of
-  regulators. In n samples, w is that times 1 + r n / (n + n₀) / r₀, where r is the target's
-  correlation with the regulator's other readings. A weight never changes its sign.
+- A target's prior weight is its signed number of references, times the root of its standard
+  deviation over its number of regulators. In n samples, w is that times 1 + r n / (n + n₀) / r₀,
+  where r is the target's correlation with the regulator's other readings. No sign is reversed.
 - Errors and p-values come from decoys: regulons of other genes, which are learned in the same way.
 """
 
@@ -112,9 +112,11 @@ class Learner:
 
     def _learn(self, prior: csr_matrix, own_rows: NDArray[np.intp]) -> csr_matrix:
         """The weights w, as factors by genes with rows of unit length."""
-        weights = _normalised(prior)
         if not self.are_regulons:
-            return weights
+            return _normalised(prior)
+        weights = prior.copy()
+        weights.data *= np.sqrt(self.standardiser.deviations[prior.indices])
+        weights = _normalised(weights)
         targets, own = self._damped
         factors = np.repeat(np.arange(prior.shape[0]), np.diff(prior.indptr))
         summed = weights @ targets
