@@ -387,11 +387,11 @@ def _choose(new: _NewData, subject: str, origin: str) -> tuple[Action, str, _New
     is_usable = not origin and new.needs_no_change
     # Residuals of counts and logarithms of single cells differ by more than a line.
     for factor, shift in new.conversions() if new.is_bulk or not origin else ():
+        # One sample in another base can lie within the fitted range, so its levels decide first.
         if is_usable and factor == 1:
             break
         converted = replace(new, values=factor * new.values + shift)
-        # One sample in another base can lie within the fitted range. Then the nearer form is right.
-        if converted.needs_no_change and not (is_usable and new.distance < converted.distance):
+        if converted.needs_no_change:
             done = (
                 f"is in another base or unit than that of the fitted {unit}: its logarithms "
                 f"were multiplied by {factor:.3g} and shifted by {shift:.2f}"
