@@ -12,25 +12,26 @@ from pertinfer.activity.scores import Matrix, Scores
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.matrices import Floats
 
+# The fewest measured targets of a regulator or pathway.
 LEAST_TARGETS = 5
 # The share of its weight that must be measured for an activity to be the one that was fitted.
 ENOUGH_COVERAGE = 0.5
 
 
 class Coverage(NamedTuple):
-    """Regulators or pathways by samples."""
+    """How much of each regulator or pathway (rows) is measured in each sample (columns)."""
 
     shares: Matrix  # of each one's weight, that which lies on measured genes
     targets: Matrix  # the number measured
 
     def has_value(self) -> NDArray[np.bool_]:
-        """As many targets as a fit needs are measured, or fewer that carry enough weight."""
+        """Whether LEAST_TARGETS are measured, or fewer that carry enough of the weight."""
         is_enough = (self.shares >= ENOUGH_COVERAGE) & (self.targets > 0)
         return is_enough | (self.targets >= LEAST_TARGETS)
 
 
 class Activities(NamedTuple):
-    """Regulators or pathways by samples."""
+    """Activities and their standard errors, as regulators or pathways by samples."""
 
     values: pd.DataFrame
     errors: pd.DataFrame
@@ -47,7 +48,7 @@ class Activities(NamedTuple):
     "names starts targets weights signs own_rows own_weights own_shares chance_variances support",
 )
 class Factors(NamedTuple):
-    """Genes are places among the standardiser's."""
+    """The weights that `learning.py` fits. A gene is a position among the standardiser's."""
 
     names: list[str]
     # The edges of factor k are those from `starts[k]` to `starts[k + 1]`.
@@ -82,7 +83,7 @@ class Factors(NamedTuple):
         return Coverage(shares, summed(np.ones_like(sizes)))
 
     def apply(self, scores: Scores, kind: str) -> Activities:
-        """`kind` names the rows."""
+        """Compute the activities and their errors, with `kind` as the heading of the rows."""
         values = self.of_targets(scores) + self.own_weights[:, None] * scores.own[self.own_rows]
         variances = (
             np.outer(self.chance_variances, scores.noise() ** 2) + self.own_weights[:, None] ** 2
@@ -92,7 +93,7 @@ class Factors(NamedTuple):
         return Activities(pd.DataFrame(values, *axes), pd.DataFrame(errors, *axes))
 
     def contributions(self, scores: Scores, name: str, sample: str) -> pd.DataFrame:
-        """A row per gene, the largest first. They add up to the activity."""
+        """Each gene's part of one activity, the largest first. The parts add up to the activity."""
         factor, column = self.names.index(name), scores.samples.index(sample)
         edges = slice(*self.starts[factor : factor + 2])
         rows = [

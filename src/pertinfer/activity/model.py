@@ -23,6 +23,7 @@ REGULATORS, FOOTPRINTS = "regulators", "footprints"
 ROW_NAMES = {REGULATORS: "regulator", FOOTPRINTS: "pathway"}
 # Beside the priors' genes, these many set a sample's baseline and serve as decoys.
 BACKGROUND_GENES = 3000
+# The fewest samples that give a mean and a spread to be relative to.
 LEAST_SAMPLES = 3
 
 
@@ -44,7 +45,7 @@ class ActivityModel:
         }
 
     def measured(self, activities: dict[str, Activities], scores: Scores) -> dict[str, Activities]:
-        """With NaN where too little was measured, in place of a value that would look average."""
+        """Put NaN where too little was measured, in place of a value that would look average."""
         return {
             kind: found.where(self.factors[kind].coverage(scores).has_value())
             for kind, found in activities.items()
@@ -73,7 +74,7 @@ def read_priors(
 
 
 def as_read_by(kind: str, scores: Scores) -> Scores:
-    """A footprint's weights were fitted to expression as it is, copy number and all."""
+    """The scores for one kind of prior. Footprints were fitted without regard to copy number."""
     return scores.unadjusted() if kind == FOOTPRINTS else scores
 
 
@@ -84,7 +85,7 @@ def fit_model(
     is_contrast: bool,
     seed: int,
 ) -> ActivityModel:
-    """From log2 expression or contrasts, genes by samples, and `read_prior`'s tables by kind."""
+    """Fit `read_prior`'s tables, by kind, to log2 expression or contrasts as genes by samples."""
     expression = expression.loc[:, ~np.isnan(np.fmax.reduce(expression.to_numpy(), axis=0))]
     if not is_contrast and expression.shape[1] < LEAST_SAMPLES:
         raise InputError(

@@ -1,4 +1,9 @@
-"""From normalised expression to the standard scores that activities are read from."""
+"""From normalised expression to the standard scores that activities are read from.
+
+A gene's score is z = (x − mean) / deviation over the cohort, with its variance shrunk towards the
+typical gene's. As a target, it loses b c, where c is its centred copy number and b ≥ 0 the ridge
+slope of z on c. It also loses the sample's mean score.
+"""
 
 from typing import NamedTuple
 
@@ -30,14 +35,14 @@ class Scores(NamedTuple):
     targets: Matrix
 
     def unadjusted(self) -> "Scores":
-        """With targets that keep what copy number explains."""
+        """The scores with targets that keep what copy number explains."""
         return self._replace(targets=_centred(self.own.copy(), self.own == 0))
 
     def is_measured(self) -> NDArray[np.bool_]:
         return (self.own != 0) | (self.targets != 0)
 
     def noise(self) -> Floats:
-        """Per sample: the root mean square of its measured genes; one if there are none."""
+        """Each sample's root mean square over its measured genes; one if there are none."""
         measured = np.count_nonzero(self.targets, axis=0)
         squares = np.einsum("gs,gs->s", self.targets, self.targets)
         return np.sqrt(np.where(measured > 0, squares / np.maximum(measured, 1), 1))
@@ -45,7 +50,7 @@ class Scores(NamedTuple):
 
 @stored("activity_standardiser", "genes means deviations copy_means copy_slopes is_contrast")
 class Standardiser(NamedTuple):
-    """Per gene. A sample's scores do not depend on the others given with it."""
+    """Each gene's baseline. A sample's scores do not depend on the others given with it."""
 
     genes: list[str]
     means: Floats
@@ -76,7 +81,7 @@ class Standardiser(NamedTuple):
 def fit_standardiser(
     expression: pd.DataFrame, copies: pd.DataFrame | None, is_contrast: bool
 ) -> Standardiser:
-    """Of the genes that vary. Both tables are genes by the samples that set the baseline."""
+    """Fit the genes that vary. Both tables are genes by the samples that set the baseline."""
     values = expression.to_numpy(np.float32)
     (means, deviations), counts = fit_scaling(values, ddof=1), measured_per_row(values)
     kept = counts > 0 if is_contrast else deviations > 0
@@ -102,7 +107,7 @@ def fit_standardiser(
 
 
 def _centred(scores: Matrix, missing: NDArray[np.bool_]) -> Matrix:
-    """Less each sample's mean, in place."""
+    """Subtract each sample's mean, in place."""
     scores[missing] = 0
     scores -= scores.sum(axis=0) / np.maximum(len(scores) - missing.sum(axis=0), 1).astype(
         np.float32
@@ -112,7 +117,7 @@ def _centred(scores: Matrix, missing: NDArray[np.bool_]) -> Matrix:
 
 
 def _rows(frame: pd.DataFrame, genes: list[str]) -> Matrix:
-    """A copy, with NaN for a gene that is absent."""
+    """A copy of the rows of these genes, with NaN for a gene that is absent."""
     places = frame.index.get_indexer(genes)
     rows = frame.to_numpy()[places].astype(np.float32, order="C")
     rows[places < 0] = np.nan

@@ -1,4 +1,9 @@
-"""The regulators whose activities report a gene's: those below it, and those above it."""
+"""The regulators whose activities report a gene's: those below it, and those above it.
+
+A unit of signal starts at the gene and walks along the signed network, downwards or upwards. It
+splits evenly among a protein's edges, takes their signs, and ends at the first fitted regulator.
+A regulator's weight is the signal that reaches it, times the root of its number of targets.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,9 +14,8 @@ from scipy.sparse import csr_matrix, diags
 
 from pertinfer.activity.factors import Factors
 
-STEPS, FADING = 3, 0.5  # a signal is followed this far, and this share of it lasts each step
-LEAST_TARGETS = 10  # of a regulator that reports for another gene
-MOST_REPORTERS = 20
+STEPS = 3  # the most edges that a signal passes
+MOST_REPORTERS = 20  # the regulators with the largest weights that are kept, on either side
 _NOTHING = 1e-9  # what is left of signals that cancel
 
 
@@ -26,7 +30,7 @@ class Signalling:
     """A signed network of proteins, and the fitted regulators in it."""
 
     def __init__(self, edges: pd.DataFrame, factors: Factors) -> None:
-        """edges: `source`, `target` and `weight`. Those of one pair are averaged."""
+        """The edges have a `source`, `target` and `weight`. Those of one pair are averaged."""
         self._sizes = pd.Series(np.diff(factors.starts), factors.names)
         signs = (
             edges[edges["source"] != edges["target"]].groupby(["source", "target"])["weight"].mean()
@@ -39,7 +43,7 @@ class Signalling:
             (diags(1 / np.maximum(np.ravel(abs(one).sum(axis=1)), 1)) @ one).T
             for one in (matrix, matrix.T)
         )
-        self._reports = self._names.isin(self._sizes.index[self._sizes >= LEAST_TARGETS])
+        self._reports = self._names.isin(self._sizes.index)
 
     def __contains__(self, gene: str) -> bool:
         return gene in self._names
@@ -59,14 +63,14 @@ class Signalling:
         return Reporters(below, above.drop(below.index, errors="ignore"))
 
     def _walk(self, gene: str, steps: csr_matrix) -> pd.Series:
-        """A signal splits evenly among a protein's edges, and ends at the first regulator."""
+        """The weights of the regulators that a signal from the gene reaches."""
         if gene not in self:
             return pd.Series(dtype=float)
         signal, reached = np.asarray(self._names == gene, dtype=float), np.zeros(len(self._names))
         for _ in range(STEPS):
             signal = (steps @ signal) * (self._names != gene)
             reached += signal * self._reports
-            signal *= FADING * ~self._reports
+            signal *= ~self._reports
         found = pd.Series(reached, self._names)[np.abs(reached) > _NOTHING]
         # A large regulon is measured better.
         found *= np.sqrt(self._sizes[found.index])
@@ -74,6 +78,7 @@ class Signalling:
 
 
 def _joined(weights: list[pd.Series]) -> pd.Series:
+    """The sum of several genes' weights, each scaled to unit length."""
     parts = [one / np.sqrt(one @ one) for one in weights if len(one)]
     total = pd.concat(parts).groupby(level=0).sum() if parts else pd.Series(dtype=float)
     return total[total.abs() > _NOTHING]

@@ -57,7 +57,7 @@ def crossed(columns: pd.DataFrame) -> Codes:
 
 
 def restates(groups: Codes, kinds: Codes) -> bool:
-    """Whether two members of one group are hardly ever of different kinds, as two of all are."""
+    """Whether the groups all but determine the kinds, by the share of unlike pairs within them."""
 
     def unlike(codes: Codes) -> float:
         sizes = pd.DataFrame({"group": codes, "kind": kinds}).value_counts()

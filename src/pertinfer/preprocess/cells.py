@@ -2,6 +2,7 @@
 
 A count x with expectation m = depth × the gene's rate has the residual (x − m) / √(m + m² / 100)
 (Lause, Berens and Kobak, 2021). These are scanpy's, in a form that can be applied to new cells.
+Each gene's residuals then lose a slope on log depth and an offset per batch, by least squares.
 Nothing here knows which cell has which target.
 """
 
@@ -22,6 +23,7 @@ from pertinfer.data.types import Scale
 from pertinfer.errors import InputError, examples
 from pertinfer.preprocess.depth import (
     MIN_GENES_FOR_LEVELS,
+    OVERDISPERSION,
     CellDepth,
     Mask,
     cell_totals,
@@ -32,10 +34,11 @@ from pertinfer.preprocess.matrices import Floats, check_kind, gene_positions
 from pertinfer.settings import Recipe
 from pertinfer.threads import in_threads
 
-OVERDISPERSION = 0.01
+# Residuals are cut off here, so that one count of a rare gene does not decide about a cell.
 MAX_RESIDUAL = 10.0
-MIN_DETECTED_SHARE = 0.01
-MIN_DETECTED_CELLS = 3
+# A gene must be detected in this share of the cells, and in this many.
+MIN_DETECTED_SHARE, MIN_DETECTED_CELLS = 0.01, 3
+# Of those genes, this many of the most variable are kept.
 MAX_GENES = 2000
 # With this many in every batch, controls alone show the effects of depth and batch.
 MIN_CONTROLS = 20
@@ -103,7 +106,7 @@ class CellNormaliser:
         return pd.DataFrame(normalised, genes, cohort.samples.index, copy=False)
 
     def too_shallow(self, values: Floats, depths: Floats) -> Mask:
-        """Per cell of cells by genes: it has too little data to be evidence."""
+        """Whether each row of cells by genes has too little data to be evidence."""
         shallow = np.log(depths) < self.mean_log_depth + np.log(SHALLOW_DEPTH)
         if self.scale != "counts":
             return shallow | is_blank(values)
@@ -112,7 +115,7 @@ class CellNormaliser:
         return empty | (shallow & (counts < ENOUGH_COUNTS))
 
     def residuals(self, values: Floats, depths: Floats) -> Floats:
-        """Of cells by genes. Other scales than counts come normalised, and are only logged."""
+        """The Pearson residuals of cells by genes. Scales other than counts are only logged."""
         if self.scale != "counts":
             return values if self.scale == "log" else np.log1p(values)
         means = np.outer(depths.astype(np.float32), self.rates)
@@ -167,7 +170,7 @@ def dense_cells(
 
 
 def depth_from_values(cohort: Cohort) -> CellDepth | None:
-    """None where given depths know more than the values do, or the values cannot tell."""
+    """Fit depths to the values; None if the given ones know more, or the values cannot tell."""
     given, totals = _depths(cohort, None), cell_totals(cohort)
     if not (totals > 0).any():
         return None
@@ -186,7 +189,7 @@ def depth_from_values(cohort: Cohort) -> CellDepth | None:
 
 
 def _depths(cohort: Cohort, fitted: CellDepth | None) -> Floats:
-    """NaN where unknown, which counts never are."""
+    """Each cell's fitted or given depth. Without either, it is the total of counts, or NaN."""
     if fitted:
         return fitted.of(cohort)
     if "depth" in cohort.samples:
@@ -266,7 +269,7 @@ def _fit_effects(
 
 
 def _shrunk(estimates: Floats, variances: Floats) -> Floats:
-    """James and Stein's estimate."""
+    """Shrink estimates towards zero by one common factor, as James and Stein do."""
     return estimates * (1 - 1 / max(float(np.mean(estimates**2 / variances)), 1))
 
 

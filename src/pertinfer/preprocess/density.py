@@ -13,6 +13,7 @@ from pertinfer.data.schema import stored
 from pertinfer.kernels import inlined, kernel, reordering_kernel
 from pertinfer.preprocess.matrices import Floats, measured_per_row, row_deviations, varying_rows
 
+# The points at which an estimate is tabulated.
 GRID_POINTS = 401
 # How many bandwidths the grid of an estimate extends beyond the data.
 GRID_MARGIN = 3.7

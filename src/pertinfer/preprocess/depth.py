@@ -1,6 +1,12 @@
 """Depth where nothing states it, and what is too shallow to be evidence. No label is used.
 
 A total of counts is no depth: silencing an abundant gene lowers it, and so raises all others.
+
+In bulk samples, a gene's logarithm is taken to be its usual value, plus the sample's level, plus
+biology that leaves most genes alone. The level is estimated by the median difference.
+
+In single cells, a count x is negative binomial with the mean s r and the overdispersion φ, for the
+cell's depth s and the gene's rate r. Then Σ w x / Σ w r estimates s, with w = 1 / (1 + mean × φ).
 """
 
 from collections.abc import Iterator
@@ -30,17 +36,20 @@ STRAY_LEVEL = 1.0
 SAME_UNIT = (0.8, 1.25)
 # A shallow sample has this share of the usual counts, or of the genes that are usually detected.
 SHALLOW_SIZE, SHALLOW_DETECTION = 0.1, 0.75
+# It keeps its most abundant genes, as far as it fails to detect at most this share of them.
 MOST_DROPOUTS = 0.02
 # It is no evidence at all if it measures less than this share of the genes.
 LEAST_SHARE_MEASURED = 0.25
-LEAST_OVERDISPERSION = 0.01
+# φ of a gene that has only technical noise (Lause, Berens and Kobak, 2021).
+OVERDISPERSION = 0.01
 # A gene with this share of the counts, and this many times the average one's, tells no depth.
 DOMINANT_SHARE, DOMINANT_RATIO = 0.05, 5
+# Depths and overdispersions are estimated from each other this many times.
 WEIGHTING_ROUNDS = 3
 
 
 def is_blank(values: Floats) -> Mask:
-    """Per sample of samples by genes: it has one value throughout, or none."""
+    """Whether each row of samples by genes has one value throughout, or none."""
     varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
     measured = values.shape[1] - np.isnan(values).sum(axis=1)
     return (measured == 0) | (~varies & (measured >= MIN_GENES_FOR_BLANKS))
@@ -62,6 +71,7 @@ def counted_genes(counts: Floats, mean_counts: Floats) -> Mask:
 
 
 def _if_enough(kept: Mask, measured: Mask) -> Mask:
+    """The kept genes, or none if they are too small a share of the measured ones."""
     return kept & (kept.sum() >= LEAST_SHARE_MEASURED * measured.sum())
 
 
@@ -81,7 +91,7 @@ class Levels:
     tolerance: float  # a level within it is left alone
 
     def detected_genes(self, logs: Floats) -> Mask:
-        """All measured genes; but of a sample that lacks many, the abundant ones that it has."""
+        """The genes that count as measured. A shallow sample keeps only its abundant ones."""
         measured = ~np.isnan(logs)
         if measured.sum() < MIN_GENES_FOR_LEVELS:
             return measured
@@ -99,6 +109,7 @@ class Levels:
         return float(np.median(logs[chosen] - self.profile[chosen]))
 
     def levelled(self, logs: Floats) -> Floats:
+        """One sample's logarithms without its level, unless that is within the tolerance."""
         if np.count_nonzero(~np.isnan(logs)) < MIN_GENES_FOR_LEVELS:
             return logs
         level = self.level(logs)
@@ -125,7 +136,7 @@ class Levels:
 
 
 def fit_levels(logs: Floats, floor: float | None) -> Levels:
-    """Fit on samples by genes, none of them blank."""
+    """Fit the profile of samples by genes, and decide whether all samples need levelling."""
     detection = float(np.quantile([_detection(sample) for sample in logs], 0.25))
     profile = np.nan_to_num(row_medians(logs.T)).astype(np.float64)
     fitted = Levels(profile, detection, np.nan if floor is None else floor, STRAY_LEVEL)
@@ -183,7 +194,7 @@ def cell_totals(cohort: Cohort) -> Floats:
 
 
 def fit_cell_depth(cohort: Cohort, totals: Floats) -> CellDepth:
-    """Weights of 1 / (1 + mean × overdispersion), as a negative binomial's likelihood has them.
+    """Fit each gene's weight and rate, starting from the cells' totals as their depths.
 
     Perturbations add to a gene's overdispersion, so what exceeds that of the steadiest genes
     lowers the weight further. Depths come out in the unit of `totals`.
@@ -198,7 +209,7 @@ def fit_cell_depth(cohort: Cohort, totals: Floats) -> CellDepth:
         # An abundant gene follows the totals closely, since it makes them: at first all are alike.
         excess = excess if done else np.ones(len(excess))
         steady = np.quantile(excess[means >= np.median(means[means > 0])], 0.25)
-        excess = np.maximum(excess, max(steady, LEAST_OVERDISPERSION))
+        excess = np.maximum(excess, max(steady, OVERDISPERSION))
         weights = (excess.min() / excess) ** 2 / (1 + means * excess)
         limit = max(DOMINANT_SHARE * means.sum(), DOMINANT_RATIO * means[means > 0].mean())
         weights[(means <= 0) | (means > limit)] = 0

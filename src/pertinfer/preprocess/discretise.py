@@ -1,4 +1,9 @@
-"""Measurements to the three states that PARADIGM observes, each data type by its own rule."""
+"""Measurements to the three states that PARADIGM observes, each data type by its own rule.
+
+A value, less its gene's centre, is down below one cut and up above another. Expression and protein
+are centred on each gene's median and cut at the thirds of all values. Methylation is centred
+likewise and has fixed cuts. Copy number has fixed cuts around its own zero.
+"""
 
 import math
 from dataclasses import dataclass
@@ -16,8 +21,8 @@ from pertinfer.settings import Centre, Recipe
 
 MISSING = 2
 STATE_NAMES = {-1: "down", 0: "neutral", 1: "up"}
-LOG_RATIO_CUT = 0.3
-BETA_CHANGE_CUT = 0.2
+# The cuts on either side of zero: of log2 copy ratios, and of changes in methylation's beta.
+LOG_RATIO_CUT, BETA_CHANGE_CUT = 0.3, 0.2
 # Fewer genes than this cannot tell a doubled genome from gains.
 MIN_GENES_FOR_PLOIDY = 200
 # Per kind of copy number: the cut on either side of zero, and what zero stands for.

@@ -11,6 +11,7 @@ from pertinfer.preprocess.matrices import (
     varying_rows,
 )
 
+# The count from which a gene is detected in a sample, as in edgeR and the NEMπ paper.
 MIN_COUNT = 10
 # A gene must be detected in this share of its samples, so that markers of a subtype stay.
 MIN_SHARE_DETECTED = 0.25
@@ -41,7 +42,7 @@ def by_count(counts: Floats) -> NDArray[np.bool_]:
 
 
 def detection_limit(linear: Floats) -> float:
-    """One unit, as suits TPM, FPKM and RSEM; less where the unit is evidently larger."""
+    """The least value that counts as detected: 1, as suits TPM, or less if all values are low."""
     return min(1.0, _high_level(linear) / 10) or 1.0
 
 
@@ -58,7 +59,7 @@ def by_log_level(logs: Floats, floor: float | None) -> NDArray[np.bool_]:
 
 
 def log_floor(logs: Floats) -> float | None:
-    """The commonest of the lowest tenth of values, if more lie on it than below it."""
+    """The logarithm of nothing: the commonest low value, if more lie on it than below it."""
     ordered = np.sort(logs[~np.isnan(logs)])
     if not len(ordered):
         return None

@@ -1,5 +1,7 @@
 """Linnorm (Yip and others, 2017) with its default settings, after the paper's median filter.
 
+A gene's share x of a cell's counts becomes ln(1 + λx), with the λ that leaves the stable genes most
+nearly normal and of equal variance. Each cell is then moved towards those genes' means.
 Zeros stay zero and enter no mean or moment: here they are NaN. Matrices are genes by cells.
 """
 
@@ -28,12 +30,15 @@ from pertinfer.preprocess.stable_genes import line, stable_genes
 from pertinfer.settings import Recipe
 from pertinfer.threads import blocks, in_threads
 
-MIN_GENES = 500
-MIN_CELLS = 3
+# The fewest genes and cells that Linnorm takes.
+MIN_GENES, MIN_CELLS = 500, 3
+# A stable gene is detected in over this percentage of the cells, or as near to that as genes allow.
 DETECTED_PERCENT = 75
+# The mean of this share of the least abundant genes bounds λ.
 LOWEST_SHARE = 0.05
-HIGHEST_SHARE = 0.01
-MAX_LOW_CUT_PERCENT = 75
+# This share of the most abundant genes, and up to this percentage of the least, are never stable.
+HIGHEST_SHARE, MAX_LOW_CUT_PERCENT = 0.01, 75
+# How often the bound on λ is raised tenfold while the best λ lies on it.
 MAX_WIDENINGS = 4
 GENES_PER_BLOCK = 64
 
@@ -135,7 +140,7 @@ def _detected(shares: Floats) -> NDArray[np.intp]:
 
 
 def _moments(shares: Floats, rows: NDArray[np.intp], factor: float | None) -> _Moments:
-    """Of ln(1 + factor × share). Without a factor: of ln(share), with n the number of all cells."""
+    """The moments of ln(1 + factor × share), or else of ln(share) with n the number of cells."""
     parts = []
     for block in blocks(len(rows), GENES_PER_BLOCK):
         values = shares[rows[block]]

@@ -1,5 +1,8 @@
 """Log odds, base 2, that a gene shows an effect in a tumour or cell.
 
+With normals, the odds of a value are its tail probability among the tumours over that among the
+normals, both from kernel estimates. Without, they are its density under N(m, (2s)²) over that under
+N(m, s²), for the gene's median m and robust spread s. Cells are treated in `cell_log_odds.py`.
 Of the labels, only which samples are normals, or controls, is used. Zero is no evidence.
 """
 
@@ -38,13 +41,14 @@ Fitted = TypeVar("Fitted")
 
 # One gene in one sample gives odds of at most 64 to 1, either way.
 CAP = 6.0
-MIN_NORMALS = 10
-MIN_SAMPLES = 3
+# The fewest normals that serve as the baseline, and the fewest samples that show a spread.
+MIN_NORMALS, MIN_SAMPLES = 10, 3
 # A group's spread is at least this share of the standard deviation over all samples,
 # so that tied values, such as zero counts, do not make every other value extreme.
 MIN_RELATIVE_SPREAD = 0.25
 # Without normals, an effect is taken to widen a gene's distribution by this factor.
 EFFECT_WIDTH = 2.0
+# The standard deviation of a normal distribution over its median absolute deviation.
 MAD_TO_DEVIATION = 1.4826
 # The default's table keeps every fourth point of the normals' grid.
 THINNING = 4
@@ -90,7 +94,7 @@ class PaperLogOdds(LogOddsModel):
 @stored("log_odds_against_normals", "genes table")
 @dataclass(frozen=True)
 class LogOddsAgainstNormals(LogOddsModel):
-    """The same ratio, capped, and tabulated over the normals' range; beyond it stands the cap."""
+    """The capped ratio of tail probabilities, tabulated over the normals' range."""
 
     table: Curves
 

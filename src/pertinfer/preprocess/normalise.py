@@ -1,4 +1,10 @@
-"""Expression of any scale to comparable values of the expressed genes."""
+"""Expression of any scale to comparable values of the expressed genes.
+
+A bulk sample's value of a gene is taken to be the gene's amount times a factor of the sample, which
+is estimated on the assumption that most genes do not change. Counts, and linear values of many
+genes, are divided by their TMM factor and library size (`tmm.py`), and become log2(x + offset).
+Other values are logged and levelled (`depth.py`). Single cells are normalised in `cells.py`.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -18,6 +24,7 @@ from pertinfer.preprocess.tmm import Tmm, fit_tmm
 from pertinfer.settings import Recipe
 from pertinfer.threads import blocks, in_threads
 
+# The offset of counts, as in edgeR.
 PRIOR_COUNT = 2.0
 # Linear values come normalised; TMM improves on that only if it has many genes to go by.
 MIN_GENES_TO_RESCALE = 500
@@ -50,14 +57,14 @@ class BulkNormaliser:
             values[:] = expression[block].take(positions, axis=1)
             values[:, positions < 0] = np.nan
             for sample in values:
-                sample[~self.evident_genes(sample)] = np.nan
+                sample[~self.usable_genes(sample)] = np.nan
                 if not np.isnan(sample).all():
                     sample[:] = self._normalise(sample)
 
         list(in_threads(fill, blocks(len(expression), SAMPLES_PER_BLOCK), threads))
         return pd.DataFrame(normalised.T, pd.Index(self.genes, name="gene"), cohort.samples.index)
 
-    def evident_genes(self, sample: Floats) -> Mask:
+    def usable_genes(self, sample: Floats) -> Mask:
         """The genes of which a sample has enough data. A failed library has none."""
         measured = ~np.isnan(sample)
         if self.scale == "counts":
@@ -98,18 +105,18 @@ def fit_normaliser(cohort: Cohort, recipe: Recipe = "default") -> Normaliser:
 
 
 def _fit_bulk(cohort: Cohort, recipe: Recipe) -> BulkNormaliser:
-    """Samples without enough data show only against a first fit, and are left out of a second."""
+    """Fit on all samples, and again without those that this shows to have too little data."""
     values = np.asarray(cohort.expression)
     if cohort.scale != "counts":
         values = _samples(values, ~is_blank(values))
     first = _fit_samples(values, cohort, recipe)
     genes = cohort.genes.isin(first.genes)
-    usable = np.array([first.evident_genes(sample[genes].astype(float)).any() for sample in values])
+    usable = np.array([first.usable_genes(sample[genes].astype(float)).any() for sample in values])
     return first if usable.all() else _fit_samples(_samples(values, usable), cohort, recipe)
 
 
 def _samples(values: Floats, chosen: Mask) -> Floats:
-    """If none is chosen, all: no gene will then count as expressed."""
+    """The chosen rows. If there are none, all are kept, and no gene will count as expressed."""
     return values[chosen] if chosen.any() and not chosen.all() else values
 
 

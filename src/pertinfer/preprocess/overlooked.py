@@ -1,4 +1,9 @@
-"""Name the columns that are not held fixed, though they go with both labels and expression."""
+"""Name the columns that are not held fixed, though they go with both labels and expression.
+
+Each column is turned into groups, and must pass two tests beyond what is held fixed. Some label
+must be commoner or rarer in one of its groups, by a score test and by Fisher's exact test. Beyond
+those labels, a group must also shift one of the expression's leading principal components.
+"""
 
 import logging
 from collections.abc import Callable, Collection
@@ -25,7 +30,9 @@ from pertinfer.stats.regression import (
 )
 
 LEVEL = 0.05  # at most this share of runs names a column that has nothing to do with the labels
-MOST_GROUPS, MOST_SAMPLES, MOST_LABELS, COMPONENTS = 200, 2000, 50, 10
+# Bounds on the work: the groups of a column, and the samples and labels in the test of expression.
+MOST_GROUPS, MOST_SAMPLES, MOST_LABELS = 200, 2000, 50
+COMPONENTS = 10  # the principal components that are tested
 _USED_IN_CELLS = ("guide", "depth")
 # From the places of some samples, their expression as genes by samples.
 Expression = Callable[[NDArray[np.intp]], Floats]
@@ -60,7 +67,7 @@ def warn_of_overlooked(
     expression: Expression,
     assay: Assay,
 ) -> None:
-    """Only headings are shown. `design` is what is held fixed, with a row for each of `columns`."""
+    """Warn of overlooked columns by their headings. `design` has a row per row of `columns`."""
     if assay != "bulk":
         columns = columns.drop(columns=list(_USED_IN_CELLS), errors="ignore")
     if names := overlooked(columns, labels, genes, design, expression):
@@ -115,7 +122,7 @@ def overlooked(
 
 
 def _groups(cells: pd.Series) -> Codes:
-    """Measurements are cut in thirds. No cell is refused, and missing ones are a group."""
+    """Number the groups of any column. Measurements are cut in thirds, and gaps are a group."""
     if cells.dtype.kind not in "iuf":
         codes, distinct = pd.factorize(cells)
         numbers = pd.to_numeric(pd.Series([*distinct, None], dtype=object), errors="coerce")

@@ -6,20 +6,21 @@ from scipy.special import chdtrc, stdtr
 
 from pertinfer.preprocess.matrices import Floats
 
-SPAN = 0.3
-LOWESS_PASSES = 4
+# The share of the genes in each local regression, and its passes against outliers.
+SPAN, LOWESS_PASSES = 0.3, 4
 # The two-sided p-value of one standard deviation.
 MIN_P_VALUE = 0.3173
+# The fewest stable genes, whatever their p-values.
 MIN_STABLE = 100
 
 
 def line(x: Floats, y: Floats) -> Floats:
-    """Intercept and slope by least squares."""
+    """The intercept and slope of y on x, by least squares."""
     return np.polynomial.polynomial.polyfit(x, y, 1)
 
 
 def stable_genes(means: Floats, deviations: Floats, skews: Floats) -> NDArray[np.intp]:
-    """Ascending positions, for genes sorted by their means."""
+    """The positions of the stable genes, in rising order, among genes sorted by their means."""
     usual = _lowess(means, deviations, deviations**-2)
     kept = np.flatnonzero(usual > 0)
     means, deviations, skews = means[kept], deviations[kept], skews[kept]
@@ -66,7 +67,7 @@ def _log_ranks(values: Floats) -> Floats:
 
 
 def _p_values(values: Floats) -> Floats:
-    """Two-sided, against the values that are not outliers in a box plot."""
+    """Each value's two-sided p-value, against those that are not outliers in a box plot."""
     ordered, half = np.sort(values), (len(values) + 1) // 2
     low, high = np.median(ordered[:half]), np.median(ordered[-half:])
     usual = values[(values >= low - 1.5 * (high - low)) & (values <= high + 1.5 * (high - low))]

@@ -1,5 +1,7 @@
 """TMM scaling (Robinson and Oshlack, 2010) with edgeR's defaults, against a stored reference.
 
+A sample's factor is 2 to the power of its mean log2 ratio to the reference sample. Genes with
+extreme ratios or abundances are trimmed, and the others are weighed by their precision.
 rnanorm's TMM imports scikit-learn and scipy.stats, and has no place for missing values.
 """
 
@@ -11,8 +13,8 @@ from numpy.typing import NDArray
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.matrices import Floats, measured_per_row, row_means
 
-RATIO_TRIM = 0.3
-ABUNDANCE_TRIM = 0.05
+# The shares of genes that are trimmed at either end of the log ratios, and of the abundances.
+RATIO_TRIM, ABUNDANCE_TRIM = 0.3, 0.05
 
 
 @stored("tmm", "mean_counts reference mean_factor mean_size")

@@ -147,7 +147,7 @@ def _levels_every_sample(normaliser: Normaliser) -> bool:
 
 
 def _own_logs(stages: Stages, genes: list[str]) -> pd.DataFrame:
-    """The cohort normalised by itself. Too few logarithms would not show which genes vary."""
+    """Normalise the cohort by itself. A few samples of logarithms are left as they are."""
     cohort = stages.cohort
     if cohort.assay == "bulk" and cohort.scale == "log" and len(cohort.samples) < MIN_COHORT:
         own = cohort.expression_frame()
