@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.inputs import BRCA, DATA, GBM_MUTATED, GLOBAL_V1, SYMBOLS
+from benchmarks.planted_shifts import scorable_genes, score_planted
 from benchmarks.robustness import sequenced
 from pertinfer.bundled import workflow_folder
 from pertinfer.data.cohort import Cohort
@@ -34,7 +35,6 @@ from pertinfer.paradigm.significance import LEVEL
 from pertinfer.preprocess.confounders import Confounders, shared_confounders
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import LEAST_DRAWS, EvidenceSettings, ShiftSettings
-from pertinfer.studies.planted_shifts import scorable_genes, score_planted
 from pertinfer.studies.simulate_tumours import DRIVERS, TumourDesign, simulate_tumours
 
 FIRST_SEED = 1000

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_ind
 
+from benchmarks.planted_shifts import score_planted
 from pertinfer.data.genotypes import genotypes_of
 from pertinfer.errors import InputError
 from pertinfer.paradigm import fit, shift
@@ -18,7 +19,6 @@ from pertinfer.paradigm.shifts.neighbourhood import (
     merge_pathways,
 )
 from pertinfer.paradigm.shifts.runs import background_shifts, draw_backgrounds, prepare_runs
-from pertinfer.studies.planted_shifts import score_planted
 from pertinfer.studies.simulate_tumours import TumourDesign
 from tests.paradigm.reference import pathway
 
