@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from pertinfer.paradigm.exact.backend import LANES, load, spread
+from pertinfer.paradigm.exact.backend import LANES, broadcast, load
 from pertinfer.paradigm.lanes import aligned_empty, store
 from pertinfer.threads import in_threads
 
@@ -70,7 +70,7 @@ def _ones(size: int) -> np.ndarray:
 @njit(nogil=True)
 def _multiply_add(rows: np.ndarray, factor: float, steps: int) -> None:
     a, b, c, d, e, f = _six(rows, 0, 1)
-    x = spread(factor)
+    x = broadcast(factor)
     for _ in range(steps):
         a, b, c, d, e, f = a * x + x, b * x + x, c * x + x, d * x + x, e * x + x, f * x + x
     store(rows, 0, a + b + c + d + e + f)
@@ -79,7 +79,7 @@ def _multiply_add(rows: np.ndarray, factor: float, steps: int) -> None:
 @njit(nogil=True)
 def _read(rows: np.ndarray, passes: int) -> None:
     """Six streams side by side, which memory delivers faster than one."""
-    a = b = c = spread(0.0)
+    a = b = c = broadcast(0.0)
     length = len(rows) // _CHAINS
     for _ in range(passes):
         for row in range(length):

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyagrum
 
-from pertinfer.paradigm.exact.tally import NO_MAXIMUM, NO_MINIMUM, Tally, combine, parent_tally
 from pertinfer.paradigm.graph import VOTE_NOISE, FactorGraph
+from pertinfer.paradigm.tally import NO_MAXIMUM, NO_MINIMUM, Tally, combine, parent_tally
 
 _WIDEST_VOTE = 4  # pyAgrum needs full tables, so a wider vote is summed up parent by parent
 
@@ -69,7 +69,7 @@ def _markov_field(graph: FactorGraph) -> Any:
 
 
 def _tally(roles: tuple[int, ...], level: int) -> Tally:
-    return _joined(tuple(parent_tally(level, int(role)) for role in roles))
+    return _joined(tuple(parent_tally(level, 1 << int(role)) for role in roles))
 
 
 def _joined(tallies: tuple[Tally, ...]) -> Tally:

@@ -142,7 +142,7 @@ def test_acceleration_settles_negative_feedback_that_damping_does_not(monkeypatc
     assert together.converged.all()
     alone = compiled.infer(likelihood[..., 2:3])
     np.testing.assert_array_equal(alone.marginals, together.marginals[..., 2:3])
-    monkeypatch.setattr(strategy, "ANDERSON_PATIENCE", 0)
+    monkeypatch.setattr(strategy.LaneSolver, "_accelerate", lambda *_: ())
     monkeypatch.setattr(backend, "MAX_SWEEPS", 500)
     assert not compiled.infer(likelihood).converged.all()
 

@@ -43,7 +43,7 @@ def aligned_empty(shape: tuple[int, ...]) -> NDArray[np.float64]:
 
 
 def lanes_of(width: int, *, fused: bool) -> tuple[Any, Any]:
-    """The two sources of lanes, `load` and `spread`. If `fused`, a * b + c may round only once."""
+    """Make `load` and `broadcast` for this width. If `fused`, a * b + c may round only once."""
     kind = _LanesType(width, fused)
 
     @_intrinsic
@@ -57,11 +57,11 @@ def lanes_of(width: int, *, fused: bool) -> tuple[Any, Any]:
         return kind(array, row), generate
 
     @_intrinsic
-    def spread(_: Any, value: Any) -> Any:
+    def broadcast(_: Any, value: Any) -> Any:
         """One float in every lane."""
         return kind(types.float64), _lanewise(lambda builder, kind, vector: vector)
 
-    return load, spread
+    return load, broadcast
 
 
 @_intrinsic

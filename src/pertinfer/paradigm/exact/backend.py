@@ -28,12 +28,11 @@ from pertinfer.paradigm.exact.search import find_tree, total_cost
 from pertinfer.paradigm.graph import Beliefs, FactorGraph
 from pertinfer.paradigm.lanes import aligned_empty, any_above, lanes_of, store
 
-LANES = 8
-load, spread = lanes_of(LANES, fused=True)
+LANES = 8  # samples that one instruction works on
+load, broadcast = lanes_of(LANES, fused=True)
 
-MAX_ENTRIES = 20_000_000
-# A running product of sums moves into ln Z when it leaves this range.
-SMALLEST_PRODUCT, LARGEST_PRODUCT = 1e-30, 1e30
+MAX_ENTRIES = 20_000_000  # multiplications per sample; beyond them, belief propagation serves
+LARGEST_PRODUCT = 1e30  # a running product beyond this, or its inverse, moves into ln Z
 
 _thread = threading.local()
 
@@ -93,7 +92,7 @@ def _infer(
     for first in range(0, samples, LANES):
         used = min(LANES, samples - first)
         for row, value in enumerate(plan.leaf_values):
-            store(rows, row, spread(value))
+            store(rows, row, broadcast(value))
         for position, variable in enumerate(observed):
             for state in range(3):
                 for lane in range(used):
@@ -117,7 +116,7 @@ def _add_log_z(sums: NDArray[np.float64], log_z: NDArray[np.float64]) -> None:
         product = 1.0
         for tensor in range(len(sums) // 2 + 1, len(sums)):
             product *= sums[tensor, lane]
-            if not SMALLEST_PRODUCT < product < LARGEST_PRODUCT:
+            if not 1 / LARGEST_PRODUCT < product < LARGEST_PRODUCT:
                 log_z[lane] += np.log(product)
                 product = 1.0
         log_z[lane] += np.log(product)
@@ -127,14 +126,14 @@ def _add_log_z(sums: NDArray[np.float64], log_z: NDArray[np.float64]) -> None:
 def _forward(plan: Plan, rows: NDArray[np.float64], sums: NDArray[np.float64]) -> None:
     steps, tables, first_row, row_count, _ = plan
     for leaf in range(len(steps) + 1):
-        store(sums, leaf, spread(1.0))
+        store(sums, leaf, broadcast(1.0))
     for step in range(len(steps)):
         result, left, right, left_states, right_states = _operands(steps, step)
         left_row, right_row, result_row = first_row[left], first_row[right], first_row[result]
         left_table, right_table, term_table, end = _tables(steps, step)
         scale = 1.0 / (load(sums, left) * load(sums, right))
         for row in range(result_row, result_row + row_count[result]):
-            store(rows, row, spread(0.0))
+            store(rows, row, broadcast(0.0))
         for term in range(term_table, end, 3):
             a, b, c = _at(tables, term), _at(tables, term + 1), _at(tables, term + 2)
             for m in range(left_states):
@@ -146,7 +145,7 @@ def _forward(plan: Plan, rows: NDArray[np.float64], sums: NDArray[np.float64]) -
                 for n in range(right_states):
                     row = base + _at(tables, right_table + n)
                     store(rows, row, load(rows, row) + factor * load(rows, right_row + b + n))
-        total = spread(0.0)
+        total = broadcast(0.0)
         for row in range(result_row, result_row + row_count[result]):
             total = total + load(rows, row)
         store(sums, result, total)
@@ -165,7 +164,7 @@ def _backward(plan: Plan, rows: NDArray[np.float64], sums: NDArray[np.float64]) 
         by_left = root + 1  # the derivatives gather behind the last tensor
         by_right = by_left + row_count[left]
         for row in range(by_left, by_right + row_count[right]):
-            store(rows, row, spread(0.0))
+            store(rows, row, broadcast(0.0))
         for term in range(term_table, end, 3):
             a, b, c = _at(tables, term), _at(tables, term + 1), _at(tables, term + 2)
             for m in range(left_states):

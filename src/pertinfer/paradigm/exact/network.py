@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pertinfer.kernels import kernel
-from pertinfer.paradigm.exact import tally
-from pertinfer.paradigm.exact.tally import CHILD, counted_part, state_count
+from pertinfer.paradigm import tally
 from pertinfer.paradigm.graph import VOTE_NOISE, FactorGraph
+from pertinfer.paradigm.tally import CHILD, counted_part, state_count
 
-MAX_RANK = 28
+MAX_RANK = 28  # indices of a tensor; one with more could never be afforded
 INDEX, HELD, STATES = range(3)
 # Writing, summing and copying an entry of a result, in multiplications.
 ENTRY_COST = 4.0
@@ -104,14 +104,9 @@ def leaf_entry(network: Network, leaf: int, level: int, state: int) -> float:
     whole = network.whole[network.vote[leaf]]
     part = counted_part(network.share[leaf], whole)
     if network.share[leaf] == CHILD:
-        net, cast, _, _ = tally.tally_of(state, part, whole)
-        expected = 1 if net > 0 else -1 if cast else 0
-        return 1 - VOTE_NOISE if level == expected else VOTE_NOISE / 2
-    total = (0, False, tally.NO_MINIMUM, tally.NO_MAXIMUM)
-    for role in range(len(tally.ROLE_PART)):
-        if network.roles[leaf] >> role & 1:
-            total = tally.combine(total, tally.parent_tally(level, role))
-    return 1.0 if tally.state_of(total, part, whole) == state else 0.0
+        return 1 - VOTE_NOISE if level == tally.expected_level(state, whole) else VOTE_NOISE / 2
+    own = tally.parent_tally(level, network.roles[leaf])
+    return 1.0 if tally.state_of(own, part, whole) == state else 0.0
 
 
 @kernel

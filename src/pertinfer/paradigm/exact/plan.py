@@ -26,7 +26,7 @@ from pertinfer.paradigm.exact.network import (
     leaf_entry,
     open_states,
 )
-from pertinfer.paradigm.exact.tally import CHILD, combine, counted_part, state_of, tally_of
+from pertinfer.paradigm.tally import CHILD, combine, counted_part, state_of, tally_of
 
 # A step's table holds its left offsets, its right offsets and its terms, from TABLE on.
 RESULT, LEFT, RIGHT, TABLE, LEFT_STATES, RIGHT_STATES, TERMS = range(7)

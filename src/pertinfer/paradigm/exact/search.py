@@ -16,31 +16,29 @@ from pertinfer.paradigm.exact.network import (
     unjoined_tree,
 )
 
-# How much the greedy search credits an elimination with the tensors that it removes, per try.
-CREDITS = (0.5, 1.0, 0.0, 0.75, 0.25, 0.9, 0.6, 0.4)
-# The effort follows the cost of the best tree so far.
+# The search is worth the more effort, the more the best tree so far costs. That cost, in
+# multiplications, buys a try for each `COST_PER_TRY` and a move for each `COST_PER_MOVE`.
 COST_PER_TRY, COST_PER_MOVE = 100_000, 10
-FIRST_MOVES, MAX_MOVES = 25_000, 200_000
-# A tree this many times too costly ends the search: before annealing, and after it.
-HOPELESS_GREEDY, HOPELESS_ANNEALED = 1e5, 1e2
+MOST_TRIES, MOVES_PER_TRY = 8, 25_000  # the n-th try anneals for at most n times as many moves
+HOPELESS = 1e5  # a tree this many times too costly ends the search
 SMALL_TENSOR = 9  # subtrees of tensors up to this size are left as they are
-FIRST_COLDNESS, LAST_COLDNESS = 3.0, 30.0
+FIRST_BETA, LAST_BETA = 3.0, 30.0  # the inverse temperature at either end of the annealing
 
 
 def find_tree(network: Network, max_cost: float) -> Tree | None:
     """The cheapest tree found, if within `max_cost`. The same network gives the same tree."""
     best, best_cost = None, np.inf
-    for attempt, credit in enumerate(CREDITS):
+    for seed in range(MOST_TRIES):
         tree = unjoined_tree(network)
-        joined = _eliminate(tree, network.whole, *_leaves_by_index(network, attempt), credit)
+        joined = _eliminate(tree, network.whole, *_leaves_by_index(network, seed))
         cost = total_cost(tree) if joined else np.inf
-        if cost < HOPELESS_GREEDY * max_cost:
-            moves = min(min(cost, best_cost) / COST_PER_MOVE, MAX_MOVES if attempt else FIRST_MOVES)
-            _anneal(tree, network.whole, int(moves), attempt)
+        if cost < HOPELESS * max_cost:
+            moves = min(min(cost, best_cost) / COST_PER_MOVE, (seed + 1) * MOVES_PER_TRY)
+            _anneal(tree, network.whole, int(moves), seed)
             cost = total_cost(tree)
         if cost < best_cost:
             best, best_cost = tree, cost
-        if not (attempt + 1) * COST_PER_TRY < best_cost < HOPELESS_ANNEALED * max_cost:
+        if not (seed + 1) * COST_PER_TRY < best_cost < HOPELESS * max_cost:
             break
     return best if best_cost <= max_cost else None
 
@@ -79,9 +77,9 @@ def _holders(leaves: NDArray[np.int64], consumer: NDArray[np.int64], tree: Tree)
 
 @kernel
 def _growth(
-    tree: Tree, whole: NDArray[np.int64], holders: list[int], held: NDArray[np.int64], credit: float
+    tree: Tree, whole: NDArray[np.int64], holders: list[int], held: NDArray[np.int64]
 ) -> float:
-    """The size of the holders' product, relative to their own. `held` is zeroed scratch."""
+    """The size of the holders' product over the root of their own. `held` is zeroed scratch."""
     removed, size = 0.0, 1.0
     for tensor in holders:
         removed += tree.size[tensor]
@@ -93,7 +91,7 @@ def _growth(
             if held[index]:
                 size *= open_states(held[index], whole[index])
                 held[index] = 0
-    return size / removed**credit
+    return size / np.sqrt(removed)
 
 
 @kernel
@@ -102,7 +100,6 @@ def _eliminate(
     whole: NDArray[np.int64],
     start: NDArray[np.int64],
     leaves: NDArray[np.int64],
-    credit: float,
 ) -> bool:
     """Join the tensors around one index after another, least growth first. False if too wide."""
     root = len(tree.rank) - 2
@@ -118,7 +115,7 @@ def _eliminate(
         if len(holders) < 2:
             continue
         if score == 0:
-            growth[index] = _growth(tree, whole, holders, held, credit)
+            growth[index] = _growth(tree, whole, holders, held)
             heapq.heappush(queue, (growth[index], index))
             continue
         product = holders[0]
@@ -151,7 +148,7 @@ def _anneal(tree: Tree, whole: NDArray[np.int64], moves: int, seed: int) -> None
     sweeps = moves // max(len(candidates), 1)
     random = np.uint64(seed)
     for sweep in range(sweeps):
-        coldness = FIRST_COLDNESS * (LAST_COLDNESS / FIRST_COLDNESS) ** (sweep / sweeps)
+        beta = FIRST_BETA * (LAST_BETA / FIRST_BETA) ** (sweep / sweeps)
         for outer in candidates:
             # Knuth's linear congruential generator; only its high bits are used.
             random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -161,7 +158,7 @@ def _anneal(tree: Tree, whole: NDArray[np.int64], moves: int, seed: int) -> None
             if not movable[inner]:
                 continue
             a, b = operands[inner, bits >> 1 & 1], operands[inner, 1 - (bits >> 1 & 1)]
-            leeway = (2.0**32 / (bits + 1)) ** (1 / coldness)
+            leeway = (2.0**32 / (bits + 1)) ** (1 / beta)
             allowed = (tree.cost[inner] + tree.cost[outer]) * leeway
             first = contract(tree, whole, a, c, spare)
             if first > allowed:

@@ -4,7 +4,7 @@ import numpy as np
 
 from pertinfer.paradigm.loopy.state import Floats
 
-MEMORY = 10
+MEMORY = 10  # results that are mixed
 RIDGE = 1e-6  # relative; keeps nearly parallel residuals from giving huge weights
 
 

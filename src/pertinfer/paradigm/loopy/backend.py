@@ -17,27 +17,29 @@ from pertinfer.paradigm.loopy.state import (
     read_marginals,
     restart_lane,
 )
-from pertinfer.paradigm.loopy.strategy import Pilot, sweep_lanes
+from pertinfer.paradigm.loopy.strategy import LaneSolver, sweep_lanes
 
-MAX_SWEEPS = 3000
+MAX_SWEEPS = 3000  # then a sample is reported as unconverged
 
 
 class _Run:
-    """One sample's way through the sweeps."""
+    """The count of one sample's sweeps, and the settings of its next one."""
 
-    def __init__(self, sample: int, pilot: Pilot) -> None:
-        self.sample, self.pilot, self.sweeps, self.converged = sample, pilot, 0, False
-        self._steering = pilot.steer()
-        self.threshold, self.step = next(self._steering)
+    def __init__(self, sample: int, solver: LaneSolver) -> None:
+        self.sample, self.solver, self.sweeps, self.converged = sample, solver, 0, False
+        self._sweeps = solver.sweeps()
+        self.threshold, self.step = next(self._sweeps)
 
     def ends_with(self, residual: float) -> bool:
         """Take a sweep's residual and, unless that was the last sweep, prepare the next."""
         self.sweeps += 1
         # Factors that were passed over may hide residuals up to the threshold.
-        self.converged = residual < self.pilot.tolerance and self.threshold <= self.pilot.tolerance
+        self.converged = (
+            residual < self.solver.tolerance and self.threshold <= self.solver.tolerance
+        )
         if self.converged or self.sweeps == MAX_SWEEPS:
             return True
-        self.threshold, self.step = self._steering.send(residual)
+        self.threshold, self.step = self._sweeps.send(residual)
         return False
 
 
@@ -56,7 +58,7 @@ class LoopyBackend:
 
     def infer(self, likelihood: Floats) -> Beliefs:
         """Infer from positive likelihoods, observed variables × 3 × samples. Thread-safe."""
-        samples, size = likelihood.shape[2], len(self.wiring.crowded)
+        samples, size = likelihood.shape[2], len(self.wiring.in_logs)
         beliefs = Beliefs(np.empty((size, 3, samples)), np.empty(samples), np.empty(samples, bool))
         state = allocate_state(self.wiring)
         waiting = list(range(samples))
@@ -73,12 +75,12 @@ class LoopyBackend:
                 self._record(runs.pop(lane), beliefs)
         return beliefs
 
-    def _start(self, state: State, lane: int, likelihood: Floats) -> Pilot:
-        evidence = np.ones((len(self.wiring.crowded), 3))
+    def _start(self, state: State, lane: int, likelihood: Floats) -> LaneSolver:
+        evidence = np.ones((len(self.wiring.in_logs), 3))
         evidence[self.observed] = likelihood
         state.message[..., lane] = 1 / 3
         restart_lane(self.wiring, state, lane, evidence)
-        return Pilot(self.wiring, self.schedule.loops, state, lane, evidence, self.tolerance)
+        return LaneSolver(self.wiring, self.schedule.loops, state, lane, evidence, self.tolerance)
 
     def _pass_once(self, state: State, factors: Indices, lanes: list[int]) -> None:
         sweep_lanes(self.wiring, state, factors, lanes, threshold=-np.inf, step=1.0)
@@ -88,18 +90,18 @@ class LoopyBackend:
         while True:
             for lane, run in runs.items():
                 control[:RESIDUAL, lane] = run.threshold, run.step
-            state.unrest.fill(0)
+            state.residuals.fill(0)
             sweep(self.wiring, state, self.schedule.loops, control)
             residuals = control[RESIDUAL].tolist()
             if ended := [lane for lane, run in runs.items() if run.ends_with(residuals[lane])]:
                 return ended
 
     def _record(self, run: _Run, beliefs: Beliefs) -> None:
-        state, lane = run.pilot.state, run.pilot.lane
+        state, lane = run.solver.state, run.solver.lane
         marginals = read_marginals(self.wiring, state, lane)
         beliefs.marginals[..., run.sample] = marginals
         beliefs.log_z[run.sample] = bethe_log_z(
-            self.wiring, state.message[..., lane], run.pilot.evidence, marginals
+            self.wiring, state.message[..., lane], run.solver.evidence, marginals
         )
         beliefs.converged[run.sample] = run.converged
 

@@ -26,7 +26,7 @@ from pertinfer.paradigm.loopy.state import LANES, Floats, State
 
 Triple = tuple[Lanes, Lanes, Lanes]
 
-load, spread = lanes_of(LANES, fused=False)
+load, broadcast = lanes_of(LANES, fused=False)
 
 _FLOOR = VOTE_NOISE / 2  # a vote factor is _FLOOR, plus _EXCESS at the expected state
 _EXCESS = 1 - VOTE_NOISE - _FLOOR
@@ -73,7 +73,7 @@ def _gather_cavities(wiring: Wiring, state: State, first: int, count: int) -> No
     for place in range(count):
         variable = wiring.target[first + place]
         belief = _read(state.belief, variable)
-        if wiring.crowded[variable]:
+        if wiring.in_logs[variable]:
             top = larger(larger(belief[0], belief[1]), belief[2])
             belief = exp(belief[0] - top), exp(belief[1] - top), exp(belief[2] - top)
         cavity = _quotient(belief, _read(state.message, first + place))
@@ -87,30 +87,30 @@ def _propose(wiring: Wiring, state: State, factor: int, first: int, parents: int
     A layer starts where the one before ends; for the first, that is the previous factor's 0.
     """
     successor, offset = wiring.successor, wiring.first_node[factor]
-    reach, payoff, zero = state.reach, state.payoff, spread(0.0)
+    forward, backward, zero = state.forward, state.backward, broadcast(0.0)
     outcome = np.int64(wiring.layer_end[first + parents - 1])
     for node in range(outcome + 3):
-        store(reach, node, zero)
-    store(reach, 0, spread(1.0))
+        store(forward, node, zero)
+    store(forward, 0, broadcast(1.0))
     for place in range(parents):
         cavity = _read(state.cavity, place)
         for node in range(wiring.layer_end[first + place - 1], wiring.layer_end[first + place]):
-            here, row = load(reach, node), np.uint64(offset + node)
+            here, row = load(forward, node), np.uint64(offset + node)
             down, level, up = successor[row, 0], successor[row, 1], successor[row, 2]
-            store(reach, down, load(reach, down) + here * cavity[0])
-            store(reach, level, load(reach, level) + here * cavity[1])
-            store(reach, up, load(reach, up) + here * cavity[2])
+            store(forward, down, load(forward, down) + here * cavity[0])
+            store(forward, level, load(forward, level) + here * cavity[1])
+            store(forward, up, load(forward, up) + here * cavity[2])
     for own in range(3):
-        store(state.proposal, 3 * parents + own, _FLOOR + _EXCESS * load(reach, outcome + own))
-        store(payoff, outcome + own, _FLOOR + _EXCESS * load(state.cavity, 3 * parents + own))
+        store(state.proposal, 3 * parents + own, _FLOOR + _EXCESS * load(forward, outcome + own))
+        store(backward, outcome + own, _FLOOR + _EXCESS * load(state.cavity, 3 * parents + own))
     for place in range(parents - 1, -1, -1):
         cavity, total = _read(state.cavity, place), (zero, zero, zero)
         for node in range(wiring.layer_end[first + place - 1], wiring.layer_end[first + place]):
-            here, row = load(reach, node), np.uint64(offset + node)
-            down = load(payoff, successor[row, 0])
-            level = load(payoff, successor[row, 1])
-            up = load(payoff, successor[row, 2])
-            store(payoff, node, down * cavity[0] + level * cavity[1] + up * cavity[2])
+            here, row = load(forward, node), np.uint64(offset + node)
+            down = load(backward, successor[row, 0])
+            level = load(backward, successor[row, 1])
+            up = load(backward, successor[row, 2])
+            store(backward, node, down * cavity[0] + level * cavity[1] + up * cavity[2])
             total = total[0] + here * down, total[1] + here * level, total[2] + here * up
         _write(state.proposal, place, _normalised(total))
 
@@ -126,7 +126,7 @@ def _send(wiring: Wiring, state: State, first: int, place: int, step: Lanes) -> 
     for own in range(3):
         old, belief = load(state.message, row + own), load(state.belief, 3 * variable + own)
         new = old + step * (load(state.proposal, 3 * place + own) - old)
-        if wiring.crowded[variable]:
+        if wiring.in_logs[variable]:
             updated = belief + log(new / old)
         else:
             updated = load(state.cavity, 3 * place + own) * new
@@ -142,25 +142,25 @@ def sweep(wiring: Wiring, state: State, factors: Indices, control: Floats) -> No
 
     A factor never amplifies a change of odds, so the drift of its inputs bounds its residual.
     """
-    threshold, largest = load(control, THRESHOLD), spread(0.0)
+    threshold, largest = load(control, THRESHOLD), broadcast(0.0)
     for factor in factors:
         first: Any = np.int64(wiring.start[factor])  # signed, for the arithmetic on it
         count = wiring.start[factor + 1] - first
-        drift, answered = spread(0.0), load(state.answered, factor)
+        drift, absorbed = broadcast(0.0), load(state.absorbed, factor)
         for place in range(count):
             drift = drift + load(state.drift, wiring.target[first + place])
-        if not any_above(drift - answered, threshold):
+        if not any_above(drift - absorbed, threshold):
             continue
-        step = if_above(drift - answered, threshold, load(control, STEP), 0.0)
+        step = if_above(drift - absorbed, threshold, load(control, STEP), 0.0)
         _gather_cavities(wiring, state, first, count)
         _propose(wiring, state, factor, first, count - 1)
-        worst = spread(0.0)
+        worst = broadcast(0.0)
         for place in range(count):
             residual = _send(wiring, state, first, place, step)
             worst = larger(worst, residual)
-            # A factor's own message is no news to it, but what damping held back is still due.
+            # A factor's own message does not change its inputs, but the damped part remains.
             drift = drift + step * residual - (1.0 - step) * residual
-        store(state.answered, factor, if_above(step, 0.0, drift, answered))
-        store(state.unrest, factor, load(state.unrest, factor) + worst)
+        store(state.absorbed, factor, if_above(step, 0.0, drift, absorbed))
+        store(state.residuals, factor, load(state.residuals, factor) + worst)
         largest = larger(largest, worst)
     store(control, RESIDUAL, largest)

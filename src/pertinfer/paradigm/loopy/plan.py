@@ -20,7 +20,7 @@ class Wiring(NamedTuple):
 
     start: Indices
     target: Indices  # per message: its variable
-    crowded: NDArray[np.bool_]  # per variable: whether its belief is kept as logarithms
+    in_logs: NDArray[np.bool_]  # per variable: whether its belief is kept as logarithms
     first_node: Indices  # per factor: where its trellis starts in `successor`
     layer_end: Indices  # per message: where its layer ends; 0 for a factor's last
     successor: Indices  # the distinct trellises, one after another
@@ -49,7 +49,7 @@ def _indices(values: object) -> Indices:
 
 
 def _votes(graph: FactorGraph) -> list[dict[int, Roles]]:
-    """Per variable, its distinct parents and their roles, with members and components first."""
+    """Each variable's distinct parents and their roles, with members and components first."""
     parent, role = graph.parent.tolist(), graph.role.tolist()
     votes = []
     for start, end in pairwise(graph.start.tolist()):
@@ -69,7 +69,7 @@ def _wire(votes: list[dict[int, Roles]], scopes: list[list[int]]) -> Wiring:
     return Wiring(
         start=_indices(np.cumsum([0, *map(len, scopes)])),
         target=target,
-        crowded=np.bincount(target) > MOST_MESSAGES_IN_PRODUCT,
+        in_logs=np.bincount(target) > MOST_MESSAGES_IN_PRODUCT,
         first_node=_indices([first_node[kind] for kind in kinds]),
         layer_end=_indices([end for kind in kinds for end in (*trellises[kind].layer_end, 0)]),
         successor=np.concatenate(tables),

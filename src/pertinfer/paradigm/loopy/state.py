@@ -11,37 +11,37 @@ from pertinfer.paradigm.loopy.plan import Wiring
 
 Floats = NDArray[np.float64]
 
-LANES = 4
+LANES = 4  # samples that one instruction works on
 
 
 class State(NamedTuple):
-    """The last axis of every array is the lanes."""
+    """The arrays that the sweeps work on. The last axis of each is the lanes."""
 
     message: Floats  # messages × 3, each summing to one
-    belief: Floats  # variables × 3, up to a scale; logarithms for crowded variables
+    belief: Floats  # variables × 3, up to a scale; logarithms where `Wiring.in_logs`
     drift: Floats  # per variable: the summed changes of the messages to it
-    answered: Floats  # per factor: how much of its variables' drift its messages reflect
-    unrest: Floats  # per factor: the summed residuals of its updates, until cleared
+    absorbed: Floats  # per factor: how much of its variables' drift its messages reflect
+    residuals: Floats  # per factor: the summed residuals of its updates, until cleared
     cavity: Floats  # scratch for one factor: its variables × 3
     proposal: Floats  # likewise: its undamped messages
-    reach: Floats  # scratch per trellis node: the probability of passing through it
-    payoff: Floats  # likewise: the factor's expected value from there on
+    forward: Floats  # scratch per trellis node: the probability of passing through it
+    backward: Floats  # likewise: the factor's expected value from there on
 
 
 def allocate_state(wiring: Wiring) -> State:
-    variables, messages = len(wiring.crowded), len(wiring.target)
+    variables, messages = len(wiring.in_logs), len(wiring.target)
     widest = int(np.diff(wiring.start).max(initial=0))
     nodes = int(wiring.layer_end.max(initial=0)) + 3
     return State(
         message=_aligned_ones(messages, 3),
         belief=_aligned_ones(variables, 3),
         drift=_aligned_ones(variables),
-        answered=_aligned_ones(variables),
-        unrest=_aligned_ones(variables),
+        absorbed=_aligned_ones(variables),
+        residuals=_aligned_ones(variables),
         cavity=_aligned_ones(widest, 3),
         proposal=_aligned_ones(widest, 3),
-        reach=_aligned_ones(nodes),
-        payoff=_aligned_ones(nodes),
+        forward=_aligned_ones(nodes),
+        backward=_aligned_ones(nodes),
     )
 
 
@@ -55,24 +55,24 @@ def _aligned_ones(*shape: int) -> Floats:
 def restart_lane(wiring: Wiring, state: State, lane: int, evidence: Floats) -> None:
     """Rebuild a lane's beliefs from its messages, and make every factor due for an update."""
     for variable in range(len(evidence)):
-        state.drift[variable, lane], state.answered[variable, lane] = 0.0, -1.0
+        state.drift[variable, lane], state.absorbed[variable, lane] = 0.0, -1.0
         for own in range(3):
             weight = evidence[variable, own]
-            crowded = wiring.crowded[variable]
-            state.belief[variable, own, lane] = np.log(weight) if crowded else weight
+            in_logs = wiring.in_logs[variable]
+            state.belief[variable, own, lane] = np.log(weight) if in_logs else weight
     for message, variable in enumerate(wiring.target):
         for own in range(3):
-            if wiring.crowded[variable]:
+            if wiring.in_logs[variable]:
                 state.belief[variable, own, lane] += np.log(state.message[message, own, lane])
             else:
                 state.belief[variable, own, lane] *= state.message[message, own, lane]
 
 
 def read_marginals(wiring: Wiring, state: State, lane: int) -> Floats:
-    """Variables × 3."""
+    """The normalised beliefs of one lane, as variables × 3."""
     belief = state.belief[..., lane].copy()
-    logarithms = belief[wiring.crowded]
-    belief[wiring.crowded] = np.exp(logarithms - logarithms.max(axis=1, keepdims=True))
+    logarithms = belief[wiring.in_logs]
+    belief[wiring.in_logs] = np.exp(logarithms - logarithms.max(axis=1, keepdims=True))
     return belief / np.einsum("vs->v", belief)[:, None]
 
 

@@ -1,8 +1,9 @@
-"""How one sample is steered to a fixed point. Nothing here depends on the other lanes.
+"""Which updates lead one sample's messages to a fixed point. Nothing depends on the other lanes.
 
-Plain sweeps fail in two ways. Positive feedback loops of a few factors creep for thousands of
-sweeps, so the most restless factors get extra updates of their own. Negative feedback can circle
-a fixed point whatever the damping, so stubborn samples go on to Anderson acceleration.
+Plain damped sweeps fail in two ways. Small loops of positive feedback take thousands of sweeps to
+settle, so the factors with the largest residuals get extra updates. Negative feedback can circle a
+fixed point whatever the damping, so a sample whose residual stops falling goes on to Anderson
+acceleration.
 """
 
 from collections.abc import Generator
@@ -18,19 +19,17 @@ from pertinfer.paradigm.loopy.plan import Indices, Wiring
 from pertinfer.paradigm.loopy.state import LANES, Floats, State, restart_lane
 
 # Yields the threshold and the step of the next sweep, and is sent that sweep's residual.
-Steering = Generator[tuple[float, float], float, None]
+Sweeps = Generator[tuple[float, float], float, None]
 
-# Steps of the relaxed and of the accelerated sweeps, in successive attempts.
+# A step is one minus the damping. These are for the plain and for the accelerated sweeps, in
+# successive attempts.
 ATTEMPTS = ((0.9, 0.5), (0.3, 0.25), (0.6, 0.4), (0.15, 0.15))
-RELAXED_PATIENCE = 7  # rounds of focus and sweeps within which the residual must halve
-ANDERSON_PATIENCE = 20  # likewise, in extrapolations
-SWEEPS_PER_EXTRAPOLATION = 4
-NEGLIGIBLE_SHARE = 0.05  # of the last residual: smaller drifts can wait
-CALM_RESIDUAL = 0.1  # above this the whole graph still moves, and extra updates are wasted
-SWEEPS_PER_FOCUS = 3
-FOCUS_SIZE = 300  # places in a sweep, where each factor has two
-FOCUS_REPEATS = 80
-FOCUS_STEP = 0.9
+SWEEPS_PER_ROUND = 3  # between two extrapolations, or two bouts of extra updates
+PATIENCE = 12  # rounds within which the residual must halve, or the other kind of sweep is tried
+NEGLIGIBLE_SHARE = 0.05  # a factor can wait if its inputs moved by less than this of the residual
+CALM_RESIDUAL = 0.1  # above this the whole graph still moves, and extra updates would bias it
+# This many updates of a sweep, those with the largest residuals, are repeated this often.
+REPEATED_UPDATES, REPEATS = 300, 80
 _LEAST_LOG_MESSAGE = np.log(VOTE_NOISE / 4)  # no vote sends less
 
 
@@ -46,19 +45,19 @@ def sweep_lanes(
 class _Progress:
     """Tells when the residual has gone too long without halving."""
 
-    def __init__(self, patience: int) -> None:
-        self._patience, self._waited, self._mark = patience, 0, np.inf
+    def __init__(self) -> None:
+        self._waited, self._mark = 0, np.inf
 
     def continues(self, residual: float) -> bool:
         self._waited += 1
         if residual < self._mark / 2:
             self._waited, self._mark = 0, residual
-        return self._waited < self._patience
+        return self._waited < PATIENCE
 
 
 @dataclass(frozen=True)
-class Pilot:
-    """Steers the sample in one lane. The sweeps that it asks for are shared by all lanes."""
+class LaneSolver:
+    """Chooses the updates of the sample in one lane. The sweeps are shared by all lanes."""
 
     wiring: Wiring
     loops: Indices
@@ -67,37 +66,41 @@ class Pilot:
     evidence: Floats  # variables × 3
     tolerance: float
 
-    def steer(self) -> Steering:
-        """Never ends: the caller stops it."""
-        for relaxed_step, accelerated_step in cycle(ATTEMPTS):
-            yield from self._relax(relaxed_step)
+    def sweeps(self) -> Sweeps:
+        """Yield the threshold and step of each next sweep, until the caller stops asking."""
+        for plain_step, accelerated_step in cycle(ATTEMPTS):
+            yield from self._plain(plain_step)
             yield from self._accelerate(accelerated_step)
 
-    def _relax(self, step: float) -> Steering:
-        progress, residual, threshold = _Progress(RELAXED_PATIENCE), 1.0, self.tolerance
+    def _plain(self, step: float) -> Sweeps:
+        progress, residual, threshold = _Progress(), 1.0, self.tolerance
         while progress.continues(residual):
             if residual < CALM_RESIDUAL:
-                self._focus(threshold)
-            for _ in range(SWEEPS_PER_FOCUS):
+                self._repeat_largest(threshold, step)
+            for _ in range(SWEEPS_PER_ROUND):
                 residual = yield threshold, step
                 threshold = max(self.tolerance, NEGLIGIBLE_SHARE * residual)
 
-    def _focus(self, threshold: float) -> None:
+    def _repeat_largest(self, threshold: float, step: float) -> None:
         """Update over and over the factors that moved most in the last sweep."""
-        unrest = self.state.unrest[self.loops, self.lane]
-        cut = np.partition(unrest, -FOCUS_SIZE)[-FOCUS_SIZE] if len(unrest) > FOCUS_SIZE else 0
-        factors = np.tile(self.loops[unrest >= max(cut, threshold)], FOCUS_REPEATS)
-        sweep_lanes(self.wiring, self.state, factors, [self.lane], threshold, FOCUS_STEP)
+        residuals = self.state.residuals[self.loops, self.lane]
+        cut = (
+            np.partition(residuals, -REPEATED_UPDATES)[-REPEATED_UPDATES]
+            if len(residuals) > REPEATED_UPDATES
+            else 0
+        )
+        factors = np.tile(self.loops[residuals >= max(cut, threshold)], REPEATS)
+        sweep_lanes(self.wiring, self.state, factors, [self.lane], threshold, step)
 
-    def _accelerate(self, step: float) -> Steering:
+    def _accelerate(self, step: float) -> Sweeps:
         """Extrapolate the logarithms of the messages within the loops."""
         in_loops = np.isin(np.arange(len(self.evidence)), self.loops)
         rows = np.flatnonzero(np.repeat(in_loops, np.diff(self.wiring.start)))
         messages = self.state.message[..., self.lane]
-        anderson, progress, residual = Anderson(3 * len(rows)), _Progress(ANDERSON_PATIENCE), 1.0
+        anderson, progress, residual = Anderson(3 * len(rows)), _Progress(), 1.0
         start = messages[rows]
         while progress.continues(residual):
-            for _ in range(SWEEPS_PER_EXTRAPOLATION):
+            for _ in range(SWEEPS_PER_ROUND):
                 residual = yield self.tolerance, step
             guess = anderson.extrapolate(np.log(start).ravel(), np.log(messages[rows]).ravel())
             start = np.exp(guess.clip(_LEAST_LOG_MESSAGE, 0)).reshape(-1, 3)

@@ -8,7 +8,7 @@ part, and shrink again to three as it nears the whole.
 """
 
 from pertinfer.kernels import kernel
-from pertinfer.paradigm.graph import COMPONENT, MEMBER, NEGATIVE
+from pertinfer.paradigm.graph import COMPONENT, MEMBER, NEGATIVE, POSITIVE
 
 Tally = tuple[int, bool, int, int]
 
@@ -69,13 +69,22 @@ def combine(one: Tally, other: Tally) -> Tally:
 
 
 @kernel
-def parent_tally(level: int, role: int) -> Tally:
-    """The tally of one parent at level -1, 0 or +1."""
-    if role == COMPONENT:
-        return 0, False, level, NO_MAXIMUM
-    if role == MEMBER:
-        return 0, False, NO_MINIMUM, level
-    return (-level if role == NEGATIVE else level), level != 0, NO_MINIMUM, NO_MAXIMUM
+def parent_tally(level: int, roles: int) -> Tally:
+    """The tally of one parent at level -1, 0 or +1. `roles` has a bit for each of its roles."""
+    is_positive, is_negative = roles >> POSITIVE & 1, roles >> NEGATIVE & 1
+    return (
+        level * (is_positive - is_negative),
+        level != 0 and is_positive + is_negative > 0,
+        level if roles >> COMPONENT & 1 else NO_MINIMUM,
+        level if roles >> MEMBER & 1 else NO_MAXIMUM,
+    )
+
+
+@kernel
+def expected_level(state: int, whole: int) -> int:
+    """The outcome, -1, 0 or +1, of a vote that is in this state once all parents are counted."""
+    net, cast, _, _ = tally_of(state, whole, whole)
+    return 1 if net > 0 else -1 if cast else 0
 
 
 @kernel
