@@ -1,7 +1,8 @@
 """An elastic net per P-gene on standardised genes, tuned and calibrated by cross-validation.
 
-The loss is squared error on the labels, as in `lda`, which makes this a sparse discriminant. Its
-whole path by coordinate descent costs less than one logistic fit by scikit-learn's `saga`.
+For the labels y of n samples, it minimises |y − a − Xw|² / 2n + λ (ρ |w|₁ + (1 − ρ) |w|² / 2). The
+squared error, as in `lda`, makes this a sparse discriminant. Its whole path by coordinate descent
+costs less than one logistic fit by scikit-learn's `saga`.
 """
 
 from itertools import product
@@ -9,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from pertinfer.baselines.training import (
+    FOLDS,
     Mask,
     Matrix,
     Training,
@@ -18,15 +20,14 @@ from pertinfer.baselines.training import (
 )
 from pertinfer.stats.folds import stratified_folds
 
-_L1_RATIOS = (0.9, 0.1)
+_L1_RATIOS = (0.9, 0.1)  # nearly the lasso, and nearly ridge regression
 # As shares of the least penalty that leaves every slope zero.
 _PENALTIES = np.geomspace(0.8, 0.05, 9)
 # A favoured feature is multiplied by one of these, which lowers its penalty.
 _FAVOURS = (1.0, 4.0)
-_FOLDS = 5
 # Each fit sees the genes that correlate most with its own training labels.
 _MOST_GENES = 500
-_TOLERANCE, _MOST_SWEEPS = 3e-3, 10_000
+_TOLERANCE, _MOST_SWEEPS = 3e-3, 10_000  # of coordinate descent
 
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:
@@ -37,7 +38,7 @@ def predict(features: Matrix, training: Training, seed: int) -> Matrix:
     favours = _FAVOURS if favoured.any() else _FAVOURS[:1]
     settings = list(product(favours, _L1_RATIOS))
     held_out = np.zeros((len(settings), len(_PENALTIES), *targets.shape))
-    for fold in stratified_folds(targets, _FOLDS, np.random.default_rng(seed)):
+    for fold in stratified_folds(targets, FOLDS, np.random.default_rng(seed)):
         fits = _Fits(scaled, favoured, training.rows[~fold], targets[~fold])
         for gene in range(targets.shape[1]):
             held_out[:, :, fold, gene] = fits.scores(gene, settings, training.rows[fold])
@@ -60,7 +61,7 @@ class _Fits:
         self._strengths = np.abs(self._labels.T @ scaled[rows])
 
     def scores(self, gene: int, settings: list[tuple[float, float]], rows: np.ndarray) -> Matrix:
-        """Settings by penalties by `rows`, without the intercept."""
+        """The scores without the intercept, as settings by penalties by `rows`."""
         from sklearn.linear_model import enet_path
 
         kept = np.argsort(-self._strengths[gene], kind="stable")[:_MOST_GENES]

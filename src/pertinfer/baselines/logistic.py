@@ -1,29 +1,38 @@
 """L2-penalised logistic regression per P-gene on standardised genes, tuned by cross-validation.
 
-The model is scikit-learn's `LogisticRegression`, with its solver, SciPy's L-BFGS. All P-genes are
-fitted in one call, along a path of penalties, since tuning takes some fifty fits of each. With a
-warm-started `LogisticRegression` for each fit, the method takes 8 to 27 times as long on the
-paper's simulations, 2 to 7 times on the default run's data and 2.6 times on BRCA.
+The model is logit P(perturbed | x) = a + wᵀx, fitted with the penalty λ|w|² / 2. The P-gene's own
+transcript and the depth, the *favoured* features, have a λ of their own.
+
+This is scikit-learn's `LogisticRegression`, with its solver, SciPy's L-BFGS. All P-genes are fitted
+in one call, along a path of penalties, since tuning takes some fifty fits of each. With a warm-
+started `LogisticRegression` for each fit, the method takes 8 to 27 times as long on the paper's
+simulations, 2 to 7 times on the default run's data and 2.6 times on BRCA.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from pertinfer.baselines.training import Mask, Matrix, Training, best_settings, principal_components
+from pertinfer.baselines.training import (
+    FOLDS,
+    Mask,
+    Matrix,
+    Training,
+    best_settings,
+    principal_components,
+)
 from pertinfer.stats.folds import stratified_folds
 
 # Per gene in the features, strongest first.
 _PENALTIES = np.logspace(2, -4, 13)
 # Of favoured features. The first is used along the path, and the last leaves them ordinary.
 _FAVOURED_PENALTIES = np.array([4.0, 40.0, 1e9])
-_FOLDS = 5
 # The path ends once no P-gene's best penalty is among this many last ones.
 _PATIENCE = 2
 # A positive and a negative sample of this weight stand at the mean, so that the intercept is
 # finite in a fold without positives.
 PSEUDO_WEIGHT = 0.5
-_GRADIENT_TOLERANCE = 1e-3
+_GRADIENT_TOLERANCE = 1e-3  # at which L-BFGS stops
 
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:
@@ -58,8 +67,8 @@ def predict(features: Matrix, training: Training, seed: int) -> Matrix:
 
 
 def _held_out_loss(design: Matrix, targets: Mask, seed: int) -> Callable[[Matrix], Matrix]:
-    """From penalties to each P-gene's log loss. Each call starts from the last one's weights."""
-    folds = stratified_folds(targets, _FOLDS, np.random.default_rng(seed))
+    """A function from penalties to each P-gene's log loss, which starts from its last fit."""
+    folds = stratified_folds(targets, FOLDS, np.random.default_rng(seed))
     weights = np.zeros((len(folds), design.shape[1], targets.shape[1]))
 
     def loss(penalty: Matrix) -> Matrix:
@@ -73,7 +82,7 @@ def _held_out_loss(design: Matrix, targets: Mask, seed: int) -> Callable[[Matrix
 
 
 def fit(design: Matrix, targets: Mask, penalty: Matrix | float, start: Matrix) -> Matrix:
-    """Weights, columns of `design` by P-genes. Its first column is the unpenalised intercept."""
+    """Fit the weights, columns of `design` by P-genes. The first is the unpenalised intercept."""
     from scipy.optimize import minimize
 
     origin = np.eye(1, design.shape[1])

@@ -9,7 +9,7 @@ import numpy as np
 from pertinfer.baselines.training import Matrix, Training
 from pertinfer.baselines.trees import grow
 
-_TREES = 10
+_TREES = 10  # as in the NEMπ paper
 
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:

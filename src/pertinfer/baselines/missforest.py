@@ -8,7 +8,7 @@ import numpy as np
 from pertinfer.baselines.training import Matrix, Training
 from pertinfer.baselines.trees import vote_shares
 
-_TREES = 100
+_TREES = 100  # as in the NEMπ paper
 
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:

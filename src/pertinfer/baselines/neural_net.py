@@ -1,4 +1,8 @@
-"""A small neural net per P-gene: logistic units, raw features, no decay, 100 L-BFGS steps."""
+"""A neural net per P-gene, with one hidden layer of logistic units on the raw features.
+
+The model is P(perturbed | x) = σ(a + vᵀσ(b + Wx)). It is fitted by 100 steps of L-BFGS on the log
+loss, without weight decay.
+"""
 
 import warnings
 
@@ -6,7 +10,7 @@ import numpy as np
 
 from pertinfer.baselines.training import Mask, Matrix, Training, each_gene
 
-_ITERATIONS = 100
+_ITERATIONS = 100  # as in the NEMπ paper
 
 
 def predict(features: Matrix, training: Training, seed: int, units: int = 2) -> Matrix:

@@ -5,7 +5,7 @@ import numpy as np
 from pertinfer.baselines.training import Mask, Matrix, Training, each_gene
 from pertinfer.baselines.trees import vote_shares
 
-_TREES = 500
+_TREES = 500  # as in the NEMπ paper
 
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:

@@ -1,11 +1,13 @@
-"""A support vector machine per P-gene: RBF kernel, cost 1, γ = 1/genes, Platt probabilities."""
+"""A support vector machine per P-gene, on standardised genes.
+
+The kernel is exp(−|x − x'|² / genes), and the cost of the hinge loss is 1. The probability is a
+sigmoid of the margin, fitted to held-out margins as Platt (1999) describes.
+"""
 
 import numpy as np
 
-from pertinfer.baselines.training import Mask, Matrix, Training, each_gene, standardise
+from pertinfer.baselines.training import FOLDS, Mask, Matrix, Training, each_gene, standardise
 from pertinfer.stats.folds import stratified_folds
-
-_PLATT_FOLDS = 5
 
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:
@@ -18,7 +20,7 @@ def predict(features: Matrix, training: Training, seed: int) -> Matrix:
 
     def score(target: Mask) -> Matrix:
         held_out = np.empty(len(target))
-        for fold in stratified_folds(target[:, None], _PLATT_FOLDS, rng):
+        for fold in stratified_folds(target[:, None], FOLDS, rng):
             held_out[fold] = _margins(among_training, target, ~fold, among_training)[fold]
         everyone = np.ones(len(target), dtype=bool)
         return _platt(held_out, target, _margins(among_training, target, everyone, kernel))
@@ -27,7 +29,7 @@ def predict(features: Matrix, training: Training, seed: int) -> Matrix:
 
 
 def _margins(among_training: Matrix, target: Mask, used: Mask, to_training: Matrix) -> Matrix:
-    """Of a machine fitted to the `used` training samples. Only their own kernel is copied."""
+    """The margins of a machine that is fitted to the `used` training samples."""
     from sklearn import config_context
     from sklearn.svm import SVC
 

@@ -11,11 +11,11 @@ from pertinfer.stats.scaling import fit_scaling
 Matrix = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-# Smaller than this, relative to the mean or to the largest eigenvalue, is rounding error.
+# Smaller than this, relative to the largest eigenvalue, is rounding error.
 _NEGLIGIBLE = 1e-12
 # In standard deviations. A discriminant that fails on held-out samples still ranks, faintly.
 _LEAST_SEPARATION = 0.05
-_LEAST_VARIANCE = 1e-24
+FOLDS = 5  # of the cross-validation within the training samples, which tunes and calibrates
 
 
 class Training(NamedTuple):
@@ -36,7 +36,7 @@ class Training(NamedTuple):
 
 
 def each_gene(training: Training, samples: int, score: Callable[[Mask], Matrix]) -> Matrix:
-    """One binary model per P-gene. Where all labels agree, that label is the answer."""
+    """Fit one binary model per P-gene. Where all labels agree, that label is the answer."""
     return np.column_stack(
         [
             score(target) if 0 < target.sum() < len(target) else np.full(samples, float(target[0]))
@@ -91,7 +91,7 @@ def calibrated(held_out: Matrix, targets: Mask, scores: Matrix) -> Matrix:
     # One pseudo-sample with the spread of all keeps the width above zero.
     within = ((held_out - np.where(targets, high, low)) ** 2).sum(axis=0) + held_out.var(axis=0)
     variance = within / len(targets)
-    spread = np.sqrt(np.where(variance > _LEAST_VARIANCE, variance, np.inf))
+    spread = np.sqrt(np.where(variance > _NEGLIGIBLE**2, variance, np.inf))
     separation = np.maximum((high - low) / spread, _LEAST_SEPARATION)
     prior = np.log((positives + 0.5) / (negatives + 0.5))
     return separation * (scores - (high + low) / 2) / spread + prior

@@ -49,7 +49,7 @@ def in_cohort(names: Collection[str]) -> list[str]:
 
 
 def _tumours(names: Iterable[str]) -> dict[str, str]:
-    """By patient: the primary tumour, or else the metastasis."""
+    """Each patient's primary tumour, or else the metastasis."""
     ranks = {kind: rank for rank, kind in enumerate((*_PRIMARY_TYPES, *_METASTATIC_TYPES))}
     ranked = [(ranks[kind], name) for name in names if (kind := sample_type(name) or "") in ranks]
     return {patient_of(name): name for _, name in sorted(ranked, reverse=True)}

@@ -45,7 +45,7 @@ class Cohort:
 
     @property
     def is_control(self) -> NDArray[np.bool_]:
-        """Per sample: a normal tissue or a non-targeting cell."""
+        """Whether each sample is a normal tissue or a non-targeting cell."""
         return self.samples.index.isin(self.labels["sample"][self.labels["gene"] == CONTROL])
 
     @property
@@ -65,7 +65,7 @@ class Cohort:
         return replace(self, notes=[*self.notes, *notes])
 
     def renamed(self, names: Sequence[str]) -> "Cohort":
-        """With these names for its samples, in their order."""
+        """The same cohort with these names for its samples, in their order."""
         index = pd.Index(names)
         if index.equals(self.samples.index):
             return self

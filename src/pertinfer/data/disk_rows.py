@@ -77,7 +77,7 @@ CellMatrix: TypeAlias = csr_matrix | DiskRows
 
 
 def stack_rows(parts: Iterable[csr_matrix]) -> CellMatrix:
-    """In memory while that is small, or else in temporary files."""
+    """Stack the parts, in memory while they are small and otherwise in temporary files."""
     parts, held = iter(parts), []
     for part in parts:
         held.append(part)

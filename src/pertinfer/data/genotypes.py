@@ -24,7 +24,7 @@ class Genotypes(NamedTuple):
         return sorted(counts.index[counts >= least])
 
     def status(self, gene: str) -> NDArray[np.str_]:
-        """Per sample. A label of weight 0 makes it neither mutant nor wild type."""
+        """Each sample's genotype. A label of weight 0 makes it neither mutant nor wild type."""
         own = self.labels[self.labels["gene"] == gene]
         mutant = self.samples.isin(own["sample"][own["weight"] > 0])
         wild_type = self.sequenced & ~self.samples.isin(own["sample"])

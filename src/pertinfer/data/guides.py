@@ -21,6 +21,6 @@ def guide_table(cohort: Cohort) -> pd.DataFrame:
 
 
 def shares_target(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
-    """Per row: `others` has the same gene in the same sample."""
+    """Whether, for each row, `others` has the same gene in the same sample."""
     own, theirs = (pd.MultiIndex.from_frame(part[["sample", "gene"]]) for part in (rows, others))
     return pd.Series(own.isin(theirs), rows.index)

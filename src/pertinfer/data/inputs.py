@@ -151,7 +151,7 @@ def paths_in(settings: Any) -> list[Path]:
 
 
 def _subset(conditions: str | Sequence[str]) -> dict[str, list[str]]:
-    """From the command line's COLUMN=VALUE."""
+    """Parse the command line's COLUMN=VALUE."""
     subset: dict[str, list[str]] = {}
     for condition in [conditions] if isinstance(conditions, str) else conditions:
         column, equals, value = condition.partition("=")

@@ -79,7 +79,7 @@ def codons(changes: pd.Series) -> pd.Series:
 
 
 def mutation_spectrum(mutations: pd.DataFrame, gene: str) -> Spectrum:
-    """Of `Cohort.mutations`. Truncation speaks for a loss of function, a hotspot for a gain."""
+    """Summarise a gene's mutations. Truncation suggests a loss of function, a hotspot a gain."""
     own = mutations[mutations["gene"] == gene]
     if not (mutants := own["sample"].nunique()):
         return Spectrum(0, float("nan"), "", float("nan"))

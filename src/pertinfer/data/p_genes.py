@@ -63,7 +63,7 @@ def p_gene_names(named: Iterable[str]) -> list[str]:
 
 
 def renamed(text: str, current: Callable[[str], str]) -> str:
-    """With the current name of each gene in it."""
+    """The name of a P-gene, with each gene in it replaced by its current name."""
     if (whole := current(text)) != text:
         return whole
     name, parts = PGene.parse(text)

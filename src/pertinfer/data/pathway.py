@@ -49,7 +49,7 @@ class Pathway:
 
     @property
     def genes(self) -> list[str]:
-        """Per protein, the symbol under which its data are found."""
+        """The symbol under which each protein's data are found."""
         return [self.renamed.get(name, name) for name in self.proteins]
 
 

@@ -1,4 +1,13 @@
-"""From discretised evidence to IPAs: compile, learn the tables, infer, summarise."""
+"""Fit PARADIGM to discretised evidence, and infer each patient's activities.
+
+For the hidden states x of a pathway and one patient's observations o, the model is
+
+    P(x, o) ∝ ∏ vote(x_v | parents of v) × ∏ θ_t(o_gt | the state of gene g that type t observes).
+
+The votes are fixed. The tables θ, one per data type, are shared by all genes, pathways and
+patients, and are estimated by EM unless they are given. The posterior marginals give the IPAs,
+which are tested against those of null samples.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -86,7 +95,7 @@ def _check_overlap(pathways: Sequence[Pathway], evidence: Evidence) -> None:
 def _infer_all(
     compiled: Sequence[CompiledPathway], evidence: Evidence, tables: Tables, threads: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """IPAs, log-likelihoods and convergence."""
+    """Infer the IPAs of all pathways and samples, with log-likelihoods and convergence."""
     names = pd.Index([one.pathway.name for one in compiled], name="pathway")
     rows = [(one.pathway.name, entity) for one in compiled for entity in one.pathway.entities]
     first_row = np.cumsum([0, *(len(one.active) for one in compiled)])

@@ -23,7 +23,7 @@ def is_asked(stages: Stages, asked: AssociationSettings) -> bool:
 def associate_pathways(
     by_sample: pd.DataFrame, stages: Stages, asked: AssociationSettings
 ) -> Associations:
-    """Of each pathway's mean IPA in `pathway_by_sample`."""
+    """Test each pathway's mean IPA in `pathway_by_sample` against what is asked."""
     if not is_asked(stages, asked):
         return NOTHING_ASKED
     means = by_sample["mean_ipa"].astype(float).unstack("sample").rename(columns=str)

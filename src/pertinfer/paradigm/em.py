@@ -1,4 +1,10 @@
-"""Learn the observation tables over a cohort and all its pathways."""
+"""Estimate the observation tables by expectation-maximisation, over a cohort and its pathways.
+
+The table of a data type is θ(o | h), the probability of observing the state o where the hidden
+state is h. The E-step sums the posterior probability of h over all genes and patients in which o
+was observed. The M-step sets θ(· | h) in proportion to those sums plus a pseudo-count, under the
+constraint θ(o | o) ≥ θ(o | h), so that no observation comes to mean another state.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +20,7 @@ from pertinfer.paradigm.tables import Tables
 from pertinfer.progress import with_progress
 from pertinfer.settings import ParadigmSettings
 
-_PSEUDO_COUNT = 1.0
+_PSEUDO_COUNT = 1.0  # added to each expected count, so that no probability becomes zero
 # Expected counts are sums over thousands of genes: they need no tighter messages than this.
 _MESSAGE_TOLERANCE = 1e-3
 
@@ -44,7 +50,7 @@ def learn_tables(
     settings: EmSettings,
     threads: int = 1,
 ) -> EmFit:
-    """EM from the given tables. From the third iteration on, a fall or a small gain ends it."""
+    """Run EM from these tables. From the third iteration on, a fall or a small gain ends it."""
     if not settings.as_original:
         compiled = [pathway.loosened(_MESSAGE_TOLERANCE) for pathway in compiled]
     trace: list[float] = []
@@ -120,7 +126,7 @@ def constrained_table(counts: NDArray[np.float64]) -> NDArray[np.float64]:
 def _expected_counts(
     pathway: CompiledPathway, states: NDArray[np.int8], tables: Tables
 ) -> tuple[NDArray[np.float64], float]:
-    """Data types × hidden × observed, and the log-likelihood of these samples."""
+    """The expected counts as data types × hidden × observed, and the samples' log-likelihood."""
     beliefs = pathway.infer(states, tables)
     counts = np.empty((len(states), 3, 3))
     for position, (slots, observations) in enumerate(zip(pathway.slots, states, strict=True)):

@@ -27,10 +27,10 @@ from pertinfer.threads import blocks, in_threads
 
 Result = TypeVar("Result")
 
-SAMPLES_PER_BLOCK = 64
+SAMPLES_PER_BLOCK = 64  # a piece of work for one thread
 
 
-class Activities(NamedTuple):
+class Inferred(NamedTuple):
     ipa: NDArray[np.float64]  # entities × samples
     log_likelihood: NDArray[np.float64]
     converged: NDArray[np.bool_]
@@ -59,14 +59,14 @@ class CompiledPathway:
         marginals, log_z, converged = self.backend.infer(likelihood)
         return Beliefs(marginals, log_z - self.prior.log_z, converged & self.prior.converged)
 
-    def activities(self, states: NDArray[np.int8], tables: Tables) -> Activities:
-        """What `infer` says of the entities."""
+    def activities(self, states: NDArray[np.int8], tables: Tables) -> Inferred:
+        """The entities' IPAs, given states that are shaped as for `infer`."""
         marginals, log_z, converged = self.infer(states, tables)
         ipa = integrated_activity(marginals[self.active], self.prior.marginals[self.active])
-        return Activities(ipa, log_z, converged)
+        return Inferred(ipa, log_z, converged)
 
     def loosened(self, tolerance: float) -> "CompiledPathway":
-        """The same, with belief propagation stopping at a larger residual."""
+        """A copy whose belief propagation stops at this larger residual."""
         if isinstance(self.backend, LoopyBackend):
             return replace(self, backend=replace(self.backend, tolerance=tolerance))
         return self

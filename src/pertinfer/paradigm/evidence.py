@@ -43,12 +43,12 @@ class Evidence:
         return np.array([self._gene_index.get(gene, -1) for gene in genes], dtype=np.intp)
 
     def has(self, data_type: str) -> NDArray[np.bool_]:
-        """Per gene: observed in this data type in some sample."""
+        """Whether each gene is observed in this data type in any sample."""
         return (self.states[self.data_types.index(data_type)] != MISSING).any(axis=1)
 
     @cached_property
     def coverage(self) -> NDArray[np.int64]:
-        """Per gene, a number that is equal for genes that have the same data types."""
+        """A code for each gene, which is equal for genes that have the same data types."""
         return np.sum([self.has(name) << bit for bit, name in enumerate(self.data_types)], axis=0)
 
     def select(self, genes: Sequence[str], samples: Sequence[str]) -> "Evidence":
@@ -72,7 +72,7 @@ class Evidence:
         return logged.loc[cuts.genes, self.samples] - cuts.centres[:, None]
 
     def summary(self) -> pd.DataFrame:
-        """Per data type: the cuts, each state's share of the observations, and the baseline."""
+        """A table of each data type's cuts, the share of each state, and the baseline."""
         rows = []
         for name, states in zip(self.data_types, self.states, strict=True):
             counts = {label: np.count_nonzero(states == at) for at, label in STATE_NAMES.items()}

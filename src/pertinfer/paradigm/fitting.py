@@ -34,7 +34,10 @@ def fit_pathways(
     settings: ParadigmSettings,
     asked: AssociationSettings | None = None,
 ) -> Fitted:
-    """Without `asked`, not even survival is associated: the workflow has a step for that."""
+    """Read the data, fit PARADIGM and test the associations that are `asked` for.
+
+    Without `asked`, not even survival is tested, since the workflow has a step for that.
+    """
     pathways, read = collection.read(stages.inputs), with_params_read(settings)
     stages = stages_for(pathways, stages)
     evidence = read_evidence(stages, states)

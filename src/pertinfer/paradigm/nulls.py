@@ -34,7 +34,7 @@ class Nulls(NamedTuple):
 def null_states(
     evidence: Evidence, rows: NDArray[np.intp], kind: str, samples: int, rng: np.random.Generator
 ) -> NDArray[np.int8]:
-    """Data types × `rows` × null samples. Proteins that share a gene share its draw."""
+    """Draw null samples, as data types × `rows` × samples. A gene's proteins share its draw."""
     genes, protein_gene = np.unique(rows, return_inverse=True)
     pool = genes if kind == "within" else np.arange(len(evidence.genes))
     donors = np.empty((len(genes), samples), np.intp)

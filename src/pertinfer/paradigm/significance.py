@@ -1,4 +1,9 @@
-"""Empirical p-values and false discovery rates of IPAs, against null samples."""
+"""Empirical p-values and false discovery rates of IPAs, against null samples.
+
+The null hypothesis is that a patient's genes could as well be any genes of any patients (`nulls`).
+An IPA's p-value is the share of null samples in which the same entity's IPA is at least as far from
+zero. A pathway is tested likewise, by its mean absolute IPA.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +16,7 @@ from pertinfer.paradigm.nulls import KINDS, Nulls
 from pertinfer.stats.false_discovery import benjamini_hochberg
 from pertinfer.stats.permutations import empirical_p
 
-LEVEL = 0.05
+LEVEL = 0.05  # of p-values and q-values, for a result to count as significant
 # Equal IPAs differ by rounding, and by where belief propagation stopped.
 _TIE = 1e-4
 

@@ -28,7 +28,7 @@ def starting_tables(data_types: list[str]) -> Tables:
 
 
 def tables_to_params(tables: Tables) -> pd.DataFrame:
-    """The long form that `params.tsv` holds."""
+    """Turn the tables into the long form that `params.tsv` holds."""
     rows = [
         (name, hidden, observed, table[hidden + 1, observed + 1])
         for name, table in tables.items()

@@ -1,4 +1,7 @@
-"""Corrections for many tests."""
+"""The control of the false discovery rate (Benjamini and Hochberg, 1995).
+
+Of m p-values in rising order, the i-th has the q-value min(m p_j / j) over all j ≥ i.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

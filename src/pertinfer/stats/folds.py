@@ -22,7 +22,7 @@ def label_matrix(labels: pd.DataFrame, genes: list[str], samples: pd.Index) -> p
 def fold_numbers(
     targets: NDArray[np.bool_], units: NDArray[np.intp], count: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
-    """A fold per row. Whole units are sorted by their labels, rarest first, and dealt out."""
+    """Give each row a fold. Whole units are sorted by label, rarest first, and assigned in turn."""
     units = pd.factorize(units)[0]
     of_unit = np.zeros((units.max() + 1, targets.shape[1]), dtype=bool)
     rows, columns = np.nonzero(targets)
@@ -35,7 +35,7 @@ def fold_numbers(
 def stratified_folds(
     targets: NDArray[np.bool_], count: int, rng: np.random.Generator
 ) -> list[NDArray[np.bool_]]:
-    """Masks of held-out rows."""
+    """Split the rows into folds with like shares of each label, and give a mask for each."""
     fold = fold_numbers(targets, np.arange(len(targets)), count, rng)
     return [fold == number for number in range(min(count, len(targets)))]
 

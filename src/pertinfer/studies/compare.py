@@ -10,7 +10,7 @@ from pertinfer.studies.methods import Prediction, Task, check_methods, run_metho
 
 
 class Truth(NamedTuple):
-    """What predictions are held against."""
+    """The true perturbations, network and attachments that predictions are scored against."""
 
     # P-genes by the samples to score, 0, 1 or NaN; and those whose labels were not visible.
     perturbed: pd.DataFrame
@@ -26,7 +26,7 @@ def compare(
     seed: int,
     options: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> pd.DataFrame:
-    """A row per method: `method` and the columns of `score`. `options` are keyed by method."""
+    """Run and `score` each method, giving a row for each. `options` are keyed by method."""
     check_methods(methods)
     predictions = (
         run_method(name, task, seed, **(options or {}).get(name, {})) for name in methods

@@ -131,7 +131,7 @@ def _with_few_others(observed: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def _few_features(features: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
-    """Of many genes in many samples, the most variable ones and the P-genes' transcripts."""
+    """Keep the most variable genes and the P-genes' transcripts, if genes and samples are many."""
     if min(features.shape) <= MOST_FEATURES:
         return features
     is_kept = features.var(axis=1).rank(method="first", ascending=False) <= MOST_FEATURES

@@ -20,7 +20,7 @@ from pertinfer.stats.folds import label_matrix
 NEMPI = "nempi_"
 METHODS = (*(NEMPI + method for method in nempi.METHODS), *baselines.METHODS)
 
-_NEARLY_ONE = np.nextafter(1, 0)
+_NEARLY_ONE = np.nextafter(1, 0)  # keeps log(1 - p) finite
 
 
 @dataclass(frozen=True)

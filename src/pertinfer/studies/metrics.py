@@ -9,6 +9,7 @@ from pertinfer.nempi import ranking
 from pertinfer.nempi.estimate import NULL_PARENT
 from pertinfer.nempi.network.closure import close
 
+# The authors' curve has these thresholds, and this precision where nothing is called.
 _PAPER_THRESHOLDS = np.concatenate([[2], np.linspace(0, 1, 100)[::-1], [-1]])
 _PRECISION_OF_NO_CALLS = 0.5
 

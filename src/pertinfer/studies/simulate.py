@@ -1,4 +1,8 @@
-"""The simulator of Pirkl and Beerenwinkel (2021): a random network, samples, noise and labels."""
+"""The simulator of Pirkl and Beerenwinkel (2021): a random network, samples, noise and labels.
+
+Each E-gene has one P-gene as its parent. Its log odds in a sample are normal with deviation σ,
+around +1 if that parent or an ancestor of it is perturbed there, and otherwise around −1.
+"""
 
 import math
 from dataclasses import dataclass
@@ -16,14 +20,15 @@ from pertinfer.nempi.network.closure import Network, close
 # P-genes by samples.
 Perturbations = NDArray[np.bool_]
 
+# The sizes and shares are those of the authors' simulations.
 _E_GENES_PER_P_GENE = 10
 _SAMPLES_PER_P_GENE = 20
 _SAMPLES_WITH_UNKNOWN_GENES = 1000
 # How many perturbations a sample is redrawn with, and the draws per informative sample.
 _COMBINATIONS = ((2, 0.2), (3, 0.1))
-_UNINFORMATIVE_SAMPLES = 0.1
-_MOST_WRONG_GENES = 3
-_MOST_ATTEMPTS = 100_000
+_UNINFORMATIVE_SAMPLES = 0.1  # without a perturbation, per informative sample
+_MOST_WRONG_GENES = 3  # in one wrong label
+_MOST_ATTEMPTS = 100_000  # to draw labels that leave each P-gene one
 
 
 @dataclass(frozen=True)

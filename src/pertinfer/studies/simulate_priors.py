@@ -14,9 +14,9 @@ from pertinfer.errors import writing
 
 COLUMNS = ["source", "target", "weight"]
 _REGULATORS = 16  # those that the data lack are made up
-_DECOY_TARGETS = 15
+_DECOY_TARGETS = 15  # of a made-up regulator
 _WRONG_TARGETS = 0.25  # added to a regulon, per true one
-_WRONG_SIGNS = 0.1
+_WRONG_SIGNS = 0.1  # share of the true edges
 _HEADING = "# Simulated: every name is invented, and some edges are wrong on purpose.\n"
 
 
@@ -36,7 +36,11 @@ def simulate_priors(
     bystanders: Sequence[str],
     seed: int,
 ) -> Priors:
-    """edges: the true `COLUMNS`. programmes: by footprint, the regulators whose targets it has."""
+    """Make regulons and footprints from the true edges, with wrong ones added.
+
+    edges: the true regulation, with the `COLUMNS`.
+    programmes: for each footprint, the regulators whose targets it has.
+    """
     rng = np.random.default_rng([seed, 1])
 
     def unrelated(source: str, size: int) -> pd.DataFrame:
@@ -44,7 +48,7 @@ def simulate_priors(
         signs = rng.choice([-1, 1], len(targets))
         return pd.DataFrame({"source": source, "target": targets, "weight": signs})
 
-    def spoilt(true: pd.DataFrame, decoys: Sequence[str]) -> pd.DataFrame:
+    def with_errors(true: pd.DataFrame, decoys: Sequence[str]) -> pd.DataFrame:
         flips = np.where(rng.random(len(true)) < _WRONG_SIGNS, -1, 1)
         sizes = {name: round(_WRONG_TARGETS * len(rows)) for name, rows in true.groupby("source")}
         sizes |= dict.fromkeys(decoys, _DECOY_TARGETS)
@@ -57,6 +61,6 @@ def simulate_priors(
         edges[edges["source"].isin(sources)].assign(source=name)
         for name, sources in programmes.items()
     )
-    regulons, footprints = spoilt(edges, decoys), spoilt(joined, ["sim_decoy"])
+    regulons, footprints = with_errors(edges, decoys), with_errors(joined, ["sim_decoy"])
     footprints["weight"] = (footprints["weight"] * rng.uniform(0.5, 3, len(footprints))).round(2)
     return Priors(regulons, footprints)

@@ -82,7 +82,7 @@ def simulate_screen(design: ScreenDesign, seed: int) -> "AnnData":
 
 
 def screen_priors(var: pd.DataFrame, seed: int) -> Priors:
-    """From a simulated screen's `var`. What falls when a target is lost, that target raises."""
+    """Make priors from a simulated screen's `var`. A target activates what falls without it."""
     rows = var[var["parent"] != ""]
     columns = rows["parent"].astype(str).to_numpy(), rows.index, -rows["direction"].to_numpy()
     true = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))

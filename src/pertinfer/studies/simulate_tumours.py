@@ -28,8 +28,8 @@ PROGRAMMES = {
 
 _SATURATION = 2.0  # the largest activity
 _ROUNDS = 12  # of signalling; enough for feedback loops to settle
-_GENES_PER_SEGMENT = 8
-_DISPERSION = 0.02
+_GENES_PER_SEGMENT = 8  # that are gained or lost together
+_DISPERSION = 0.02  # of the negative binomial counts
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def simulate_tumours(
 def tumour_priors(
     pathways: Sequence[Pathway], drivers: Mapping[str, int], design: TumourDesign, seed: int
 ) -> Priors:
-    """For the cohort that `simulate_tumours` draws from the same arguments."""
+    """Make priors for the cohort that `simulate_tumours` draws from the same arguments."""
     edges = sorted({edge for pathway in pathways for edge in pathway.interactions})
     edges += _responses(np.random.default_rng(seed), drivers, design.responders)  # its first draws
     rows = [(edge.source, edge.target, edge.sign) for edge in edges if edge.is_transcriptional]

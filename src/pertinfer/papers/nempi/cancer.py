@@ -21,7 +21,7 @@ from pertinfer.studies.methods import NEMPI, Prediction, Task, run_method
 # In the column `truth`: the two rows of Table 1.
 MEASURED = "As measured"
 PROPAGATED = "Propagated by NEMπ's network"
-METHYLATED_BETA = 0.5
+METHYLATED_BETA = 0.5  # above this beta value a gene counts as methylated
 
 _OPTIONS: dict[str, dict[str, Any]] = {"nempi_paper": {"tolerance": 10}}
 _LEAVE_ONE_OUT_OPTIONS: dict[str, dict[str, Any]] = {
@@ -40,7 +40,7 @@ class Study:
     seed: int
 
     def task(self) -> Task:
-        """As in the paper, a tumour without a mutation in a P-gene is unlabelled."""
+        """What the methods see. As in the paper, a tumour with no mutated P-gene is unlabelled."""
         labels = self.cohort.labels[self.cohort.labels["weight"] > 0]
         labels = labels[labels["gene"].isin(self.genes) & labels["sample"].isin(self.log_odds)]
         if absent := sorted(set(self.genes) - set(labels["gene"])):
@@ -65,24 +65,20 @@ def measured(study: Study, copy_number_cut: float) -> pd.DataFrame:
     """P-genes by tumours: 1 if mutated, gained, lost or methylated. Unmeasured counts as 0."""
     tumours = study.log_odds.columns
     found = study.mutations().reindex(columns=tumours) > 0
-    for values, cut in (
-        (
-            centred_measurement(study.cohort, "copy_number")
-            if "copy_number" in study.cohort.measurements
-            else None,
-            copy_number_cut,
-        ),
-        (study.cohort.measurements.get("methylation"), METHYLATED_BETA),
-    ):
-        if values is not None:
-            found |= values.reindex(index=study.genes, columns=tumours).abs() > cut
+    given, changed = study.cohort.measurements, []
+    if "copy_number" in given:
+        changed.append(centred_measurement(study.cohort, "copy_number").abs() > copy_number_cut)
+    if "methylation" in given:
+        changed.append(given["methylation"] > METHYLATED_BETA)
+    for is_changed in changed:
+        found |= is_changed.reindex(index=study.genes, columns=tumours, fill_value=False)
     return found.astype(int)
 
 
 def compare_with_measurements(
     study: Study, methods: Sequence[str], estimator: Method, copy_number_cut: float
 ) -> pd.DataFrame:
-    """A row per truth and method. The hidden samples are the tumours without a label."""
+    """Score each method against both truths. The tumours without a label count as hidden."""
     task, found = study.task(), measured(study, copy_number_cut)
     unlabelled = found.columns.difference(task.labels["sample"])
     propagated = nempi.propagate(fit(study, estimator).phi, found).clip(upper=1)
@@ -114,7 +110,7 @@ def draw_genes(
 
 
 def rank_sum_tests(runs: pd.DataFrame, measure: str, reference: str) -> pd.DataFrame:
-    """Per truth and other method, the one-sided, unpaired test that `reference` scores higher."""
+    """Test, one-sided and unpaired, whether `reference` scores higher than each other method."""
     from scipy.stats import mannwhitneyu
 
     scores = dict(iter(runs.groupby(["truth", "method"], sort=False)[measure]))

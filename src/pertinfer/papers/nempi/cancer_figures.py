@@ -20,6 +20,7 @@ from pertinfer.studies import metrics
 from pertinfer.studies.methods import NEMPI
 from pertinfer.studies.simulate import simulate
 
+# Of the simulated log odds that figS10 sets beside the real ones.
 _SIMULATED_P_GENES, _SIMULATED_SAMPLES, _SIGMAS = 8, 1000, (1, 3, 5)
 
 
@@ -53,7 +54,7 @@ def plot_fit(study: cancer.Study, estimator: Method, copy_number_cut: float, fol
 
 
 def write_table1(cohort: Cohort, scores: pd.DataFrame, folder: Path) -> None:
-    """From rows of `compare_with_measurements`."""
+    """Write Table 1 and its `_fair` version, from the rows of `compare_with_measurements`."""
     scores = scores.assign(data=f"{describe(cohort)}; {_measurements(cohort)}")
     paper = scores.pivot_table("paper_score", ["data", "truth"], "method", sort=False)
     write_table(paper, folder / "table1.tsv")
@@ -62,7 +63,7 @@ def write_table1(cohort: Cohort, scores: pd.DataFrame, folder: Path) -> None:
 
 
 def plot_pan_cancer(cohort: Cohort, runs: pd.DataFrame, estimator: Method, folder: Path) -> None:
-    """Write figS12, its fair twin, `figS12_time` and the table `figS12_tests`."""
+    """Write figS12, its `_fair` version, `figS12_time` and the table `figS12_tests`."""
     tests = {
         measure: cancer.rank_sum_tests(runs, measure, NEMPI + estimator)
         for measure in ("paper_score", "ap_all_propagated", "ap_hidden_propagated")
@@ -85,7 +86,7 @@ def plot_pan_cancer(cohort: Cohort, runs: pd.DataFrame, estimator: Method, folde
 
 
 def plot_leave_one_out(cohort: Cohort, scores: pd.DataFrame, folder: Path) -> None:
-    """Write figS13 and its fair twin."""
+    """Write figS13 and its `_fair` version."""
     title = "Leave-one-out recovery of mutations; above each box, its mean"
     data = f"{describe(cohort, scores['sample'].nunique())} with a mutation in a P-gene"
     panels = {"ap_hidden_direct": "Direct scores", "ap_hidden_propagated": "With propagation"}
@@ -120,8 +121,5 @@ def plot_dawnrank(study: cancer.Study, edges: pd.DataFrame, network: str, folder
 
 
 def _measurements(cohort: Cohort) -> str:
-    given = {
-        "copy number": cohort.measurements.get("copy_number"),
-        "methylation": cohort.measurements.get("methylation"),
-    }
-    return " + ".join(["mutations", *(name for name, data in given.items() if data is not None)])
+    given = [name for name in ("copy_number", "methylation") if name in cohort.measurements]
+    return " + ".join(["mutations", *given]).replace("_", " ")

@@ -19,7 +19,7 @@ _OUTCOMES = {
     "only predicted": "#A6D5F2",
     "predicted and measured": BLUE,
 }
-_BINS = 60
+_BINS = 60  # of a histogram
 
 
 def outcome_table(predicted: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:

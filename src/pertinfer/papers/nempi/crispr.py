@@ -28,7 +28,7 @@ from pertinfer.studies.simulate import hide_labels
 LEAK_FREE = "Leak-free log odds"
 LEAKY = "Authors' log odds, which use every cell's label"
 LEAKY_SHUFFLED = "Authors' log odds, with meaningless labels"
-_MOST_SEARCHED_EXHAUSTIVELY = 3
+_MOST_SEARCHED_EXHAUSTIVELY = 3  # P-genes
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Screen(NamedTuple):
 
 
 def run_screen(cohort: Cohort, log_odds: pd.DataFrame, design: Design) -> pd.DataFrame:
-    """A row per method."""
+    """Draw a run's cells, hide some labels and score their recovery, with a row per method."""
     screen = draw_screen(cohort, log_odds, design)
     return _recover(cohort, screen, log_odds, design).assign(log_odds=LEAK_FREE)
 
@@ -65,13 +65,13 @@ def run_leaky_screen(
 ) -> pd.DataFrame:
     """The cells, splits and truth of `run_screen`, on the authors' log odds.
 
-    It is run again with the expression dealt out at random, where only leakage can beat chance.
+    It is run again with the expression shuffled out at random, where only leakage can beat chance.
     """
     screen = draw_screen(cohort, log_odds, design)
     cells, controls = screen.direct.columns, cohort.samples.index[cohort.is_control]
-    dealt = cells[_generator(design, shuffle=1).permutation(len(cells))]
+    shuffled = cells[_generator(design, shuffle=1).permutation(len(cells))]
     tables = []
-    for name, columns in ((LEAKY, cells), (LEAKY_SHUFFLED, dealt)):
+    for name, columns in ((LEAKY, cells), (LEAKY_SHUFFLED, shuffled)):
         values = normalised[columns.append(controls)].set_axis(cells.append(controls), axis=1)
         scores = _recover(cohort, screen, leaky_log_odds(values, cohort), design)
         tables.append(scores.assign(log_odds=name))
@@ -140,5 +140,5 @@ def _search(direct: pd.DataFrame) -> Search:
 
 
 def _generator(design: Design, **purpose: float) -> np.random.Generator:
-    """The same whatever the methods, the other shares and the number of runs."""
+    """Random numbers that do not depend on the methods, other shares or the number of runs."""
     return np.random.default_rng(cell_seed(purpose, design.run, design.seed))

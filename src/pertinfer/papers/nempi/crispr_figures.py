@@ -30,12 +30,12 @@ def read_runs(paths: Sequence[str], screens: Mapping[str, Mapping[str, Any]]) ->
 
 
 def plot_crispr(runs: pd.DataFrame, folder: Path) -> None:
-    """Write fig6 and its fair twin."""
+    """Write fig6 and its `_fair` version."""
     _save_both(runs, _BY_SCREEN, folder / "fig6", _TITLE)
 
 
 def plot_supplement(runs: pd.DataFrame, main_share: float, folder: Path) -> None:
-    """Write figS7, figS8 and figS9, each with its fair twin."""
+    """Write figS7, figS8 and figS9, each with its `_fair` version."""
     is_main = runs["unlabelled"] == main_share
     _save_both(runs if is_main.all() else runs[~is_main], _BY_SCREEN, folder / "figS8", _TITLE)
 
@@ -54,7 +54,7 @@ def plot_supplement(runs: pd.DataFrame, main_share: float, folder: Path) -> None
 
 
 def plot_leakage(runs: pd.DataFrame, folder: Path) -> None:
-    """Write `crispr_leakage` by the paper's score, and its fair twin for the hidden cells."""
+    """Write `crispr_leakage` by the paper's score, and its `_fair` version for the hidden cells."""
     title = f"Label leakage in the published CRISPR benchmark, {runs['share'].iloc[0]}"
     layout, data = _BY_SCREEN._replace(row="log_odds"), _describe(runs)
     save_comparison(runs, layout, folder / "crispr_leakage", title, data)

@@ -13,7 +13,7 @@ from scipy.sparse import csr_matrix
 
 from pertinfer.errors import InputError, examples
 
-MU = 3.0
+MU = 3.0  # μ in the formula above
 # Iterate until no tumour's ranks, which start with a sum of one, move by more than this in all.
 _TOLERANCE = 1e-8
 

@@ -12,7 +12,7 @@ from pertinfer.errors import InputError
 from pertinfer.preprocess.density import GRID_MARGIN, GRID_POINTS, grid, plug_in_bandwidths
 from pertinfer.preprocess.matrices import Floats
 
-SMALLEST_SHARE = 0.01
+SMALLEST_SHARE = 0.01  # stands for a tail share of zero
 
 
 def leaky_log_odds(normalised: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:

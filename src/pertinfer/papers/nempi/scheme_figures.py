@@ -14,7 +14,7 @@ from pertinfer.stats.folds import label_matrix
 _GENES = pd.Index(list("12345"), name="gene")
 _EDGES = ((1, 2), (2, 3), (1, 4), (4, 5))
 _E_GENES_PER_P_GENE = 2
-_NOISE = 0.8
+_NOISE = 0.8  # the standard deviation of the log odds
 
 
 def plot_schemes(seed: int, folder: Path) -> None:

@@ -36,7 +36,7 @@ _FIGURES = {
 
 
 def plot_simulation(name: str, runs: pd.DataFrame, folder: Path) -> None:
-    """Write the figure `name` and its fair twin, from rows of `run_grid`."""
+    """Write the figure `name` and its `_fair` version, from rows of `run_grid`."""
     figure = _FIGURES[name]
     table = _with_network(runs, figure.network)
     table = table.sort_values(["p_genes", figure.column, "sigma", "run"], kind="stable")

@@ -39,7 +39,7 @@ def cells(grid: Grid) -> list[dict[str, Any]]:
 
 
 def cell_seed(cell: Mapping[str, float], run: int, seed: int) -> int:
-    """The same whatever the other cells, the number of runs and the methods."""
+    """A seed that does not depend on the other cells, the number of runs or the methods."""
     name = repr(sorted((key, float(value)) for key, value in cell.items()))
     return int(np.random.SeedSequence([seed, run, zlib.crc32(name.encode())]).generate_state(1)[0])
 

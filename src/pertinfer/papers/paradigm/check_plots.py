@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from pertinfer.plots.style import BLUE, GREY, RED, shortened
 
-MOST_ENTITIES = 120
+MOST_ENTITIES = 120  # whose names fit along the axis
 _MEASURES = {
     "E2E": "E2E: expression of the activator",
     "C2E": "C2E: copy number of the activator",

@@ -12,7 +12,7 @@ from pertinfer.paradigm.evidence import Evidence
 from pertinfer.plots.circle_map import MOST_LEVELS, circle_table, draw_circle_map
 from pertinfer.plots.style import describe, save_figure
 
-MOST_DISCS = 30
+MOST_DISCS = 30  # entities that a CircleMap has room for
 
 
 def phenotype_of(cohort: Cohort, column: str) -> pd.Series:
@@ -67,7 +67,7 @@ def pathway_circles(
 
 
 def part_around(pathway: Pathway, centre: str, spread: pd.Series) -> list[str]:
-    """All of a small pathway. Of a large one, a connected part of near and variable entities."""
+    """Choose all of a small pathway, or else a connected part of near and variable entities."""
     if len(pathway.entities) <= MOST_DISCS:
         return list(pathway.entities)
     adjacent: dict[str, set[str]] = {name: set() for name in pathway.entities}

@@ -18,7 +18,7 @@ from pertinfer.stats.permutations import generator_of
 
 logger = logging.getLogger(__name__)
 
-_LEAST_NORMALS = 2
+_LEAST_NORMALS = 2  # for SPIA's t-tests
 
 
 def make_decoy(pathway: Pathway, evidence: Evidence, seed: int) -> Pathway:
@@ -26,12 +26,14 @@ def make_decoy(pathway: Pathway, evidence: Evidence, seed: int) -> Pathway:
     name = f"decoy of {pathway.name}"
     rng = generator_of(name, seed)
     rows = np.setdiff1d(evidence.rows(pathway.genes), -1)
-    stand_in: dict[str, str] = {}
+    substitute: dict[str, str] = {}
     for coverage in np.unique(evidence.coverage[rows]):
         own = rows[evidence.coverage[rows] == coverage]
         drawn = rng.choice(np.flatnonzero(evidence.coverage == coverage), len(own), replace=False)
-        stand_in |= {evidence.genes[a]: evidence.genes[b] for a, b in zip(own, drawn, strict=True)}
-    genes = [stand_in.get(gene, gene) for gene in pathway.genes]
+        substitute |= {
+            evidence.genes[a]: evidence.genes[b] for a, b in zip(own, drawn, strict=True)
+        }
+    genes = [substitute.get(gene, gene) for gene in pathway.genes]
     return replace(pathway, name=name, renamed=dict(zip(pathway.proteins, genes, strict=True)))
 
 

@@ -13,8 +13,8 @@ from pertinfer.preprocess.matrices import row_means
 from pertinfer.preprocess.normalise import fit_normaliser
 from pertinfer.stats.permutations import empirical_p
 
-SHUFFLES = 200
-_LEAST_SAMPLES = 3
+SHUFFLES = 200  # of the targets among the edges
+_LEAST_SAMPLES = 3  # for a correlation other than ±1
 _ACTIVATING = ("-a>", "-t>")
 
 

@@ -13,7 +13,7 @@ from pertinfer.data.pathway import Pathway
 from pertinfer.papers.paradigm.subtype_plots import draw_cohort
 from pertinfer.plots.style import GREY, SIGNED_COLOURS, shortened
 
-MOST_ENTITIES = 70
+MOST_ENTITIES = 70  # that the drawing of a network has room for
 _INK = "#555555"
 # By the first two characters of a symbol.
 _LINES = {"-t": ("transcription", "-"), "-a": ("activity", "--")}

@@ -21,11 +21,11 @@ from pertinfer.stats.false_discovery import benjamini_hochberg
 from pertinfer.stats.permutations import empirical_p, generator_of, shuffled
 from pertinfer.stats.regression import ROUNDING
 
-DRAWS = 2000
+DRAWS = 2000  # of the null distribution of tA
 
 
 def fold_changes(cohort: Cohort) -> pd.Series:
-    """Per expressed gene, log2 of tumours over normals where a t-test has q ≤ LEVEL, or else 0."""
+    """Each gene's log2 change from normals to tumours, or 0 unless a t-test has q ≤ LEVEL."""
     from scipy.stats import ttest_ind_from_stats
 
     expression = fit_normaliser(cohort).transform(cohort)
@@ -37,7 +37,7 @@ def fold_changes(cohort: Cohort) -> pd.Series:
 
 
 def impact_weights(pathway: Pathway) -> NDArray[np.float64] | None:
-    """Per entity, what a fold change of 1 adds to tA; None if I - B is singular."""
+    """What a fold change of 1 in each entity adds to tA, or None if I - B is singular."""
     at = {name: position for position, name in enumerate(pathway.entities)}
     edges = [
         (at[edge.source], at[edge.target], edge.sign if edge.symbol.startswith("-") else 0)
@@ -56,7 +56,7 @@ def impact_weights(pathway: Pathway) -> NDArray[np.float64] | None:
 
 
 def spia(pathways: Sequence[Pathway], changes: pd.Series, seed: int) -> pd.DataFrame:
-    """Per pathway: over-representation (pNDE), perturbation (pPERT), and both combined (pG)."""
+    """Test each pathway for over-representation (pNDE), perturbation (pPERT) and both (pG)."""
     from scipy.stats import hypergeom
 
     changed = changes[changes != 0].to_numpy()

@@ -10,6 +10,7 @@ from pertinfer.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+# The paper's filter keeps an entity whose IPA is this large in this share of the samples.
 LEAST_IPA = 0.25
 LEAST_SHARE = 75 / 229
 UNASSIGNED = 0

@@ -48,7 +48,7 @@ def cox_tests(patients: pd.DataFrame) -> pd.DataFrame:
 
 
 def kaplan_meier(patients: pd.DataFrame) -> pd.DataFrame:
-    """Per cluster and time: the estimated survival, and the numbers at risk and censored."""
+    """Estimate each cluster's survival over time, with the numbers at risk and censored."""
     curves = {}
     for label, group in patients.groupby("cluster"):
         at_risk, events, censored = (table[label] for table in _life_tables(group))

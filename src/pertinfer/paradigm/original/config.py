@@ -28,7 +28,7 @@ _KEYS = {
     "em_step": None,  # its keys name tables
 }
 _DIRECTIVE = re.compile(r"(\w+)\s*\[(.*)\]")
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-9  # of belief propagation, if the config gives no `tol`
 
 
 class Matrix(NamedTuple):
@@ -159,7 +159,7 @@ def _matrix(evidence: _Directive) -> Matrix:
 
 
 def _start(evidence: _Directive) -> NDArray[np.float64]:
-    """Hidden × observed. As in the original, it is the columns that sum to one."""
+    """The starting table, hidden × observed. As in the original, its columns sum to one."""
     errors = np.array([evidence.number(key, 0, 1) for key in ("epsilon", "epsilon0", "epsilon")])
     return np.where(np.eye(3, dtype=bool), 1 - errors, errors / 2)
 

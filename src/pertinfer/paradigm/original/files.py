@@ -51,7 +51,7 @@ def _read_matrix(path: Path, genes: set[str]) -> pd.DataFrame:
 
 
 def write_activities(path: Path, ipa: pd.DataFrame, log_likelihood: pd.Series) -> None:
-    """Per sample a line with its log-likelihood, then a line per entity."""
+    """Write, for each sample, a line with its log-likelihood and then a line per entity."""
     with path.open("w", encoding="utf-8") as stream:
         for sample, activities in ipa.items():
             stream.write(f"> {sample} loglikelihood={log_likelihood[sample]:.6g}\n")

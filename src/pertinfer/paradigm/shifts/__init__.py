@@ -1,6 +1,8 @@
 """PARADIGM-SHIFT: whether a gene's mutations are a loss or a gain of function.
 
-Two methods give a gene's shift: `published`, by way of `neighbourhood` and `runs`, and `regulons`,
-on a signalling `network`. `comparison` chooses the mutants and wild types, `separation` compares
-them, `calls` decides, and `analysis` joins these.
+A gene's shift in a tumour is its activity as its targets show it, less the activity that its
+regulators predict. Mutants with lower shifts than wild types have lost the function, and those with
+higher ones have gained it. Two methods give the shift: `published`, by way of `neighbourhood` and
+`runs`, and `regulons`, on a signalling `network`. `comparison` tests mutants against wild types,
+`calls` decides, and `analysis` joins these.
 """

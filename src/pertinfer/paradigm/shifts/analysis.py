@@ -29,13 +29,13 @@ Neighbours = TypeVar("Neighbours")
 
 
 class Method(Protocol[Neighbours]):
-    """A way to a gene's shift. It raises `UnscorableError` where there is none."""
+    """Computes a gene's shifts, or raises `UnscorableError` if the gene has none."""
 
     name: str
     samples: list[str]
 
     def neighbours(self, p_gene: PGene) -> Neighbours:
-        """No label has a say in them."""
+        """Find the gene's regulators and targets, without using any label."""
 
     def score(
         self,
@@ -49,7 +49,7 @@ class Method(Protocol[Neighbours]):
         """One gene's row of statistics, and its part of the other tables."""
 
     def own_expression(self, gene: str) -> Floats:
-        """Per sample; NaN where it is not measured."""
+        """The gene's expression in each sample, or NaN where it is not measured."""
 
 
 def score_genes(
@@ -125,7 +125,7 @@ def score_genes(
 
 
 def _spectrum(mutations: pd.DataFrame, is_group: bool) -> dict[str, Any]:
-    """Of one P-gene's classified mutations. A hotspot recurs; a group's names its gene."""
+    """Summarise one P-gene's mutations. A hotspot must recur, and a group's names its gene."""
     mutations = mutations[mutations["class"] != ""]
     if mutations.empty:
         return {}
@@ -148,7 +148,7 @@ def _check_groups(mutants: int, wild_types: int, least: int) -> None:
 
 
 def _compared(status: NDArray[np.str_], held: Confounders, least: int) -> Comparison:
-    """The confounders must leave as much to compare as `least` cases in each group would."""
+    """Set up the comparison, if the confounders leave the worth of `least` cases per group."""
     comparison = held_fixed(cases_of(status, held.units), held)
     if held.names and comparison.information < least / 2 - ROUNDING:
         raise UnscorableError(
@@ -158,7 +158,7 @@ def _compared(status: NDArray[np.str_], held: Confounders, least: int) -> Compar
 
 
 def _separation(scores: Floats, status: NDArray[np.str_], held: Confounders) -> float:
-    """Of the samples with a score and a genotype; NaN if a group has under two."""
+    """The m-separation of the samples that have a score, or NaN if a group has under two."""
     cases = cases_of(np.where(np.isnan(scores), UNKNOWN, status), held.units)
     if min(cases.mutants, cases.wild_types) >= 2:
         cases = held_fixed(cases, held)

@@ -9,7 +9,7 @@ PUBLISHED, REGULONS = "paradigm", "regulons"  # the methods, as `run.json` names
 
 
 def make_calls(table: pd.DataFrame, method: str = PUBLISHED) -> pd.DataFrame:
-    """Of scored genes: the `call`, and as `reason` the first condition that fails."""
+    """Give each scored gene its `call`, and as `reason` the first condition that fails."""
     sign = np.sign(table["m_separation"])
     needs = {
         f"its shift is not significant (q is {LEVEL} or more)": table["q_value"] < LEVEL,

@@ -1,8 +1,9 @@
-"""Mutants against wild types that are alike in the confounders, with each patient counted once.
+"""Test mutants against wild types that are alike in the confounders, counting each patient once.
 
-Cases are put in strata by their odds of being mutant, given the confounders alone. Labels are
-shuffled within strata, and scores are regressed on the label, the strata and the confounders.
-The test holds if either the odds or that regression describe the confounders' part well.
+The model of a score is y = β × mutant + confounders + strata + ε, and the statistic is β over its
+robust standard error. The strata are intervals of the odds of being mutant, given the confounders
+alone, and the p-value comes from shuffling the labels within them. The test holds if either the
+odds or that regression describe the confounders' part well.
 """
 
 from itertools import chain
@@ -30,7 +31,7 @@ _PERMUTATIONS_PER_BLOCK = 1000  # another size would draw other permutations fro
 
 
 class Comparison(NamedTuple):
-    """A case is a patient's samples of one genotype."""
+    """The cases that are compared. A case is the mean of a patient's samples of one genotype."""
 
     means: csr_matrix  # cases by samples
     mutant: NDArray[np.bool_]
@@ -77,7 +78,7 @@ class Comparison(NamedTuple):
 
 
 def cases_of(status: NDArray[np.str_], units: NDArray[np.intp]) -> Comparison:
-    """Of the samples whose genotype is known, in their order, with nothing held fixed."""
+    """Form cases from the samples whose genotype is known, with nothing held fixed."""
     known = np.flatnonzero(status != UNKNOWN)
     mutant = status[known] == MUTANT
     _, first, codes, sizes = np.unique(2 * units[known] + mutant, True, True, True)
@@ -87,7 +88,7 @@ def cases_of(status: NDArray[np.str_], units: NDArray[np.intp]) -> Comparison:
 
 
 def held_fixed(cases: Comparison, confounders: Confounders) -> Comparison:
-    """Strata with only one genotype say nothing of the gene, and are left out."""
+    """Add the confounders and strata. A stratum with only one genotype is left out."""
     if not confounders.names:
         return cases
     design = cases.means @ confounders.design

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pertinfer.data.pathway import PROTEIN, Interaction, Pathway, assemble_pathway
 
-LEAST_PER_SIDE, MOST_PER_SIDE = 4, 15
+LEAST_PER_SIDE, MOST_PER_SIDE = 4, 15  # regulators, and likewise targets
 _COMPONENT = "component>"
 _CONTAINMENT = (_COMPONENT, "member>")
 
@@ -58,9 +58,10 @@ def merge_pathways(pathways: Sequence[Pathway]) -> Network:
 def find_neighbourhood(
     network: Network, genes: str | Sequence[str], variance: Mapping[str, float]
 ) -> Neighbourhood:
-    """On each side, the most variable of the genes in `variance`, each by one shortest route.
+    """Choose the most variable regulators and targets, each with one shortest route.
 
-    Several genes act as one node, which has the edges of all and the name of the first.
+    Only the genes in `variance` can be chosen. Several focus genes act as one node, which has the
+    edges of all and the name of the first.
     """
     genes = [genes] if isinstance(genes, str) else genes
     if not (proteins := sorted(name for name in genes if network.entities.get(name) == PROTEIN)):
@@ -88,7 +89,7 @@ def find_neighbourhood(
 
 
 def proteins_in(network: Network, entity: str) -> list[str]:
-    """Those of a complex or family, however deeply nested."""
+    """The proteins of a complex or family, however deeply they are nested."""
 
     def parts(name: str) -> list[str]:
         return [edge.source for edge in network.incoming[name] if edge.symbol in _CONTAINMENT]
@@ -119,7 +120,7 @@ def _components(network: Network, name: str) -> list[str]:
 
 
 def _target_routes(network: Network, gene: str, focus: set[str]) -> dict[str, list[Route]]:
-    """Per protein, the routes that end by regulating its transcription."""
+    """Find each protein's routes from the gene that end by regulating its transcription."""
     first_steps = {
         edge._replace(source=gene)
         for name in focus
@@ -142,7 +143,10 @@ def _target_routes(network: Network, gene: str, focus: set[str]) -> dict[str, li
 def _regulator_routes(
     network: Network, gene: str, focus: set[str], barred: set[str]
 ) -> dict[str, list[Route]]:
-    """Per protein, its routes. A partner in a complex activates, unless an edge says otherwise."""
+    """Find each protein's routes to the gene.
+
+    A partner in a complex activates the gene, unless an edge says otherwise.
+    """
     first_steps = {
         edge._replace(target=gene)
         for name in focus

@@ -22,7 +22,7 @@ _SIGNS = ("weight", "consensus_stimulation")
 
 
 def read_signalling(collection: Collection, inputs: Inputs, namer: GeneNamer) -> pd.DataFrame:
-    """Columns `source`, `target` and `weight`. Each protein of a complex has that one's edges."""
+    """Read the edges as `source`, `target` and `weight`. Each protein has its complex's."""
     tables = [path for path in collection.files if _is_signed_table(path)]
     others = collection._replace(parts=[part for part in collection.parts if part not in tables])
     edges = [edge for path in tables for edge in _of_table(read_prior(path, namer))]
@@ -33,7 +33,7 @@ def read_signalling(collection: Collection, inputs: Inputs, namer: GeneNamer) ->
 
 
 def _is_signed_table(path: Path) -> bool:
-    """As a pathway, a table with weights would be read as regulons, which act on no protein."""
+    """Whether a file is a table of signed edges, which `read_pathways` would take for regulons."""
     if path.is_dir() or zipfile.is_zipfile(path):
         return False
     try:

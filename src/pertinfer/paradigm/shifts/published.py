@@ -1,4 +1,13 @@
-"""SHIFT as published: a run of PARADIGM on either side of a gene."""
+"""SHIFT as published (Ng et al., 2012): a run of PARADIGM on either side of a gene.
+
+One run has the gene and its regulators, and the other the gene and its targets. In tumour i,
+
+    shift_i = IPA_i(gene | its targets' data) − IPA_i(gene | its regulators' data).
+
+The shifts of mutants and wild types are compared by their m-separation, a t statistic. It has two
+null distributions: that of shuffled labels, and that of background models, in which random genes
+lend their data to the same two graphs.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -53,10 +62,10 @@ class PublishedShifts:
         gene, evidence = neighbourhood.gene, self._evidence
         rng = generator_of(gene, settings.seed)
         runs = prepare_runs(neighbourhood, evidence, self._tables)
-        insiders = neighbourhood.candidates | {*p_gene.genes, *runs.evidence.genes}
-        outsiders = sorted(self._variance.keys() - insiders)
-        stand_ins = draw_backgrounds(runs, evidence, outsiders, settings.backgrounds, rng)
-        null_shifts = background_shifts(runs, evidence, stand_ins, self._threads)
+        nearby = neighbourhood.candidates | {*p_gene.genes, *runs.evidence.genes}
+        others = sorted(self._variance.keys() - nearby)
+        substitutes = draw_backgrounds(runs, evidence, others, settings.backgrounds, rng)
+        null_shifts = background_shifts(runs, evidence, substitutes, self._threads)
         details = _details(runs, status, null_shifts)
         details["neighbourhoods"] = details["neighbourhoods"].replace({gene: p_gene.name})
         details["activities"] = details["activities"].rename({gene: p_gene.name}, level="entity")
@@ -92,7 +101,7 @@ class PublishedShifts:
 
 
 def expression_variance(evidence: Evidence) -> dict[str, float]:
-    """Of each gene's discretised expression, where that varies at all."""
+    """The variance of each gene's discretised expression, for the genes where it varies."""
     states = evidence.states[evidence.data_types.index("expression")]
     down, up = (states == -1).sum(axis=1), (states == 1).sum(axis=1)
     seen = np.maximum((states != MISSING).sum(axis=1), 1)

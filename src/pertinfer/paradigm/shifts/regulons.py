@@ -1,4 +1,14 @@
-"""SHIFT on regulators' activities: what a gene's targets show, less what its regulators ask for."""
+"""SHIFT on regulators' activities: what a gene's targets show, less what its regulators predict.
+
+Let T be the weighted sum of the activities of the regulators downstream of the gene, itself
+included, and R that of the regulators upstream. Both are standardised over the tumours. In tumour
+i,
+
+    shift_i = T_i − b R_i,   with b = max(corr(T, R), 0).
+
+The shifts of mutants and wild types are compared by their m-separation, a t statistic. It has two
+null distributions: that of shuffled labels, and that of the same weights on random regulators.
+"""
 
 from typing import Any
 
@@ -20,7 +30,7 @@ from pertinfer.stats.permutations import empirical_p, generator_of
 from pertinfer.stats.regression import ROUNDING
 from pertinfer.stats.scaling import standardised
 
-LEAST_OUTSIDERS = 10
+LEAST_OTHERS = 10  # regulators, to draw the background from
 
 
 class RegulonShifts:
@@ -70,12 +80,12 @@ class RegulonShifts:
         by_targets, by_regulators = (side[0] for side in sides(places[None]))
         shift = _unexplained(by_targets, by_regulators)
         # The same weights on other regulators: a subtype moves those too.
-        outsiders = np.setdiff1d(np.arange(len(activities)), places)
-        if len(outsiders) < LEAST_OUTSIDERS:
+        others = np.setdiff1d(np.arange(len(activities)), places)
+        if len(others) < LEAST_OTHERS:
             raise UnscorableError(
-                f"{len(outsiders)} other regulators to compare with; {LEAST_OUTSIDERS} are needed"
+                f"{len(others)} other regulators to compare with; {LEAST_OTHERS} are needed"
             )
-        draws = rng.choice(outsiders, (settings.backgrounds, len(places)))
+        draws = rng.choice(others, (settings.backgrounds, len(places)))
         nulls = _unexplained(*sides(draws))
         observed, background = float(comparison.separation(shift)), comparison.separation(nulls)
         statistics = {
@@ -118,7 +128,7 @@ class RegulonShifts:
         return self._expression.reindex([gene]).to_numpy(float)[0]
 
     def _activities(self, genes: list[str]) -> Floats:
-        """Standardised, and without the genes' own transcripts, which are regulators' targets."""
+        """The regulators' standardised activities, without these genes' own transcripts."""
         is_other = ~pd.Index(self._scores.genes).isin(genes)[self._factors.targets]
         factors = self._factors._replace(weights=self._factors.weights * is_other)
         return standardised(factors.of_targets(self._scores).astype(float))
@@ -137,10 +147,10 @@ def _sums(choices: NDArray[np.intp], weights: Floats, activities: Floats) -> Flo
 
 
 def _slope(by_targets: Floats, by_regulators: Floats) -> Floats:
-    """Of standardised sides, over all samples. A negative one would contradict the network."""
+    """The slope b of the standardised scores. A negative one would contradict the network."""
     return np.mean(by_targets * by_regulators, axis=-1, keepdims=True).clip(0)
 
 
 def _unexplained(by_targets: Floats, by_regulators: Floats) -> Floats:
-    """Regulators count as far as they predict the targets; beyond that they only add noise."""
+    """The shift. Regulators count only as far as they predict the targets."""
     return by_targets - _slope(by_targets, by_regulators) * by_regulators

@@ -17,7 +17,7 @@ from pertinfer.preprocess.discretise import MISSING
 from pertinfer.progress import with_progress
 from pertinfer.threads import blocks, in_threads
 
-_PATIENTS_PER_BLOCK = 1024
+_PATIENTS_PER_BLOCK = 1024  # of all background models that one thread takes at a time
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Runs:
         return by_targets - self.focus_activity(self.regulators, states)
 
     def published_shifts(self, cohort: Evidence) -> Floats:
-        """As Ng et al. define them: the regulators' run also sees the focus gene's data."""
+        """The shifts as Ng et al. define them, whose regulators' run sees the gene's own data."""
         with_own = cohort.states[:, cohort.rows(self.evidence.genes)]
         by_targets = self.focus_activity(self.targets, self.evidence.states)
         return by_targets - self.focus_activity(self.regulators, with_own)
@@ -70,10 +70,10 @@ def prepare_runs(neighbourhood: Neighbourhood, cohort: Evidence, tables: Tables 
 
 
 def draw_backgrounds(
-    runs: Runs, cohort: Evidence, outsiders: list[str], models: int, rng: np.random.Generator
+    runs: Runs, cohort: Evidence, others: list[str], models: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
-    """Models × genes of the neighbourhood: the distinct rows of the cohort that stand in."""
-    pool, needed = cohort.rows(outsiders), len(runs.evidence.genes)
+    """Draw, for each background model, distinct genes whose data replace the neighbourhood's."""
+    pool, needed = cohort.rows(others), len(runs.evidence.genes)
     if len(pool) < needed:
         raise UnscorableError(
             f"{len(pool)} expressed genes outside the neighbourhood; the background needs {needed}"
@@ -82,17 +82,17 @@ def draw_backgrounds(
 
 
 def background_shifts(
-    runs: Runs, cohort: Evidence, stand_ins: NDArray[np.intp], threads: int
+    runs: Runs, cohort: Evidence, substitutes: NDArray[np.intp], threads: int
 ) -> Floats:
-    """Models × samples. A stand-in is observed just where the gene that it replaces is."""
+    """The shifts as models × samples. A substitute is missing wherever the real gene is."""
     data_types, genes, samples = runs.evidence.states.shape
     unobserved = (runs.evidence.states == MISSING)[:, :, None]
 
     def run(models: slice) -> Floats:
-        states = np.where(unobserved, np.int8(MISSING), cohort.states[:, stand_ins[models].T])
+        states = np.where(unobserved, np.int8(MISSING), cohort.states[:, substitutes[models].T])
         return runs.shifts(states.reshape(data_types, genes, -1)).reshape(-1, samples)
 
-    pieces = blocks(len(stand_ins), max(_PATIENTS_PER_BLOCK // samples, 1))
+    pieces = blocks(len(substitutes), max(_PATIENTS_PER_BLOCK // samples, 1))
     shifts = with_progress(
         in_threads(run, pieces, threads), len(pieces), f"{runs.gene}, background"
     )
