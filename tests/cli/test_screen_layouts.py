@@ -235,7 +235,7 @@ def test_controls_can_be_named_or_declared_absent():
 def test_values_that_are_no_counts_are_stopped():
     data = screen(perturbation=named())
     counts, data.X = data.X, (data.X - 8) / 3
-    with pytest.raises(InputError, match="look like z-scores"):
+    with pytest.raises(InputError, match="may be z-scores"):
         run(data)
     data.layers["spliced"] = counts
     with pytest.raises(InputError, match="'spliced' may hold them"):

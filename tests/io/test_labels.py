@@ -31,7 +31,7 @@ def test_a_matrix_of_labels_is_read_in_either_orientation(write, text):
     [
         ("sample,target\na,X\n", "no column 'gene'"),
         ("sample,X,Y\na,1,#N/V!\n", "only 0 and 1 in the others"),
-        ("sample,X,Y\na,1,2\n", "'a' and 'Y': 2 is not 0 or 1"),
+        ("sample,X,Y\na,1,2\n", "row 'a', column 'Y': 2 is not 0 or 1"),
         ("sample,gene\n", "no labels"),
         ("sample,gene\n,X\n", "has no sample"),
         ("sample,gene,weight\na,X,-1\n", "'weight' has '-1' .* as for 'a'"),

@@ -151,7 +151,7 @@ def test_biopax_controls_keep_their_sign_and_kind(tmp_path):
         ("source,target,weight\nA,B,0.9\n", "scores"),
         ("A activates B\nB inhibited_by C\n", "names the regulator last"),
         ("A\t1\tB\nB\t(1)\tC\n", r"'\(1\)' .* cannot be read as a sign"),
-        ("A\tB\t0.9\n", "0.9 is no sign"),
+        ("A\tB\t0.9\n", "scores such as 0.9"),
         ("source,target\nA,B\n", "no column 'sign'"),
         ("A\tB\nB\tC\n", "two cells"),
         ("source,target,is_stimulation,is_inhibition\nP04637,Q00987,1,0\n", "genesymbols=1"),

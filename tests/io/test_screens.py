@@ -267,7 +267,7 @@ def test_bad_settings(tmp_path, monkeypatch):
         ({"guides": strangers}, "shares no sample .* 'AAAC', they have 'AAAC-1'"),
         ({"guides": strangers, "assay": "bulk"}, "takes no 'guides'"),
         ({"mutations": strangers}, "takes no 'mutations'"),
-        ({"subset": {"lane": 1}}, "only 'gem_group'"),
+        ({"subset": {"lane": 1}}, "Choose from: 'gem_group'"),
         ({"subset": {"gem_group": 3}}, "holds '1', '10', '2'"),
         ({"subset": ["gem_group"]}, "COLUMN=VALUE"),
     ):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from pertinfer.data.notes import Note
+from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.errors import InputError, examples
 
 _BARCODE = re.compile(
@@ -109,7 +109,7 @@ def columns_by_sample(
     rule = "further aliquots of a sample (the barcode that sorts first is kept)"
     return chosen, [
         Note(data, "matched", patients, "patient barcodes, taken as their tumours"),
-        Note(data, "dropped", len(further), f"{rule}: {examples(sorted(further))}", "samples"),
+        dropped_samples(data, sorted(further), rule),
     ]
 
 
@@ -118,24 +118,12 @@ def match_samples(
 ) -> list[Note]:
     """Count the samples that join the cohort. None at all is an error."""
     distinct = set(names)
-    strangers = sorted(distinct.difference(cohort))
-    if len(strangers) == len(distinct):
-        raise no_shared_samples(path, strangers, cohort)
+    foreign = sorted(distinct.difference(cohort))
+    if not (matched := len(distinct) - len(foreign)):
+        raise no_shared_samples(path, foreign, cohort)
     return [
-        Note(
-            data,
-            "matched",
-            len(distinct) - len(strangers),
-            f"of {len(cohort):,} samples",
-            "samples",
-        ),
-        Note(
-            data,
-            "dropped",
-            len(strangers),
-            f"samples not in the cohort: {examples(strangers)}",
-            "samples",
-        ),
+        Note(data, "matched", matched, f"of {len(cohort):,} samples", "samples"),
+        dropped_samples(data, foreign, "samples not in the cohort"),
     ]
 
 

@@ -1,8 +1,10 @@
 """The intake summary: a typed record of each thing that was read, matched, merged or dropped."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
+
+from pertinfer.errors import examples
 
 Action = Literal[
     "read",
@@ -34,6 +36,11 @@ class Note(NamedTuple):
     number: int
     detail: str
     unit: Unit = ""
+
+
+def dropped_samples(data: str, names: Collection[str], reason: str) -> Note:
+    """Note that these samples or cells were dropped, and name the first few."""
+    return Note(data, "dropped", len(names), f"{reason}: {examples(names)}", "samples")
 
 
 def warn_of_losses(notes: Sequence[Note]) -> None:

@@ -16,8 +16,10 @@ from pertinfer.io.reading import Reading
 from pertinfer.io.samples.clinical import sample_table
 from pertinfer.io.screens.annotations import is_annotated, with_technical
 from pertinfer.io.screens.reading import read_screen
-from pertinfer.io.tables.matrix import check_unique
-from pertinfer.io.tables.sources import matrix_of
+from pertinfer.io.tables.matrix import (
+    check_unique,
+    read_matrix,
+)
 from pertinfer.io.tumours.calls import is_maf
 from pertinfer.io.tumours.labels import all_labels
 from pertinfer.io.tumours.reading import read_tumours
@@ -70,9 +72,9 @@ def read_log_odds(inputs: Inputs, reading: Reading) -> tuple[pd.DataFrame, Cohor
     _refuse(inputs, (*_OF_ANNOTATED, *_OF_CELLS, *FURTHER_TYPES), "holds log odds")
     inputs, source = _with_maf_as_mutations(inputs), inputs.matrix
     notes: list[Note] = []
-    log_odds = matrix_of(source, reading.threads, notes, "log odds")
+    log_odds = read_matrix(source, reading.threads, notes, "log odds")
     log_odds = with_samples_in_columns(log_odds, source, "log odds", notes)
-    check_unique(str(source), log_odds.columns, "sample")
+    check_unique(source, log_odds.columns, "sample")
     log_odds = without_summary_rows(log_odds, "log odds", notes)
     log_odds = in_subset_columns(log_odds, inputs, "log odds", notes, None)
     names = list(map(str, log_odds.columns.tolist()))

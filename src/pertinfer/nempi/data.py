@@ -14,7 +14,7 @@ from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
 from pertinfer.io.data_sets import read_log_odds
 from pertinfer.io.screens.annotations import is_annotated
-from pertinfer.io.tables.sources import matrix_of
+from pertinfer.io.tables.matrix import read_matrix
 from pertinfer.nempi.inputs import Problem, align
 from pertinfer.nempi.limits import FROM_EXPRESSION, FROM_LOG_ODDS, Limits
 from pertinfer.preprocess.lesions import with_lesion_labels
@@ -59,7 +59,7 @@ class Data:
 
 
 def given_network(settings: NempiSettings) -> pd.DataFrame | None:
-    return matrix_of(settings.network) if settings.network else None
+    return read_matrix(settings.network) if settings.network else None
 
 
 def with_current_names(settings: NempiSettings, stages: Stages) -> NempiSettings:

@@ -12,7 +12,7 @@ from pertinfer.data.inputs import InMemory, Source
 from pertinfer.data.types import DATA_TYPES
 from pertinfer.errors import InputError, examples
 from pertinfer.io.pathways.params import PARAMS_COLUMNS, read_params
-from pertinfer.io.tables.sources import matrix_of
+from pertinfer.io.tables.matrix import read_matrix
 from pertinfer.settings import ParadigmSettings, ShiftSettings
 
 Tables = dict[str, NDArray[np.float64]]  # per data type: hidden × observed
@@ -48,7 +48,7 @@ def with_params_read(settings: Settings) -> Settings:
 def given_tables(params: Source | None, data_types: list[str]) -> Tables | None:
     if params is None:
         return None
-    frame = read_params(params) if isinstance(params, Path) else matrix_of(params)
+    frame = read_params(params) if isinstance(params, Path) else read_matrix(params)
     return params_to_tables(frame, data_types)
 
 

@@ -69,7 +69,7 @@ def write_report(
     findings = findings_of(named)
     samples = findings.cohort.samples
     if source := as_source(clinical, "clinical"):
-        samples = join_table(samples, source)[0]
+        samples = join_table(samples, source, [])
     findings = replace(findings, groups=clinical_groups(samples, names_in(groups) or ()))
     with stopping_cleanly(), tempfile.TemporaryDirectory(prefix="pertinfer-") as scratch:
         plots = _plots(named)

@@ -2,18 +2,18 @@
 
 import shutil
 import warnings
-import zipfile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from pertinfer.io.pathways.collection import unpack
 from pertinfer.results.tables import write_table
 from pertinfer.sources.verify import DownloadError
 
-STRING_HIGH_CONFIDENCE = 700
-_ROWS_AT_ONCE = 1_000_000
-_BAILEY_TITLE_ROWS = 3
-_LARGEST_UNPACKED_BYTES = 1 << 30
+STRING_HIGH_CONFIDENCE = 700  # STRING's own cut, of a combined score of up to 1,000
+_ROWS_AT_ONCE = 1_000_000  # of STRING's links, of which few are kept
+_BAILEY_TITLE_ROWS = 3  # above the header of their table
 
 
 def string(target: Path, links: Path, info: Path) -> None:
@@ -44,11 +44,9 @@ def pathways(target: Path, *parts: Path) -> None:
 
 
 def _unpack_pathways(path: Path, folder: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        # Only the last part of a member's name is used, so none can leave the folder.
-        members = {PurePosixPath(member.filename).name: member for member in archive.infolist()}
-        names = [name for name in members if name.endswith("_pathway.tab") and name[0] != "."]
-        if not names or sum(members[name].file_size for name in names) > _LARGEST_UNPACKED_BYTES:
+    with TemporaryDirectory(dir=folder.parent) as unpacked:
+        unpack(path, unpacked)
+        if not (files := sorted(Path(unpacked).rglob("[!.]*_pathway.tab"))):
             raise DownloadError(f"{path.name} is not a collection of *_pathway.tab files")
-        for name in names:
-            (folder / name).write_bytes(archive.read(members[name]))
+        for file in files:
+            file.replace(folder / file.name)

@@ -19,8 +19,8 @@ from pertinfer.results.tables import write_table
 from pertinfer.sources.transfer import Client, Record, in_parallel, record, shown
 from pertinfer.sources.verify import DownloadError, Expected, FaultyReplyError, mismatch
 
-PAGE_SIZE = 500
-BATCH_SIZE = 40
+PAGE_SIZE = 500  # files that one search lists
+BATCH_SIZE = 40  # files that come in one archive
 _TYPES = {
     "expression": ("Gene Expression Quantification", "STAR - Counts"),
     "mutations": (

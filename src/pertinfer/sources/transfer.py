@@ -26,9 +26,9 @@ from pertinfer.sources.verify import DownloadError, Expected, FaultyReplyError, 
 Record = dict[str, Any]
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_CONNECTIONS = 4
-_BUSY = (408, 429, 500, 502, 503, 504)
-_BLOCK_BYTES = 1 << 20
+_CONNECTIONS = 4  # to one server at a time
+_BUSY = (408, 429, 500, 502, 503, 504)  # statuses after which a request is sent again
+_BLOCK_BYTES = 1 << 20  # that are received at once
 _LONGEST_WAIT = 300  # seconds, however long a server's Retry-After is
 # The parameters that choose content at OmniPath and Zenodo. Any other may be a mirror's secret.
 _CONTENT_PARAMETERS = re.compile(

@@ -5,14 +5,13 @@ import logging
 import re
 import zipfile
 import zlib
+from io import DEFAULT_BUFFER_SIZE
 from pathlib import Path
 from typing import NamedTuple
 
-from pertinfer.io.tables.compression import DamagedFileError, open_bytes
+from pertinfer.errors import InputError
+from pertinfer.io.tables.compression import open_bytes
 from pertinfer.sources.catalogue import HEADERS
-
-_START_BYTES = 1 << 16
-_BLOCK_BYTES = 1 << 22
 
 
 class DownloadError(Exception):
@@ -49,7 +48,7 @@ def mismatch(path: Path, expected: Expected) -> str | None:
 def verify(path: Path, name: str, expected: Expected) -> None:
     """`name` says what the file should be: an archive, one of `HEADERS`, or any TSV."""
     with path.open("rb") as stream:
-        start = stream.read(_START_BYTES)
+        start = stream.read(DEFAULT_BUFFER_SIZE)
     if start.startswith(b"version https://git-lfs"):
         raise DownloadError("is a Git LFS pointer, not the data")
     if not start or start.lstrip().startswith((b"<", b"{")):
@@ -58,17 +57,19 @@ def verify(path: Path, name: str, expected: Expected) -> None:
         raise FaultyReplyError(f"{problem} (if it was revised, mend `downloads.expected`)")
     try:
         if name.endswith((".zip", ".xlsx")):
-            _read_zip(path)
+            with zipfile.ZipFile(path) as archive:
+                if archive.testzip():
+                    raise EOFError
         elif name in HEADERS:
             _check_table(path, HEADERS[name])
         else:
             # What is compressed may be any text, such as a Matrix Market file.
             is_plain = _read_through(path) == start
             if is_plain and name.endswith(".gz"):
-                raise DamagedFileError
+                raise EOFError
             if is_plain and b"\t" not in start:
                 raise FaultyReplyError(f"is not a table, but begins {start[:60]!r}")
-    except (DamagedFileError, EOFError, zlib.error, zipfile.BadZipFile):
+    except (InputError, EOFError, zlib.error, zipfile.BadZipFile):
         raise FaultyReplyError("is truncated or damaged") from None
     if expected.usual_size and (problem := mismatch(path, Expected(expected.usual_size))):
         logging.getLogger(__name__).warning("%s %s, but is whole and is kept", name, problem)
@@ -86,19 +87,13 @@ def _check_table(path: Path, columns: tuple[str, ...]) -> None:
         raise FaultyReplyError("is a table without rows")
     separator = "\t" if "\t" in header else ","
     if rows[-1].count(separator) < header.count(separator):
-        raise DamagedFileError
+        raise EOFError
 
 
 def _read_through(path: Path) -> bytes:
     """The start of the content. Reading on to the end checks a compressed file's checksum."""
     with open_bytes(path) as stream:
-        start = stream.read(_START_BYTES)
-        while stream.read(_BLOCK_BYTES):
+        start = stream.read(DEFAULT_BUFFER_SIZE)
+        while stream.read(DEFAULT_BUFFER_SIZE):
             pass
     return start
-
-
-def _read_zip(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if archive.testzip():
-            raise zipfile.BadZipFile

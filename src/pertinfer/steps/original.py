@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pertinfer.errors import InputError
 from pertinfer.io.pathways import coverage, read_pathways
-from pertinfer.io.pathways.original_params import write_original_params
 from pertinfer.paradigm.original.config import read_config
 from pertinfer.paradigm.original.files import evidence_path, read_evidence, write_activities
+from pertinfer.paradigm.original.params import write_original_params
 from pertinfer.paradigm.original.run import OriginalResult, run_original
 from pertinfer.results.folder import Kind, check_folder, tables
 from pertinfer.results.record import Facts, Run, save_results

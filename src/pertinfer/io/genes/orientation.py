@@ -31,7 +31,7 @@ def with_samples_in_columns(
     ):
         return frame
     frame = without_summary_rows(frame, data, notes).T
-    check_samples(str(path), frame.columns)
+    check_samples(path, frame.columns)
     notes.append(Note(data, "transposed", frame.shape[1], "samples that were in rows"))
     return frame
 

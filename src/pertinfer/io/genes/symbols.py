@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
@@ -24,8 +26,7 @@ SUMMARY_ROW = re.compile(
     re.IGNORECASE,
 )
 _FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]\d*")
-# Below these shares of matched names, a table is taken to be the wrong one.
-MIN_SHARE_OF_IDS = 0.5
+# If it knows a smaller share of the rows' names, a table of symbols is taken to be the wrong one.
 MIN_SHARE_OF_SYMBOLS = 0.1
 _ID_COLUMNS = ("id", "gene_id", "ensembl_gene_id", "Gene stable ID", "SiteID", "IlmnID", "probe")
 GENE_COLUMNS = (
@@ -138,10 +139,13 @@ class GeneNamer:
     def rename(self, names: pd.Series) -> pd.Series:
         return names.map(self.names(names.unique())).astype(object)
 
-    def rename_rows(
-        self, names: Sequence[str], path: object, data: str
-    ) -> tuple[list[str], list[Note]]:
-        """Rename a matrix's rows. A row that cannot be told from another gets the empty name."""
+    def genes_of_rows(
+        self, names: Sequence[str], path: object, data: str, rule: str, notes: list[Note]
+    ) -> tuple[NDArray[np.intp], pd.Index]:
+        """Return the position of each row's gene, or -1 if it has none, and the distinct genes.
+
+        `rule` tells the notes how the rows of one gene will be merged.
+        """
         repaired = without_dates(without_ids(names))
         mapped = self._mapped(repaired)
         updated = self._current(mapped)
@@ -157,12 +161,31 @@ class GeneNamer:
             (repaired, mapped, "ids mapped to symbols"),
             (mapped, current, "old symbols updated"),
         ]
-        notes = [
+        notes += [
             Note(data, "matched", sum(a != b != "" for a, b in zip(old, new, strict=True)), detail)
             for old, new, detail in steps
         ]
         unmapped = sum(bool(ENSEMBL_ID.fullmatch(name)) for name in current)
-        return current, [*notes, Note(data, "kept", unmapped, "Ensembl ids without a symbol")]
+        codes, genes = pd.factorize(pd.Index([name or None for name in current]))
+        if genes.empty:
+            raise InputError(f"{path}: no row has a gene's name. Put names in the first column.")
+        merged = genes[np.bincount(codes[codes >= 0]) > 1]
+        notes += [
+            Note(data, "kept", unmapped, "Ensembl ids without a symbol"),
+            Note(
+                data,
+                "dropped",
+                int((codes < 0).sum()),
+                "rows without a gene, or with an ambiguous date",
+            ),
+            Note(
+                data,
+                "merged",
+                len(merged),
+                f"genes on several rows, by their {rule}: {examples(merged)}",
+            ),
+        ]
+        return codes, genes
 
     def _mapped(self, names: list[str]) -> list[str]:
         if self.ids is None and self.find_gene_map and mostly(names, ENSEMBL_ID.fullmatch):
@@ -180,7 +203,7 @@ class GeneNamer:
                 "Put the genes' names in the first column."
             )
         left = [name for name in mapped if is_gene_id(name)]
-        if self.ids is not None and len(left) > (1 - MIN_SHARE_OF_IDS) * len(names):
+        if self.ids is not None and mostly(mapped, is_gene_id):
             raise InputError(
                 f"{path}: the gene map lacks {len(left):,} of {len(names):,} ids, such as "
                 f"{examples(left)}; it has {examples(self.ids)}. Give the map of this annotation."

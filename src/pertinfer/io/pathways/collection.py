@@ -4,7 +4,6 @@ import html
 import re
 import tempfile
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -20,15 +19,17 @@ from pertinfer.io.pathways.biopax import read_biopax
 from pertinfer.io.pathways.edges import read_edge_table
 from pertinfer.io.pathways.tab import is_pathway_tab, read_pathway_tab
 from pertinfer.io.tables.compression import COMPRESSED
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.io.tables.table import open_table
-from pertinfer.io.tables.text import open_text
+from pertinfer.io.tables.text import HEAD_LENGTH, open_text
 
-MAX_UNPACKED_BYTES = 4_000_000_000
+MAX_UNPACKED_BYTES = 4_000_000_000  # so that a small archive cannot fill the disk
 _TITLES = "names.tab"
 _CHARACTER = re.compile(r"&#\w+;")  # as in PID's "na&#239;ve"
 _NOT_PATHWAYS = (_TITLES, "timings.tab", "readme", "license", "licence", ".", "__macosx")
 _ENDINGS = (".tab", ".sif", ".tsv", ".csv", ".txt", ".owl", ".xml", ".gpml", ".kgml")
-_HEAD_LENGTH = 20_000
+# Marks of XML formats. The first in a file counts, since GPML may hold BioPAX.
+_BIOPAX = "biopax-level3"
 _UNREAD_XML = {
     "biopax-level2": "BioPAX level 2",
     "pathvisio.org/gpml": "GPML, a drawing of a pathway",
@@ -62,7 +63,7 @@ def coverage(pathways: Iterable[Pathway], measured: Collection[str]) -> pd.DataF
 
 def _read_archive(path: Path) -> list[Pathway]:
     with tempfile.TemporaryDirectory() as name:
-        _unpack(path, name)
+        unpack(path, name)
         folder = Path(name)
         while len(entries := _entries(folder)) == 1 and entries[0].is_dir():
             folder = entries[0]
@@ -72,16 +73,14 @@ def _read_archive(path: Path) -> list[Pathway]:
             raise InputError(str(error).replace(name, str(path))) from None
 
 
-def _unpack(path: Path, folder: str) -> None:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if "[Content_Types].xml" in archive.namelist():
-                raise InputError(f"{path} is a workbook. Save the sheet as tab-separated text.")
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError(f"{path} is too large when unpacked. Give the files you need.")
-            archive.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(f"{path} cannot be unpacked: {error}. Download it again.") from None
+def unpack(path: Path, folder: str) -> None:
+    """Extract a zip archive. No member can leave the folder."""
+    with naming_damage(path, "a zip archive"), zipfile.ZipFile(path) as archive:
+        if "[Content_Types].xml" in archive.namelist():
+            raise InputError(f"{path} is a workbook. Save the sheet as tab-separated text.")
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"{path} is too large when unpacked. Give the files you need.")
+        archive.extractall(folder)
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -111,15 +110,15 @@ def _read_file(path: Path) -> list[Pathway]:
     if path.suffix.lower() == ".zip":
         raise InputError(f"{path} is not a complete zip archive. Download it again.")
     with open_text(path) as stream:
-        head = stream.read(_HEAD_LENGTH).lstrip()
+        head = stream.read(HEAD_LENGTH).lstrip()
     if not head.startswith("<"):
         is_tab = is_pathway_tab(head.splitlines())
         return [read_pathway_tab(path)] if is_tab else read_edge_table(path)
-    if "biopax-level3" in head:
+    marks = [mark for mark in (_BIOPAX, *_UNREAD_XML) if mark in head.lower()]
+    if (first := min(marks, key=head.lower().find, default="")) == _BIOPAX:
         return [read_biopax(path)]
-    found = (what for mark, what in _UNREAD_XML.items() if mark in head.lower())
     raise InputError(
-        f"{path} is {next(found, 'XML of an unknown kind')}, which is not read. "
+        f"{path} is {_UNREAD_XML.get(first, 'XML of an unknown kind')}, which is not read. "
         "Give the pathway as BioPAX level 3 or as a table of signed edges."
     )
 

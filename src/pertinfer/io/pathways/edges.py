@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from pertinfer.data.pathway import PROTEIN, Pathway, PathwayDraft, signed_symbol
 from pertinfer.errors import InputError, examples
 from pertinfer.io.pathways.naming import pathway_name
+from pertinfer.io.pathways.signs import flagged_signs
 from pertinfer.io.tables.layout import Row, header_key, is_number, split_rows
 from pertinfer.io.tables.meanings import read_column, value_of
 from pertinfer.io.tables.table import Table, open_table
@@ -69,14 +70,19 @@ def _sign(relation: str) -> int:
     return (weight > 0) - (weight < 0)
 
 
-def _check_relations(path: Path, column: str, relations: list[str]) -> None:
-    """Refuse a column with a relation that is neither a sign nor known to state none."""
-    if passive := [text for text in relations if _PASSIVE.search(text.lower())]:
+def _check_relations(path: Path, relations: pd.Series) -> None:
+    """Refuse relations that are neither signs nor known to state none, and scores without signs."""
+    if passive := [text for text in relations.unique() if _PASSIVE.search(text.lower())]:
         raise InputError(
             f"{path}: {passive[0]!r} names the regulator last. "
             "Put it first, with a sign such as 'activates' or 'inhibits'."
         )
-    read_column(pd.Series(relations, dtype=object, name=column), SIGN, path)
+    weights = read_column(relations, SIGN, path).dropna()
+    if len(scores := weights[~weights.isin([0, 1])]) and (scores > 0).all():
+        raise InputError(
+            f"{path}: column {relations.name!r} holds scores such as {scores.iloc[0]:g}, none of "
+            "them negative. Add a column 'sign' with 1 and -1."
+        )
 
 
 def _add_edge(
@@ -114,7 +120,8 @@ def _add_sif(draft: PathwayDraft, table: Table) -> None:
         for column in (1, 2)
     ]
     at = 1 if signed[0] >= signed[1] else 2
-    _check_relations(table.path, "relation", [cells[at] for _, cells in rows if len(cells) > 2])
+    relations = [cells[at] for _, cells in rows if len(cells) > 2]
+    _check_relations(table.path, pd.Series(relations, dtype=object, name="relation"))
     for line, (source, *rest) in rows:
         if len(rest) == 1:
             raise InputError(
@@ -125,7 +132,6 @@ def _add_sif(draft: PathwayDraft, table: Table) -> None:
             draft.skipped["without an edge"].add(source)
             continue
         relation, *targets = rest if at == 1 else (rest[1], rest[0])
-        _refuse_score(table, line, relation)
         if numbers := [target for target in targets if is_number(target)]:
             raise InputError(
                 f"{table.path}, line {line}: the number {numbers[0]} stands for a target. Give "
@@ -136,37 +142,21 @@ def _add_sif(draft: PathwayDraft, table: Table) -> None:
             _add_edge(draft, ends, relation, _on_transcription(relation))
 
 
-def _is_score(cell: str) -> bool:
-    return is_number(cell) and abs(float(cell.replace(",", "."))) not in (0, 1)
-
-
-def _refuse_score(table: Table, line: int, relation: str) -> None:
-    if _is_score(relation):
-        raise InputError(f"{table.path}, line {line}: {relation} is no sign. Write 1 or -1.")
-
-
-def _edge_rows(table: Table) -> Iterator[list[str]]:
-    """The rows below the header, up to the table of nodes that ends an extended SIF."""
-    for line, cells in _rows(table):
-        if cells[0] == "PARTICIPANT":
-            return
-        if line > table.header_lines:
-            yield cells + [""] * (len(table.columns) - len(cells))
-
-
 def _add_named_columns(draft: PathwayDraft, table: Table) -> None:
+    """Add the rows below the header, up to the table of nodes that ends an extended SIF."""
     source, target = table.require(*_SOURCES), table.require(*_TARGETS)
     table.require(*_SIGNS)
-    rows = list(_edge_rows(table))
+    edges = takewhile(lambda row: row.cells[0] != "PARTICIPANT", _rows(table))
+    rows = [
+        cells + [""] * (len(table.columns) - len(cells))
+        for line, cells in edges
+        if line > table.header_lines
+    ]
     present = [column for name in _SIGNS if (column := table.find(name)) is not None]
     sign = next((at for at in present if any(_sign(row[at]) for row in rows)), present[0])
-    _check_relations(table.path, table.columns[sign], [row[sign] for row in rows])
-    values = {row[sign] for row in rows}
-    if any(map(_is_score, values)) and not any(_sign(value) < 0 for value in values):
-        raise InputError(
-            f"{table.path}: column {table.columns[sign]!r} holds scores, none of them negative. "
-            "Add a column 'sign' with 1 and -1."
-        )
+    _check_relations(
+        table.path, pd.Series([row[sign] for row in rows], dtype=object, name=table.columns[sign])
+    )
     is_regulon = sign in (table.find("mor"), table.find("weight")) or source == table.find("tf")
     is_regulon = is_regulon or bool(_REGULON_RESOURCES.search(table.path.name))
     for row in rows:
@@ -174,15 +164,8 @@ def _add_named_columns(draft: PathwayDraft, table: Table) -> None:
         ends = (row[source], kind), (row[target], PROTEIN)
         transcriptional = is_regulon or _on_transcription(*(row[at] for at in present))
         _add_edge(draft, ends, row[sign], transcriptional)
-    if is_regulon:
-        draft.doubts["regulators whose edges are taken as transcriptional"] = {
-            row[source] for row in rows
-        }
-
-
-def _records(table: Table, required: list[str], optional: list[str]) -> pd.DataFrame:
-    columns: dict[str, int | None] = {name: table.require(name) for name in required}
-    return table.text(columns | {name: table.find(name) for name in optional})
+        if is_regulon:
+            draft.doubts["regulators whose edges are taken as transcriptional"].add(row[source])
 
 
 def _add_omnipath(draft: PathwayDraft, table: Table) -> None:
@@ -191,16 +174,14 @@ def _add_omnipath(draft: PathwayDraft, table: Table) -> None:
         *("source_genesymbol", "target_genesymbol", "entity_type_source", "entity_type_target"),
         *("is_directed", "consensus_stimulation", "consensus_inhibition", "type", "sources"),
     ]
-    records = _records(table, required, optional)
-    for name in records.columns[records.columns.str.startswith(("is_", "consensus_"))]:
+    records = table.records(required, optional)
+    records["sign"] = flagged_signs(records, table.path)
+    for name in ("is_directed", "is_stimulation"):
         records[name] = read_column(records[name], FLAG, table.path)
     for row in records.itertuples():
         source = _omnipath_entity(row.source, row.source_genesymbol, row.entity_type_source)
         target = _omnipath_entity(row.target, row.target_genesymbol, row.entity_type_target)
-        edge = f"{source[0]} to {target[0]}"
-        up, down = row.is_stimulation == 1, row.is_inhibition == 1
-        agreed = (row.consensus_stimulation == 1) - (row.consensus_inhibition == 1)
-        sign = agreed if up and down else up - down
+        edge, sign, up = f"{source[0]} to {target[0]}", row.sign, row.is_stimulation == 1
         if row.is_directed == 0:
             draft.skipped["undirected"].add(edge)
         elif not sign:
@@ -233,8 +214,8 @@ def _read_signor(table: Table) -> list[Pathway]:
     required = ["entitya", "typea", "entityb", "typeb", "effect"]
     drafts: dict[str, PathwayDraft] = {}
     titles: dict[str, str] = {}
-    records = _records(table, required, ["mechanism", "pathway_id", "pathway_name"])
-    _check_relations(table.path, "effect", records["effect"].tolist())
+    records = table.records(required, ["mechanism", "pathway_id", "pathway_name"])
+    _check_relations(table.path, records["effect"])
     for row in records.itertuples():
         draft = drafts.setdefault(row.pathway_id, PathwayDraft(table.path))
         titles[row.pathway_id] = row.pathway_name

@@ -15,8 +15,7 @@ _ENDS = ["source", "target"]
 
 def read_links(path: Path) -> pd.DataFrame:
     """A table of undirected links, such as the `string` reference: each in both directions."""
-    table = open_table(path, known=_ENDS)
-    links = table.text({end: table.require(end) for end in _ENDS})
+    links = open_table(path, known=_ENDS).records(_ENDS)
     reverse = links.set_axis(_ENDS[::-1], axis=1)
     return pd.concat([links, reverse]).drop_duplicates(ignore_index=True)
 

@@ -88,7 +88,7 @@ def _weights(table: Table, rows: pd.DataFrame) -> pd.Series:
 
 def _of_annotations(table: Table) -> pd.DataFrame:
     """PROGENy as OmniPath serves it: a row per gene, pathway and field."""
-    rows = table.text({name: table.require(name) for name in _ANNOTATIONS})
+    rows = table.records(_ANNOTATIONS)
     keys = ["record_id", "genesymbol"]
     wide = rows.drop_duplicates([*keys, "label"]).set_index([*keys, "label"])["value"].unstack()
     if not {"pathway", "weight", "p_value"} <= set(wide.columns):

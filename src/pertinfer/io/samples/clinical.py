@@ -13,7 +13,8 @@ from pertinfer.data import barcodes
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
-from pertinfer.io.tables.layout import header_key
+from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.layout import header_key, position_of
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.meanings import as_text, group_key, is_plain_number, read_column
 from pertinfer.io.tables.sources import table_of
@@ -41,19 +42,22 @@ def sample_table(
     """
     samples = pd.DataFrame(index=names)
     for source in filter(None, (inputs.samples, *inputs.clinical)):
-        samples, more = join_table(samples, source, source is inputs.samples, has_batch)
+        samples = join_table(samples, source, notes, source is inputs.samples, has_batch)
         has_batch |= source is inputs.samples and "batch" in samples
-        notes += more
     return samples
 
 
 def join_table(
-    samples: pd.DataFrame, path: Source, technical: bool = False, has_batch: bool = False
-) -> tuple[pd.DataFrame, list[Note]]:
+    samples: pd.DataFrame,
+    path: Source,
+    notes: list[Note],
+    technical: bool = False,
+    has_batch: bool = False,
+) -> pd.DataFrame:
     """Add a table's columns. Only a `technical` table may set `depth`, or replace a known batch."""
     data = "samples" if technical else "clinical"
     rows, by_patient = _read(path, technical, samples.index)
-    notes = [Note(data, "read", len(rows), f"rows of {rows.shape[1]:,} fields from {path.name}")]
+    notes += [Note(data, "read", len(rows), f"rows of {rows.shape[1]:,} fields from {path.name}")]
     rows = _one_row_each(rows, path, data, notes)
     chosen = _rows_of_samples(rows.index, samples, by_patient)
     if not (matched := sum(name is not None for name in chosen)):
@@ -65,7 +69,7 @@ def join_table(
         if header_key(name) in _TECHNICAL:
             counts = technical or (header_key(name) == "batch" and not has_batch)
             name = header_key(name) if counts else f"{name} ({path.name})"
-        is_id = name == "batch" or header_key(name) in map(header_key, PATIENT_COLUMNS)
+        is_id = name == "batch" or position_of([name], *PATIENT_COLUMNS) is not None
         if name == "depth":
             column = read_column(cells, DEPTH, path).astype(float)
         else:
@@ -78,12 +82,12 @@ def join_table(
         elif not samples[name].equals(column):
             added[f"{name} ({path.name})"] = column
     joined = pd.concat([samples, pd.DataFrame(added, index=samples.index)], axis=1)
-    check_unique(str(path), joined.columns, "column")
-    return joined, [
-        *notes,
+    check_unique(path, joined.columns, "column")
+    notes += [
         Note(data, "matched", matched, f"of {len(samples):,} samples", "samples"),
         Note(data, "dropped", unused, "rows of other samples, or of further aliquots"),
     ]
+    return joined
 
 
 def _filled(first: pd.Series, second: pd.Series) -> pd.Series:
@@ -102,7 +106,7 @@ def field_of(heading: str) -> str:
 def _read(path: Source, technical: bool, samples: pd.Index) -> tuple[pd.DataFrame, bool]:
     """Return the table's text by id, and whether the ids are declared to be those of patients."""
     table = table_of(path, known=(*_SAMPLE_COLUMNS, *PATIENT_COLUMNS))
-    check_unique(str(path), pd.Index([name for name in table.columns if name]), "column")
+    check_unique(path, pd.Index([name for name in table.columns if name]), "column")
     rows = table.all_text()
     key, patient = table.find(*_SAMPLE_COLUMNS), table.find(*PATIENT_COLUMNS)
     if key is None:
@@ -158,9 +162,8 @@ def _rows_of_samples(ids: pd.Index, samples: pd.DataFrame, by_patient: bool) -> 
         if name not in rows and (key := barcodes.sample_keys([name])[0]) in rows:
             rows[name] = name if name in ids else rows[key]
     patients = pd.Series(samples.index.map(barcodes.patient_of), samples.index)
-    known = [name for name in samples if header_key(name) in map(header_key, PATIENT_COLUMNS)]
-    if by_patient and known:
-        patients = samples[known[0]].fillna(patients).map(barcodes.patient_of)
+    if by_patient and (known := find_column(samples, PATIENT_COLUMNS)) is not None:
+        patients = known.fillna(patients).map(barcodes.patient_of)
         return [rows.get(patient, rows.get(name)) for name, patient in patients.items()]
     return [rows.get(name, rows.get(patient)) for name, patient in patients.items()]
 

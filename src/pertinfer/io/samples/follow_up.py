@@ -8,8 +8,7 @@ import pandas as pd
 
 from pertinfer.errors import InputError
 from pertinfer.io.samples.clinical import LAST_CONTACT, field_of
-from pertinfer.io.screens.annotations import named_column
-from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.columns import find_column, named_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.meanings import as_text, read_column, value_of
 from pertinfer.io.tables.vocabularies import EVENT, FLAG, TIME

@@ -10,16 +10,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
-from pertinfer.data.cohort import CONTROL, LABEL_COLUMNS, NOTHING_FOUND
+from pertinfer.data.cohort import CONTROL, NOTHING_FOUND
 from pertinfer.data.inputs import InMemory, Source
 from pertinfer.data.labels import DEFAULT_SOURCE, NOT_GENES, Label, label_rows
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.screens.guides import perturbation_labels
-from pertinfer.io.tables.layout import decimal_mark, header_key, is_number
+from pertinfer.io.tables.layout import header_key, is_number
+from pertinfer.io.tables.matrix import (
+    check_cells,
+    read_rows,
+)
 from pertinfer.io.tables.meanings import may_hold, read_column, value_of
-from pertinfer.io.tables.sources import FrameTable, rows_of, table_of
+from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.table import MISSING, Table
 from pertinfer.io.tables.vocabularies import (
     AMOUNT,
@@ -35,7 +39,6 @@ _SAMPLE_COLUMNS = ("sample", "sample_id", "cell")
 _GENE_COLUMNS = ("gene", "perturbation", "genes", "mutated_gene", "mutated_genes", "genotype")
 _STATE_COLUMNS = ("status", "mutated", "mutation_status")
 _SEPARATOR = re.compile(r"\s*(?:[;,]|\+(?=\s*\w)|\|(?!\d+\b))\s*")
-_NUMBERS = "biuf"  # kinds of dtype
 
 
 def read_labels(
@@ -54,7 +57,8 @@ def read_labels(
         rows = list(label_rows(perturbation_labels(source.value.rename(str), genes)))
     else:
         table = table_of(source, (*_SAMPLE_COLUMNS, *_GENE_COLUMNS))
-        matrix = _numbers(source) if _is_matrix(table) else _words(table)
+        is_long = None not in (table.find(*_SAMPLE_COLUMNS), table.find(*_GENE_COLUMNS))
+        matrix = None if is_long else _statuses(table, source)
         rows = _of_table(table, notes) if matrix is None else _of_matrix(matrix, source, samples)
     rows = _as_meant(rows, set(genes), wild_type, notes)
     if not rows:
@@ -63,12 +67,12 @@ def read_labels(
     joined = barcodes.join_names({row[0] for row in rows}, samples)
     matched = [name for given, found in joined.items() for name in found or [given]]
     notes += barcodes.match_samples(matched, samples, source, "labels")
-    strangers = sorted(given for given, found in joined.items() if not found)
-    if 2 * (len(joined) - len(strangers)) < min(len(joined), len(samples)):
+    foreign = sorted(given for given, found in joined.items() if not found)
+    if 2 * (len(joined) - len(foreign)) < min(len(joined), len(samples)):
         unmatched = sorted(set(samples) - set(matched))
         raise InputError(
-            f"{source}: {len(strangers):,} of {len(joined):,} samples are not in the data, such as "
-            f"{examples(strangers)}; the data have {examples(unmatched)}. "
+            f"{source}: {len(foreign):,} of {len(joined):,} samples are not in the data, such as "
+            f"{examples(foreign)}; the data have {examples(unmatched)}. "
             "Use the same names in both, or remove the rows of other samples."
         )
     rows = [(sample, *row[1:]) for row in rows for sample in joined[row[0]]]
@@ -118,17 +122,6 @@ def with_current_genes(rows: list[Label], namer: GeneNamer) -> list[Label]:
     return [(sample, names[gene], weight, source) for sample, gene, weight, source in rows]
 
 
-def _is_matrix(table: Table) -> bool:
-    """Beside one column of names, all holds numbers."""
-    if table.find(*_SAMPLE_COLUMNS) is not None and table.find(*_GENE_COLUMNS) is not None:
-        return False
-    if isinstance(table, FrameTable):
-        numeric = [dtype.kind in _NUMBERS for dtype in table.frame.dtypes]
-        return any(numeric) and all(numeric[1:]) and not table.frame.empty
-    cells = [cell for row in table.first_rows for cell in row.cells[1:] if cell not in MISSING]
-    return bool(cells) and all(map(is_number, cells))
-
-
 def _of_table(table: Table, notes: list[Note]) -> list[Label]:
     """A row without a gene leaves its sample unlabelled."""
     if table.find(*_GENE_COLUMNS) is None:
@@ -136,43 +129,36 @@ def _of_table(table: Table, notes: list[Note]) -> list[Label]:
             f"{table.path} has no column 'gene' among {examples(table.columns, 6)}. Name one so, "
             "or give a matrix with names in its first column and only 0 and 1 in the others."
         )
-    required = table.require(*_SAMPLE_COLUMNS), table.require(*_GENE_COLUMNS)
-    weight, status = table.find("weight"), table.find(*_STATE_COLUMNS)
-    positions = (*required, weight, table.find("source"), status)
-    if isinstance(table, FrameTable):
-        blank = [""] * len(table.frame)
-        columns = [blank if at is None else table.cells(at) for at in positions]
-    else:
-        if weight is not None:
-            decimal_mark(table.path, table.first_rows, [weight], table.delimiter)
-        text = table.text(dict(zip([*LABEL_COLUMNS, "status"], positions, strict=True)))
-        columns = [column.tolist() for _, column in text.items()]
-    rows = [row for row in zip(*columns, strict=True) if row[1]]
-    if unnamed := [gene for sample, gene, *_ in rows if not sample]:
+    columns = {
+        "sample": table.require(*_SAMPLE_COLUMNS),
+        "gene": table.require(*_GENE_COLUMNS),
+        "weight": table.find("weight"),
+        "source": table.find("source"),
+        "status": table.find(*_STATE_COLUMNS),
+    }
+    cells = table.cells(columns)
+    rows = {key: column[cells["gene"] != ""] for key, column in cells.items()}
+    samples, genes = rows["sample"], rows["gene"]
+    if len(unnamed := genes[samples == ""]):
         raise InputError(f"{table.path}: {examples(unnamed)} has no sample. Name it.")
 
-    def meant(field: int, meaning: Meaning) -> NDArray[np.float64]:
-        cells, at = [row[field] for row in rows], positions[field]
-        if at is None or set(cells) in ({""}, {"1"}):
-            return np.ones(len(rows))
-        named = pd.Series(cells, [row[0] for row in rows], name=table.columns[at])
+    def meant(key: str, meaning: Meaning) -> NDArray[np.float64]:
+        if (at := columns[key]) is None or set(rows[key]) in ({""}, {"1"}):
+            return np.ones(len(genes))
+        named = pd.Series(rows[key], samples, name=table.columns[at])
         return read_column(named, meaning, table.path).to_numpy(float)
 
-    weights, states = np.nan_to_num(meant(2, AMOUNT), nan=1.0), meant(4, STATUS)
-    if status is None:
-        _name_unread_status(table, positions, {row[:2] for row in rows})
+    weights, states = np.nan_to_num(meant("weight", AMOUNT), nan=1.0), meant("status", STATUS)
+    if columns["status"] is None:
+        _name_unread_status(table, columns.values(), set(zip(samples, genes, strict=True)))
     elif negative := int((states == 0).sum()):
-        detail = f"rows whose column {table.columns[status]!r} says wild type"
-        notes.append(Note("labels", "read", negative, detail))
+        notes.append(Note("labels", "read", negative, "rows whose status is wild type"))
+    is_gene = np.array([gene.lower() not in NOT_GENES for gene in genes], bool)
     # A weight of 0 says that the gene's status is not known.
-    is_gene = np.array([row[1].lower() not in NOT_GENES for row in rows], bool)
     weights[np.isnan(states) & is_gene] = 0
-    return [
-        (sample, NOTHING_FOUND if state == 0 and of_gene else gene, size, source or DEFAULT_SOURCE)
-        for (sample, gene, _, source, _), size, state, of_gene in zip(
-            rows, weights.tolist(), states, is_gene, strict=True
-        )
-    ]
+    genes = np.where((states == 0) & is_gene, NOTHING_FOUND, genes)
+    sources = [source or DEFAULT_SOURCE for source in rows["source"]]
+    return list(zip(samples, genes, weights.tolist(), sources, strict=True))
 
 
 def _name_unread_status(
@@ -194,33 +180,25 @@ def _name_unread_status(
             logging.getLogger(__name__).warning("%s", message)
 
 
-def _numbers(source: Source) -> pd.DataFrame:
-    if isinstance(source, InMemory):
-        first, dtype = next(source.value.dtypes.items())
-        if dtype.kind not in _NUMBERS or first in _SAMPLE_COLUMNS:
-            source = InMemory(source.name, source.value.set_index(first))
-    return rows_of(source)
-
-
-def _words(table: Table) -> pd.DataFrame | None:
-    """A matrix of words such as `MUT` and `WT`, or `TRUE` and `FALSE`, as numbers."""
-    if table.find(*_SAMPLE_COLUMNS) is not None and table.find(*_GENE_COLUMNS) is not None:
-        return None
-    names = str(table.find(*_SAMPLE_COLUMNS) or 0)
-    text = table.text({str(at): at for at in range(len(table.columns))}).set_index(names)
-    text.columns = [table.columns[int(at)] for at in text.columns]
+def _statuses(table: Table, source: Source) -> pd.DataFrame | None:
+    """Read a matrix of numbers, or of words such as `MUT` and `WT`; None if it holds neither."""
+    names = table.find(*_SAMPLE_COLUMNS) or 0
+    others = [at for at in range(len(table.columns)) if at != names]
+    first = {cell for at in others for cell in table.first_cells(at)}.difference(MISSING)
+    if first and all(map(is_number, first)):
+        return read_rows(source)
+    text = table.all_text()
+    text = text.iloc[:, others].set_axis(list(text.iloc[:, names]))
     cells = {cell for cell in set(text.to_numpy().ravel()) if key_of(cell) not in NO_VALUE}
     if not (states := {cell for cell in cells if value_of(cell, STATUS) is not None}):
         return None
-    if others := cells - states:
-        is_wrong = text.isin(others)
+    if (is_wrong := text.isin(cells - states)).any(axis=None):
         # A column without any status is no gene's, and its cells may be private.
         shown = sorted(set(text.to_numpy()[is_wrong & text.isin(states).any().to_numpy()]))
         raise InputError(
             f"{table.path} has no column 'gene', and as a matrix it has "
-            f"{examples(shown) or 'text'} in "
-            f"{examples(text.columns[is_wrong.any()])}. Name a column 'gene', or give "
-            "names in one column and only 0 and 1 in the others."
+            f"{examples(shown) or 'text'} in {examples(text.columns[is_wrong.any()])}. Name a "
+            "column 'gene', or give names in one column and only 0 and 1 in the others."
         )
     meant = read_column(pd.Series(text.to_numpy().ravel(), name="any"), STATUS, table.path)
     return pd.DataFrame(meant.to_numpy(float).reshape(text.shape), text.index, text.columns)
@@ -234,13 +212,8 @@ def _of_matrix(matrix: pd.DataFrame, source: Source, samples: list[str]) -> list
     matrix = matrix.T if in_columns > in_rows else matrix
     values = matrix.to_numpy()
     missing = np.isnan(values)
-    if (wrong := ~(missing | (values == 0) | (values == 1))).any():
-        row, column = np.unravel_index(wrong.argmax(), wrong.shape)
-        raise InputError(
-            f"{source}, {matrix.index[row]!r} and {matrix.columns[column]!r}: "
-            f"{values[row, column]:g} is not 0 or 1. Give a 0/1 matrix of samples and genes, or a "
-            "table with the columns 'sample' and 'gene'."
-        )
+    fault = "not 0 or 1. Give a 0/1 matrix, or a table with the columns 'sample' and 'gene'."
+    check_cells(source, matrix, ~(missing | (values == 0) | (values == 1)), fault)
     assayed = ~missing.all(axis=1)
     rows, columns = np.nonzero((values != 0) & assayed[:, None])
     weights = (values[rows, columns] == 1).astype(float).tolist()

@@ -23,7 +23,7 @@ from pertinfer.io.screens.cell_matrices import (
 )
 from pertinfer.io.screens.guides import perturbation_labels
 from pertinfer.io.screens.modalities import of_modalities
-from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.columns import find_column, named_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
 from pertinfer.io.tables.meanings import as_text, group_key
@@ -115,7 +115,7 @@ def annotated_data(
         raise InputError(
             f"{source} has no expression in X. Give samples by genes, or name a layer."
         )
-    check_unique(str(source), data.obs_names, "cell or sample")
+    check_unique(source, data.obs_names, "cell or sample")
     return data
 
 
@@ -151,15 +151,6 @@ def _names_in(source: Source, part: str) -> list[str]:
 
 def is_simulated(data: "AnnData") -> bool:
     return bool(data.uns.get("simulated", False))
-
-
-def named_column(obs: pd.DataFrame, name: str, origin: Source) -> pd.Series:
-    column = obs[name] if name in obs else find_column(obs, (name,))
-    if column is None:
-        raise InputError(
-            f"{origin} has no column {name!r}. Choose from: {examples(obs.columns, 12) or 'none'}."
-        )
-    return column
 
 
 def is_gears(condition: pd.Series) -> bool:
@@ -204,13 +195,7 @@ def in_subset(obs: pd.DataFrame, subset: Subset, origin: object) -> NDArray[np.b
     """Which rows have, in each column of `subset`, its value or one of its values."""
     kept = np.ones(len(obs), dtype=bool)
     for name, wanted in subset.items():
-        column = obs[name] if name in obs else find_column(obs, (name,))
-        if column is None:
-            raise InputError(
-                f"{origin}: the subset names the column {name!r}, but there are only "
-                f"{examples(obs.columns, 12) or 'none'}. Choose one of those."
-            )
-        values = column.astype(object).map(as_text, na_action="ignore")
+        values = named_column(obs, name, origin).astype(object).map(as_text, na_action="ignore")
         keys = values.map(group_key, na_action="ignore")
         listed = list(map(as_text, wanted if pd.api.types.is_list_like(wanted) else [wanted]))
         if absent := sorted(text for text in listed if not (keys == group_key(text)).any()):

@@ -1,8 +1,9 @@
 """Which guides a cell carries, from their UMIs.
 
 A count is background or signal. Background is negative binomial, and its mean is the guide's
-ambient level times the cell's. Signal is log-normal around the guide's own level. EM fits both.
-Guides do not compete, so a cell may carry any number. Only counts above zero are visited.
+ambient level times the cell's. Signal is log-normal around the guide's own level. EM fits both,
+with one pseudo-observation in each estimate. Guides do not compete, so a cell may carry any number.
+Only counts above zero are visited.
 """
 
 import numpy as np
@@ -12,16 +13,15 @@ from scipy.special import expit, gammaln
 
 Floats = NDArray[np.float64]
 
+# A call needs so many UMIs, and this probability of being signal.
 MIN_UMIS = 3
 MIN_PROBABILITY = 0.9
-# EM starts from the counts that reach this share of their cell's highest, and of a high one's.
+# EM starts from the counts that reach this share of their cell's highest, and of that of a cell at
+# this quantile. It runs for so many rounds.
 _FIRST_SHARE, _HIGH_QUANTILE = 0.1, 0.9
 _ROUNDS = 30
-# How many UMIs, or cells, the level of all cells, or guides, counts for in the level of one.
-_PRIOR_UMIS, _PRIOR_CELLS = 3.0, 10.0
-# Wider background would swallow weak guides, and narrower signal would reject them.
-_DISPERSIONS = (0.05, 2.0)
-_LEAST_SPREAD = 0.7
+# A wider background would swallow weak guides.
+_LARGEST_DISPERSION = 2.0
 # Signal is so many times the background, lest it take over the tail of a heavy one.
 _LEAST_RATIO = 5
 
@@ -53,9 +53,9 @@ def _log_signal(entries: coo_matrix, weights: Floats) -> Floats:
     logs, guide = np.log(entries.data), entries.col
     carriers = np.bincount(guide, weights, guides)
     total = weights.sum() + np.finfo(float).tiny
-    sums = np.bincount(guide, weights * logs, guides) + _PRIOR_CELLS * (weights @ logs) / total
-    residuals = logs - (sums / (carriers + _PRIOR_CELLS))[guide]
-    spread = max(np.sqrt(weights @ residuals**2 / total), _LEAST_SPREAD)
+    sums = np.bincount(guide, weights * logs, guides) + (weights @ logs) / total
+    residuals = logs - (sums / (carriers + 1))[guide]
+    spread = np.sqrt((weights @ residuals**2 + 1) / (total + 1))
     odds = np.log((carriers + 1) / (cells - carriers + 1))
     return odds[guide] - (residuals / spread) ** 2 / 2 - logs - np.log(spread * np.sqrt(2 * np.pi))
 
@@ -66,13 +66,13 @@ def _log_background(entries: coo_matrix, weights: Floats) -> tuple[Floats, Float
     counts, cell, guide = entries.data, entries.row, entries.col
     ambient = weights * counts
     of_guide = np.bincount(guide, ambient, guides) + 1
-    of_cell = np.bincount(cell, ambient, cells) + _PRIOR_UMIS
-    usual = of_guide.sum() / cells + _PRIOR_UMIS
+    of_cell = np.bincount(cell, ambient, cells) + 1
+    usual = of_guide.sum() / cells + 1
     rates = (of_guide[guide] - ambient) / cells
     means = rates * (of_cell[cell] - ambient) / (usual - of_guide[guide] / cells)
     # By the second factorial moment, to which zeros add nothing.
     squares = ((of_guide / cells) ** 2).sum() * ((of_cell / usual) ** 2).sum()
-    size = 1 / np.clip(ambient @ (counts - 1) / squares - 1, *_DISPERSIONS)
+    size = 1 / np.clip(ambient @ (counts - 1) / squares - 1, 1 / cells, _LARGEST_DISPERSION)
     choices = gammaln(counts + size) - gammaln(size) - gammaln(counts + 1)
     odds = means / size
     return choices + counts * np.log(odds) - (counts + size) * np.log1p(odds), means

@@ -1,8 +1,7 @@
 """10x folders, Matrix Market files, Cell Ranger's .h5, .h5ad, .h5mu and Zarr, as an AnnData."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +14,10 @@ from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.symbols import ENSEMBL_ID
 from pertinfer.io.screens.modalities import of_modalities
 from pertinfer.io.screens.stores import open_store, read_group
-from pertinfer.io.tables.compression import COMPRESSED, DamagedFileError, open_bytes
+from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.compression import COMPRESSED, open_bytes
 from pertinfer.io.tables.damage import naming_damage
-from pertinfer.io.tables.layout import DELIMITERS, header_key, split_rows
+from pertinfer.io.tables.layout import DELIMITERS, header_key, position_of, split_rows
 from pertinfer.io.tables.text import check_is_data, open_text
 
 if TYPE_CHECKING:
@@ -29,14 +29,12 @@ _MATRIX_ENDINGS = tuple(
     ending + packed for ending in (".mtx", ".mtx.txt") for packed in ("", *COMPRESSED)
 )
 GENE_FEATURE, GUIDE_FEATURE = header_key("Gene Expression"), header_key("CRISPR Guide Capture")
-_FEATURE_COLUMNS = ["gene_ids", "symbol", "feature_types"]
-# What those are called in lists that have a header, such as Parse's.
-_FEATURE_HEADINGS = (
-    ("geneid", "geneids", "featureid"),
-    ("genename", "genesymbol", "symbol", "featurename"),
-    ("featuretype", "featuretypes"),
-)
-_GENE_HEADINGS = (*_FEATURE_HEADINGS[0], *_FEATURE_HEADINGS[1])
+# The columns of a list of features, with their headings in lists that have any, such as Parse's.
+_FEATURE_COLUMNS = {
+    "gene_ids": ("geneid", "geneids", "featureid"),
+    "symbol": ("genename", "genesymbol", "symbol", "featurename"),
+    "feature_types": ("featuretype", "featuretypes"),
+}
 _CELL_HEADINGS = ("bcwells", "barcode", "barcodes", "cellbarcode", "cell", "cellid")
 
 
@@ -129,7 +127,8 @@ def _read_10x(matrix: Path, features: Path, barcodes: Path) -> "AnnData":
     var, (obs, is_headed) = _read_features(features), _read_cells(barcodes)
     # Parse and kallisto write cells by genes. Swapped lists must not pass for that.
     are_cells = is_headed or obs.index.str.contains("[ACGT]{8}").all()
-    shape = _shape(matrix)
+    counts = _read_counts(matrix)
+    shape = counts.shape
     is_turned = are_cells and shape == (len(obs), len(var))
     if len(obs) == len(var):
         is_turned &= obs.index.name == "bc_wells"
@@ -141,16 +140,15 @@ def _read_10x(matrix: Path, features: Path, barcodes: Path) -> "AnnData":
                 f"{file} has {lines:,} lines, but {matrix} has {size:,} {axis}. Give the files "
                 "of one run, without headers, and a matrix of features by cells."
             )
-    return AnnData(_read_counts(matrix, is_turned), obs, var)
+    return AnnData(csr_matrix(counts if is_turned else counts.T, dtype=np.float32), obs, var)
 
 
 def _read_features(path: Path) -> pd.DataFrame:
     var = _read_names(path)
-    if (headed := _under_header(var, _GENE_HEADINGS)) is not None:
-        found = {
-            new: next((headed[key] for key in headed if header_key(key) in keys), None)
-            for new, keys in zip(_FEATURE_COLUMNS, _FEATURE_HEADINGS, strict=True)
-        }
+    if (
+        headed := _under_header(var, _FEATURE_COLUMNS["gene_ids"] + _FEATURE_COLUMNS["symbol"])
+    ) is not None:
+        found = {new: find_column(headed, names) for new, names in _FEATURE_COLUMNS.items()}
         var = pd.DataFrame({name: cells for name, cells in found.items() if cells is not None})
     else:
         var = _by_content(var.iloc[:, : len(_FEATURE_COLUMNS)])
@@ -178,7 +176,7 @@ def _read_cells(path: Path) -> tuple[pd.DataFrame, bool]:
 
 
 def _under_header(names: pd.DataFrame, headings: tuple[str, ...]) -> pd.DataFrame | None:
-    if names.empty or not any(header_key(cell) in headings for cell in names.iloc[0]):
+    if names.empty or position_of(names.iloc[0], *headings) is None:
         return None
     table = names[1:].set_axis(list(names.iloc[0]), axis=1)
     return table.loc[:, (table.columns != "") & ~table.columns.duplicated()]
@@ -194,39 +192,20 @@ def _read_names(path: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=None if rows else [0], dtype=object).fillna("")
 
 
-@contextmanager
-def _matrix_market(path: Path) -> Iterator[Any]:
+def _read_counts(path: Path) -> Any:
+    """Read a Matrix Market file, whose size is checked before its entries are."""
+    from scipy.io import mminfo, mmread
+
     check_is_data(path)
-    try:
+    with naming_damage(path, "in Matrix Market format"):
         with open_bytes(path) as stream:
-            yield stream
-    except InputError:
-        raise
-    except (ValueError, OverflowError, DamagedFileError) as error:
-        raise InputError(
-            f"{path} is truncated, damaged or not in Matrix Market format "
-            f"({str(error).rstrip('.')}). Download or copy it again."
-        ) from None
-
-
-def _shape(path: Path) -> tuple[int, int]:
-    from scipy.io import mminfo
-
-    with _matrix_market(path) as stream:
-        rows, columns, entries, *_ = mminfo(stream)
-    if entries > MAX_ENTRIES:
-        raise InputError(f"{path} has more than {MAX_ENTRIES:,} entries. Give a part of it.")
-    return rows, columns
-
-
-def _read_counts(path: Path, cells_in_rows: bool) -> csr_matrix:
-    from scipy.io import mmread
-
-    with _matrix_market(path) as stream:
-        counts = mmread(stream, spmatrix=True)
-    counts = counts if cells_in_rows else counts.T
-    if isinstance(counts, np.ndarray):
-        return csr_matrix(counts, dtype=np.float32)
-    # Before the conversion, so that its copy never stands beside double precision.
-    counts.data = counts.data.astype(np.float32)
-    return csr_matrix(counts)
+            if mminfo(stream)[2] > MAX_ENTRIES:
+                raise InputError(
+                    f"{path} has more than {MAX_ENTRIES:,} entries. Give a part of it."
+                )
+        with open_bytes(path) as stream:
+            counts = mmread(stream, spmatrix=True)
+    if not isinstance(counts, np.ndarray):
+        # In place, so that no copy of the indices stands beside double precision.
+        counts.data = counts.data.astype(np.float32)
+    return counts

@@ -11,7 +11,7 @@ from pertinfer.errors import examples
 
 # Fewer labelled cells show nothing of a screen's design.
 MIN_CELLS = 20
-_MOST_GUIDES_OF_ONE_GENE = 10
+_MOST_GUIDES_OF_ONE_GENE = 10  # a lone, unmeasured target of more guides is a library's prefix
 _STATES = re.compile(
     r"(non?[-_ ]?|un)?(perturbed|target(ed|ing)?|treated|stimulated|assigned)|knock[-_ ]?(out|down)"
     r"|ko|kd|np|oe|true|false|yes|no|singlet|guide|s?g(rna)?|crispr[ia]?|gene",

@@ -19,9 +19,12 @@ from pertinfer.io.screens.modalities import GUIDE_MODALITY, GUIDE_PREFIXES
 from pertinfer.io.screens.stores import cell_blocks
 from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.layout import header_key
-from pertinfer.io.tables.matrix import check_unique
+from pertinfer.io.tables.matrix import (
+    check_unique,
+    read_rows,
+)
 from pertinfer.io.tables.meanings import read_column
-from pertinfer.io.tables.sources import rows_of, table_of
+from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.table import MISSING, Table
 from pertinfer.io.tables.vocabularies import AMOUNT, FLAG, Meaning
 
@@ -65,7 +68,7 @@ def read_calls(
     """
     if annotations.is_annotated(source):
         data = annotations.open_annotated(source)
-        check_unique(str(source), data.obs_names, "cell")
+        check_unique(source, data.obs_names, "cell")
         calls = calls_within(data, source) or _of_features(
             data.X, data.var, data.obs_names, source.name, source
         )
@@ -137,7 +140,7 @@ def _of_features(
 def _of_matrix(source: Source, table: Table, cells: pd.Index) -> Calls:
     """Cells may be rows or columns."""
     try:
-        frame = rows_of(source, np.float32)
+        frame = read_rows(source, np.float32)
     except InputError as error:
         raise InputError(
             f"{error} It was read as a matrix of guide counts. A table of calls has the columns "
@@ -145,7 +148,7 @@ def _of_matrix(source: Source, table: Table, cells: pd.Index) -> Calls:
         ) from None
     if frame.columns.isin(cells).sum() > frame.index.isin(cells).sum():
         frame = frame.T
-    check_unique(str(source), frame.index, "cell")
+    check_unique(source, frame.index, "cell")
     frame = frame.loc[:, ~frame.columns.map(header_key).isin(_SUMS)]
     if "" in frame.columns:
         raise InputError(

@@ -21,7 +21,7 @@ from pertinfer.io.screens import annotations
 from pertinfer.io.screens import guides as names
 from pertinfer.io.screens.checks import MIN_CELLS, fault
 from pertinfer.io.screens.guide_files import GUIDE_NAMES, TARGET_NAMES, Calls, read_guide_targets
-from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.columns import find_column, named_column
 from pertinfer.io.tables.layout import header_key
 
 logger = logging.getLogger(__name__)
@@ -106,7 +106,7 @@ class Labelling:
         """In order of preference."""
         inputs, obs = self.inputs, self.obs
         if inputs.label_column:
-            yield self._of_column(annotations.named_column(obs, inputs.label_column, inputs.matrix))
+            yield self._of_column(named_column(obs, inputs.label_column, inputs.matrix))
             return
         if not (inputs.guides or (inputs.guide_targets and self._guide_column() is not None)):
             for name in ("perturbation", *TARGET_NAMES, "condition"):

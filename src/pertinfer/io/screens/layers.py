@@ -20,8 +20,6 @@ logger = logging.getLogger(__name__)
 _COUNTS = ("counts", "count", "rawcounts", "raw", "umi", "umis", "umicounts", "rnacounts")
 # Values are judged by so many cells, or genes if that is how they are stored.
 _CELLS = 1000
-# Logarithms of single cells are negative hardly ever, and z-scores about half the time.
-_SHARE_NEGATIVE = 0.3
 
 
 def find_layer(data: "AnnData", inputs: Inputs, fitted: Scale | None) -> str | None:
@@ -41,14 +39,10 @@ def find_layer(data: "AnnData", inputs: Inputs, fitted: Scale | None) -> str | N
             f"{origin} has no counts in X, but {examples(layers, 12)} may hold them. "
             "Name one as `layer`, or declare the `scale` of X."
         )
-    if (
-        data.X is not None
-        and (values := _some(data.X, origin)).size
-        and (values < 0).mean() > _SHARE_NEGATIVE
-    ):
+    if data.X is not None and ((values := _some(data.X, origin)) < 0).any():
         raise InputError(
             f"{origin}: the values, from {np.nanmin(values):g} to {np.nanmax(values):g}, "
-            "look like z-scores, and no layer has counts. Give counts, or set the scale to 'log' "
+            "may be z-scores, and no layer has counts. Give counts, or set the scale to 'log' "
             "to take the values as they are."
         )
     return None

@@ -49,7 +49,7 @@ def of_modalities(
         guides = modality(name)
         # Its numbers, such as `total_umis`, are of the guides and would pass for the RNA's.
         tables.append(guides.obs.select_dtypes(exclude="number"))
-        check_unique(str(origin), guides.obs_names, "cell")
+        check_unique(origin, guides.obs_names, "cell")
         if (counts := _guide_counts(guides, rna.obs_names, origin)) is not None:
             obsm, uns[GUIDE_MODALITY] = {GUIDE_MODALITY: counts} | obsm, guides.var
     raw = None if rna.raw is None else {"X": rna.raw.X, "var": rna.raw.var}
@@ -63,7 +63,7 @@ def _joined(tables: list[pd.DataFrame], modalities: list[str], origin: object) -
     columns: dict[str, pd.Series] = {}
     repeated = {f"{modality}:{name}" for modality in modalities for one in tables for name in one}
     for table in tables:
-        check_unique(str(origin), table.index, "cell")
+        check_unique(origin, table.index, "cell")
         for name, column in table.reindex(tables[0].index).items():
             if name not in repeated:
                 columns.setdefault(name, column)

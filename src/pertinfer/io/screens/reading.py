@@ -9,7 +9,7 @@ import pandas as pd
 from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.disk_rows import DiskRows
 from pertinfer.data.inputs import Inputs, Source
-from pertinfer.data.notes import Note
+from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.symbols import SUMMARY_ROW
 from pertinfer.io.reading import Reading
@@ -19,14 +19,17 @@ from pertinfer.io.screens.guide_files import Calls, calls_within, read_calls
 from pertinfer.io.screens.labelling import Labelling
 from pertinfer.io.screens.layers import find_layer
 from pertinfer.io.screens.technical import with_batch, with_depth
-from pertinfer.io.screens.values import clean_values, merging_of
+from pertinfer.io.screens.values import Merging, clean_values
 from pertinfer.io.tables.columns import find_column
-from pertinfer.io.tables.matrix import check_unique
-from pertinfer.io.tables.sources import rows_of
+from pertinfer.io.tables.matrix import (
+    check_unique,
+    read_rows,
+)
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
+# Beyond these, the cells are taken for empty droplets and the targets for guides or barcodes.
 MOST_CELLS, MOST_TARGETS = 10_000_000, 50_000
 
 
@@ -61,15 +64,14 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
         obs = obs.assign(guide=calls.cells["guide"])
     obs = with_batch(obs, labels, inputs, notes)
     chosen = annotations.in_subset(obs, inputs.subset or {}, origin)
-    notes.append(
-        Note("expression", "dropped", int((~chosen).sum()), "cells outside the subset", "samples")
-    )
+    notes.append(dropped_samples("expression", obs.index[~chosen], "cells outside the subset"))
 
-    merging = merging_of(names[is_gene], reading.namer, origin, notes)
-    (matrix, scale, sums), genes = (
-        clean_values(data, chosen, is_gene, merging, inputs, reading.fitted_scale),
-        merging.genes,
+    rule = "sum or, of logarithms, their mean"
+    codes, genes = reading.namer.genes_of_rows(
+        list(names[is_gene]), origin, "expression", rule, notes
     )
+    merging = Merging(codes, genes)
+    matrix, scale, sums = clean_values(data, chosen, is_gene, merging, inputs, reading.fitted_scale)
     obs, usable = with_depth(obs[chosen], sums, scale, inputs, notes)
     if not usable.all():
         matrix, obs = (
@@ -108,10 +110,10 @@ def _check_limit(origin: Source, number: int, limit: int, unit: str, advice: str
 def _of_plain_matrix(source: Source, threads: int) -> "AnnData":
     from anndata import AnnData
 
-    frame = rows_of(source, np.float32, threads)
+    frame = read_rows(source, np.float32, threads)
     if frame.index.str.fullmatch(r"[ACGT]{12,}(-\d+)?").all():
         frame = frame.T
-        check_unique(str(source), frame.columns, "cell")
+        check_unique(source, frame.columns, "cell")
     data = AnnData(frame.to_numpy().T)
     data.obs_names, data.var_names = frame.columns, frame.index
     return data
@@ -135,9 +137,7 @@ def _cell_table(
         obs = obs.assign(**calls.cells) if inputs.guides else obs
     for path in filter(None, (*inputs.clinical, inputs.samples)):
         has_batch = find_column(obs, ("batch",)) is not None
-        columns, more = join_table(obs[[]], path, path is inputs.samples, has_batch)
-        obs = obs.assign(**columns)
-        notes += more
+        obs = obs.assign(**join_table(obs[[]], path, notes, path is inputs.samples, has_batch))
     return obs, calls
 
 

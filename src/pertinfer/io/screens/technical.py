@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.inputs import Inputs
-from pertinfer.data.notes import Note
+from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.data.types import Scale
-from pertinfer.errors import InputError, examples
+from pertinfer.errors import InputError
 from pertinfer.io.screens import annotations
-from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.columns import find_column, named_column
 
 # Of Seurat, scanpy, Parse and Replogle. Elsewhere these count guides, or normalised values.
 _TOTALS = ("nCount_RNA", "total_counts", "n_counts", "tscp_count", "UMI_count")
@@ -34,7 +34,7 @@ def with_batch(
     if not column:
         notes.append(Note("samples", "read", 0, "batches: no column was used; see `batch_column`"))
         return obs
-    batch = annotations.named_column(obs, column, inputs.matrix)
+    batch = named_column(obs, column, inputs.matrix)
     notes.append(Note("samples", "read", batch.nunique(), f"batches from the column {column!r}"))
     return obs.assign(batch=batch.astype(object).map(str, na_action="ignore"))
 
@@ -63,8 +63,9 @@ def with_depth(
     usable = (depth > 0).to_numpy()
     if not usable.any():
         raise InputError(f"{inputs.matrix}: no cell has a depth above zero. Check the depths.")
-    detail = f"cells without a depth above zero: {examples(obs.index[~usable])}"
-    notes.append(Note("expression", "dropped", int((~usable).sum()), detail, "samples"))
+    notes.append(
+        dropped_samples("expression", obs.index[~usable], "cells without a depth above zero")
+    )
     return obs.assign(depth=depth), usable
 
 

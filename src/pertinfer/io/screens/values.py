@@ -10,10 +10,8 @@ from scipy.sparse import csr_matrix
 
 from pertinfer.data.disk_rows import CellMatrix, stack_rows
 from pertinfer.data.inputs import Inputs, Source
-from pertinfer.data.notes import Note
 from pertinfer.data.types import Scale
-from pertinfer.errors import InputError, examples
-from pertinfer.io.genes.symbols import GeneNamer
+from pertinfer.errors import InputError
 from pertinfer.io.screens.stores import cell_blocks
 from pertinfer.io.tables.scales import settle_scale
 
@@ -26,8 +24,8 @@ Mask = NDArray[np.bool_]
 class Merging(NamedTuple):
     """From features to a column per gene."""
 
-    genes: pd.Index
     codes: NDArray[np.intp]  # per feature, its gene; -1 for none
+    genes: pd.Index
 
     def apply(self, matrix: csr_matrix, scale: Scale) -> csr_matrix:
         """Counts add up; logarithms are averaged."""
@@ -43,19 +41,6 @@ class Values(NamedTuple):
     matrix: CellMatrix
     scale: Scale
     sums: NDArray[np.float64]  # per cell
-
-
-def merging_of(features: pd.Index, namer: GeneNamer, origin: Source, notes: list[Note]) -> Merging:
-    names, more = namer.rename_rows(list(features), origin, "expression")
-    codes, genes = pd.factorize(pd.Index(names).where(np.array(names) != ""))
-    is_merged = np.bincount(codes[codes >= 0]) > 1
-    detail = f"genes in several columns: {examples(genes[is_merged])}"
-    notes += [
-        *more,
-        Note("expression", "merged", int(is_merged.sum()), detail),
-        Note("expression", "dropped", int((codes < 0).sum()), "genes without a name"),
-    ]
-    return Merging(genes, codes)
 
 
 def clean_values(

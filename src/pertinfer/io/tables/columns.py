@@ -2,15 +2,14 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.layout import header_key, is_number
-from pertinfer.io.tables.table import MISSING
+from pertinfer.io.tables.layout import header_key, position_of
 
 _SYMBOLS = (
     *("Hugo_Symbol", "Gene Symbol", "gene_name", "symbol", "hgnc_symbol", "external_gene_name"),
@@ -46,7 +45,6 @@ _SUMMARY = re.compile(
 _OF_A_CONTRAST = re.compile(r"(?<![a-z])(padj|pvalue|logFC|FDR)(?![a-z])", re.IGNORECASE)
 # These are statistics only beside `logFC`.
 _SHORT_STATISTICS = ("t", "b", "f", "lr")
-_WORD = re.compile(r"[^\W\d_]")
 
 
 class Roles(NamedTuple):
@@ -57,17 +55,7 @@ class Roles(NamedTuple):
 
 
 def is_corner(name: str) -> bool:
-    return header_key(name) in map(header_key, (*_ANNOTATIONS, *_OTHER_CORNERS))
-
-
-def is_text(cells: Iterable[str]) -> bool:
-    """Whether there are words, and no number."""
-    words = False
-    for cell in cells:
-        if is_number(cell) or cell.lower().lstrip("+-") in ("inf", "infinity"):
-            return False
-        words = words or (cell not in MISSING and _WORD.search(cell) is not None)
-    return words
+    return position_of([name], *_ANNOTATIONS, *_OTHER_CORNERS) is not None
 
 
 def named_and_unknown(header: Sequence[str], texts: Sequence[bool]) -> tuple[list[int], list[int]]:
@@ -109,7 +97,7 @@ def is_summary(name: str) -> bool:
     )
 
 
-def left_out(header: Sequence[str], roles: Roles, data: str) -> Note:
+def ignored_columns(header: Sequence[str], roles: Roles, data: str) -> Note:
     used = {*roles.names, *roles.samples}
     names = [name for at, name in enumerate(header) if name and at not in used]
     return Note(data, "ignored", len(names), f"columns that are not samples: {examples(names, 12)}")
@@ -133,6 +121,17 @@ def _name_columns(keys: list[str], texts: Sequence[bool]) -> list[int]:
         return [named]
     # The first column numbers the rows, or is a sample.
     return [texts.index(True) if any(texts) and ids != 0 else 0]
+
+
+def named_column(frame: pd.DataFrame, name: str, origin: object) -> pd.Series:
+    """Return the column that the user named, or stop and list those that there are."""
+    column = frame[name] if name in frame else find_column(frame, (name,))
+    if column is None:
+        raise InputError(
+            f"{origin} has no column {name!r}. "
+            f"Choose from: {examples(frame.columns, 12) or 'none'}."
+        )
+    return column
 
 
 def find_column(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.Series | None:

@@ -2,22 +2,19 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from xopen import xopen
 
+from pertinfer.io.tables.damage import naming_damage
 from pertinfer.progress import progress_bar
 
 # Endings by which to find files in a folder.
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_BUFFER_BYTES = 1 << 16
-
-
-class DamagedFileError(Exception):
-    """A file ends early or cannot be decompressed."""
 
 
 @contextmanager
@@ -30,28 +27,22 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
         xopen(nameless, "rb", threads=0) as stream,
         progress_bar(f"Reading {path.name}", path.stat().st_size) as bar,
     ):
-
-        def show_progress() -> None:
-            if named.seekable():
-                bar.update(os.lseek(named.fileno(), 0, os.SEEK_CUR) - bar.n)
-
-        yield io.BufferedReader(_OneError(stream, show_progress), _BUFFER_BYTES)
+        yield io.BufferedReader(_Watched(stream, named, bar))
 
 
-class _OneError(io.RawIOBase):
-    """Each decompressor has its own errors, and which are installed depends on the platform."""
+@dataclass(eq=False)
+class _Watched(io.RawIOBase):
+    """A stream that shows its progress, and raises one error whatever its decompressor raises."""
 
-    def __init__(self, stream: Any, before_read: Callable[[], None]) -> None:
-        self._stream, self._before_read = stream, before_read
+    stream: Any
+    file: io.BufferedReader
+    bar: Any
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._before_read()
-        try:
-            return self._stream.readinto(buffer)
-        except MemoryError:
-            raise
-        except Exception as error:
-            raise DamagedFileError(str(error)) from error
+        if self.file.seekable():
+            self.bar.update(os.lseek(self.file.fileno(), 0, os.SEEK_CUR) - self.bar.n)
+        with naming_damage(self.file.name, "compressed data"):
+            return self.stream.readinto(buffer)

@@ -11,10 +11,11 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from pertinfer.errors import InputError, examples
+from pertinfer.io.tables.damage import naming_damage
 
 WORKBOOK_START = b"PK\x03\x04"
 NOT_TEXT = "is not UTF-8 text. Save it as UTF-8."
-_START_BYTES = 1 << 20
+_START_BYTES = 1 << 20  # by which the encoding is judged
 # The encodings to choose from, and the codec of each that drops a byte order mark.
 _CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 _R_STARTS = (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"X\n\0\0\0", b"A\n2\n", b"A\n3\n")
@@ -53,22 +54,14 @@ def encoding_of(path: Path, start: bytes) -> str:
 @lru_cache(maxsize=1)
 def workbook_text(path: Path, modified: int) -> str:
     """The only visible sheet with a table, separated by tabs. It is kept until `modified`."""
-    try:
-        with (
-            warnings.catch_warnings(action="ignore", category=UserWarning),  # about cell formats
-            path.open("rb") as file,
-            pd.ExcelFile(file, engine="openpyxl") as book,
-        ):
-            visible = [
-                sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"
-            ]
-            sheets = pd.read_excel(book, visible, header=None, dtype=object, keep_default_na=False)
-    except MemoryError:
-        raise
-    except Exception:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(
-            f"{path} is a zip archive or a damaged workbook. Unpack it, or save it as .xlsx."
-        ) from None
+    with (
+        naming_damage(path, "a workbook", "Unpack it if it is a zip archive, or save it as .xlsx."),
+        warnings.catch_warnings(action="ignore", category=UserWarning),  # about cell formats
+        path.open("rb") as file,
+        pd.ExcelFile(file, engine="openpyxl") as book,
+    ):
+        visible = [sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"]
+        sheets = pd.read_excel(book, visible, header=None, dtype=object, keep_default_na=False)
     filled = [name for name, rows in sheets.items() if not rows.empty]
     # Notes and titles fill one cell of a row. So does a list, which counts if there is no table.
     tables = [name for name in filled if ((sheets[name] != "").sum(axis=1) > 1).sum() > 1] or filled

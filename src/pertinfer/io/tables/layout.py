@@ -11,9 +11,9 @@ from unicodedata import normalize
 from pertinfer.errors import InputError
 
 DELIMITERS = "\t;,"
-_TITLE_LINES = 4
+_TITLE_LINES = 4  # a header is sought so far below the first row that spans the table
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Row(NamedTuple):
@@ -151,7 +151,7 @@ def decimal_mark(path: Path, rows: list[Row], columns: list[int], delimiter: str
     commas = sum("," in cell for _, cell in marked)
     mark = "," if 2 * commas > len(marked) else "."
     doubtful = len(marked) < len(numbers) if delimiter == ";" else mark == ","
-    if doubtful and marked and all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
+    if doubtful and marked and all(THOUSANDS.fullmatch(cell) for _, cell in marked):
         line, cell = marked[0]
         raise InputError(
             f"{path}, line {line}: {cell!r} may hold a decimal mark or a thousands separator. "

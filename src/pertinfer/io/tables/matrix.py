@@ -9,46 +9,56 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
 from pertinfer.data.barcodes import sample_type
+from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.columns import NAME_COLUMNS, is_corner, is_text, left_out, roles_of
-from pertinfer.io.tables.layout import header_key, is_number
+from pertinfer.io.tables.columns import NAME_COLUMNS, ignored_columns, is_corner, roles_of
+from pertinfer.io.tables.layout import header_key, is_number, position_of
+from pertinfer.io.tables.sources import FrameTable, frame_of
 from pertinfer.io.tables.table import Table, open_table
 
-_MOST_ROWS_PER_NAME = 10
+_MOST_ROWS_PER_NAME = 10  # a column whose values repeat more often on average names no genes
 # Firehose's second header line names each column's quantity. These are the ones read.
 _QUANTITIES = ("raw_count", "raw_counts", "normalized_count", "Beta_value")
 _SECOND_CORNERS = ("gene", "gene_id", "Composite Element REF")
 
 
 def read_matrix(
-    path: Path, threads: int = 1, notes: list[Note] | None = None, data: str = ""
+    source: Source, threads: int = 1, notes: list[Note] | None = None, data: str = ""
 ) -> pd.DataFrame:
-    """Genes by samples as floats, NaN where missing. Every name must be there, and only once.
+    """Return genes by samples as floats, NaN where missing. Every name must be there, once.
 
-    Columns that are not samples are added to `notes`, as belonging to `data`.
+    Columns that are not samples are added to `notes`, as belonging to `data`. A DataFrame that
+    has none is returned as it is, and is checked where it is used.
     """
-    frame = read_rows(path, np.float64, threads, notes, data)
+    if not isinstance(source, Path):
+        frame = frame_of(source)
+        if notes is None or frame.empty:
+            return frame
+        table = open_matrix(source)
+        if len(roles_of(source, table.columns, text_columns(table)).samples) == frame.shape[1]:
+            return frame
+    frame = read_rows(source, np.float64, threads, notes, data)
     if (frame.index == "").any():
         row = int(np.argmax(frame.index == "")) + 1
-        raise InputError(f"{path}: row {row} of the data has no name. Name it or remove it.")
-    check_unique(path, frame.index, "row")
-    check_unique(path, frame.columns, "sample")
+        raise InputError(f"{source}: row {row} of the data has no name. Name it or remove it.")
+    check_unique(source, frame.index, "row")
+    check_unique(source, frame.columns, "sample")
     return frame
 
 
 def read_rows(
-    path: Path,
+    source: Source,
     dtype: DTypeLike = np.float64,
     threads: int = 1,
     notes: list[Note] | None = None,
     data: str = "",
 ) -> pd.DataFrame:
-    """As `read_matrix`, but row names may repeat or be empty."""
-    table, quantities = _below_second_header(open_matrix(path))
-    roles = roles_of(path, table.columns, text_columns(table))
+    """Return a copy of the values, genes by samples. Rows' names may repeat or be empty."""
+    table, quantities = _below_second_header(open_matrix(source))
+    roles = roles_of(table.path, table.columns, text_columns(table))
     if notes is not None and not quantities:
-        notes.append(left_out(table.columns, roles, data))
+        notes.append(ignored_columns(table.columns, roles, data))
     columns = [at for at in roles.samples if at in quantities] or roles.samples
     names, values = table.numbers(roles.names, columns, dtype, threads)
     genes = row_names(names)
@@ -56,17 +66,24 @@ def read_rows(
     return checked_frame(table, genes, columns, values)
 
 
-def open_matrix(path: Path, known: Collection[str] = ()) -> Table:
-    """`known` are further headings of the genes' column."""
-    table = _below_sample_descriptions(open_table(path, known=(*NAME_COLUMNS, *known)))
-    _check_has_header(table)
+def open_matrix(source: Source, known: Collection[str] = ()) -> Table:
+    """Find the layout of a matrix. `known` are further headings of the genes' column."""
+    if not isinstance(source, Path):
+        if frame_of(source).empty:
+            raise InputError(f"{source}: the DataFrame is empty. Give genes by samples.")
+        return FrameTable.of(source.name, source.value, with_index=True)
+    table = _below_sample_descriptions(open_table(source, known=(*NAME_COLUMNS, *known)))
+    corner, *names = table.columns
+    if not is_corner(corner) and all(is_number(name) or name == "NA" for name in names):
+        raise InputError(
+            f"{table.path}, line {table.header_lines}: numbers stand where the sample names "
+            "should. Add a header, or name its first cell 'gene' if these are the names."
+        )
     return table
 
 
 def text_columns(table: Table) -> list[bool]:
-    """Which columns hold words, in the first rows of a file."""
-    rows = [row.cells for row in table.first_rows if len(row.cells) >= len(table.columns)]
-    return [is_text(cells[at] for cells in rows) for at in range(len(table.columns))]
+    return list(map(table.holds_words, range(len(table.columns))))
 
 
 def check_names_rows(table: Table, column: int, genes: pd.Index) -> None:
@@ -93,13 +110,13 @@ def checked_frame(
     return frame
 
 
-def check_unique(path: Path | str, names: pd.Index, what: str) -> None:
+def check_unique(path: object, names: pd.Index, what: str) -> None:
     if names.has_duplicates:
         repeated = examples(names[names.duplicated()].unique())
         raise InputError(f"{path}: duplicate {what} names: {repeated}. Rename or remove them.")
 
 
-def check_samples(path: Path | str, names: pd.Index) -> None:
+def check_samples(path: object, names: pd.Index) -> None:
     """Only a TCGA sample's barcode may repeat, since two aliquots can come from one vial."""
     check_unique(path, names[[sample_type(str(name)) is None for name in names]], "sample")
 
@@ -126,21 +143,12 @@ def _below_second_header(table: Table) -> tuple[Table, set[int]]:
     if not table.first_rows:
         return table, set()
     second, *rest = table.first_rows
-    is_header = header_key(second.cells[0]) in map(header_key, _SECOND_CORNERS)
+    is_header = position_of(second.cells[:1], *_SECOND_CORNERS) is not None
     if not is_header or any(map(is_number, second.cells)) or len(second.cells) < len(table.columns):
         return table, set()
     quantities = set(map(header_key, _QUANTITIES))
     chosen = {at for at, cell in enumerate(second.cells) if header_key(cell) in quantities}
     return replace(table, header_lines=second.line, first_rows=rest), chosen
-
-
-def _check_has_header(table: Table) -> None:
-    corner, *names = table.columns
-    if not is_corner(corner) and all(is_number(name) or name == "NA" for name in names):
-        raise InputError(
-            f"{table.path}, line {table.header_lines}: numbers stand where the sample names "
-            "should. Add a header, or name its first cell 'gene' if these are the names."
-        )
 
 
 def _without_padding(frame: pd.DataFrame) -> pd.DataFrame:
@@ -154,11 +162,15 @@ def _without_padding(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def check_finite(path: Path, frame: pd.DataFrame) -> None:
-    infinite = np.isinf(frame.to_numpy())
-    if infinite.any():
-        row, column = np.unravel_index(infinite.argmax(), infinite.shape)
+def check_finite(path: object, frame: pd.DataFrame) -> None:
+    check_cells(path, frame, np.isinf(frame.to_numpy()), "infinite. Write a finite number, or NA.")
+
+
+def check_cells(path: object, frame: pd.DataFrame, wrong: NDArray[np.bool_], fault: str) -> None:
+    """Stop at the first of the `wrong` values, and say where it is and what its `fault` is."""
+    if wrong.any():
+        row, column = np.unravel_index(wrong.argmax(), wrong.shape)
         raise InputError(
-            f"{path}, row {frame.index[row]!r}, column {frame.columns[column]!r}: the value is "
-            "infinite. Write a finite number, or NA."
+            f"{path}, row {frame.index[row]!r}, column {frame.columns[column]!r}: "
+            f"{frame.to_numpy()[row, column]:g} is {fault}"
         )

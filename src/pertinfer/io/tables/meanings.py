@@ -4,7 +4,6 @@ Each cell is understood, or is a known word for a missing value, or stops the ru
 """
 
 import logging
-import re
 from collections import Counter
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.layout import is_number
+from pertinfer.io.tables.layout import THOUSANDS, is_number
 from pertinfer.io.tables.vocabularies import (
     NO_VALUE,
     NUMBER,
@@ -24,7 +23,6 @@ from pertinfer.io.tables.vocabularies import (
 )
 
 MOST_CODES = 6  # a column with no more different numbers than this holds codes of groups
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd.Series:
@@ -63,7 +61,7 @@ def _may_be_thousands(texts: list[str]) -> str | None:
     """A number such as 1,234 that no other explains; or 1.234 beside larger whole numbers."""
     numbers = list(filter(is_number, texts))
     marked = [text for text in numbers if "," in text or "." in text]
-    if not marked or not all(map(_THOUSANDS.fullmatch, marked)):
+    if not marked or not all(map(THOUSANDS.fullmatch, marked)):
         return None
     largest = max(numbers, key=lambda text: abs(float(key_of(text))))
     return marked[0] if "," in marked[0] or largest not in marked else None

@@ -1,5 +1,8 @@
 """What the numbers are: the scale of expression and the kind of copy number."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +11,7 @@ from pertinfer.errors import InputError
 
 Values = NDArray[np.floating]
 
-LARGEST_LOG = 40.0
+LARGEST_LOG = 40.0  # no log2 of expression is larger
 # With fewer values than this, a small maximum does not show that they are logarithms.
 _ENOUGH_VALUES = 1000
 # Logarithms below _SMALL_LOG restore counts this closely, even if rounded to two decimals.
@@ -19,8 +22,7 @@ _SHARE_RESTORING = 0.75
 _ENOUGH_SMALL_VALUES = 20  # fewer could restore counts by chance
 # Batch correction leaves linear values slightly below zero.
 _LOWEST_LINEAR = -1.0
-_BLOCKS = 64
-_BASES = (2.0, np.e, 10.0)
+_BASES = (2.0, np.e, 10.0)  # in which counts are logged
 _OF_ESTIMATES = " For estimated counts, as from Salmon, kallisto or RSEM, set it to 'counts'."
 _DESCRIPTIONS = {
     "counts": "counts",
@@ -47,8 +49,9 @@ def _are_per_million(values: Values) -> bool:
     return bool(((totals > 0.9e6) & (totals < 1.001e6)).all())
 
 
-def _parts(values: Values) -> list[Values]:
-    return np.array_split(values, _BLOCKS)
+def _parts(values: Values) -> Iterable[Any]:
+    """Walk over the values in small blocks, so that no temporary array is as large as they are."""
+    return np.nditer(values, flags=["external_loop", "buffered", "zerosize_ok"])
 
 
 def _share_restoring_counts(values: Values, base: float = 2.0, least: int = 1) -> float:

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables import layout
-from pertinfer.io.tables.layout import Row, header_key
+from pertinfer.io.tables.layout import Row
 from pertinfer.io.tables.text import first_lines, open_text, text_blocks
 from pertinfer.threads import in_threads
 
@@ -24,6 +24,7 @@ MISSING = (
     *("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "."),
     *("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),  # a formula failed
 )
+# Reading stops at these sizes, before a wrong file can exhaust the memory.
 MAX_COLUMNS = 200_000
 MAX_ROWS = 50_000_000
 MAX_NUMBERS = 1_000_000_000
@@ -43,11 +44,7 @@ class Table:
 
     def find(self, *names: str) -> int | None:
         """The position of the first of `names` that is a column, in any case or punctuation."""
-        keys = [header_key(column) for column in self.columns]
-        for key in map(header_key, names):
-            if key in keys:
-                return keys.index(key)
-        return None
+        return layout.position_of(self.columns, *names)
 
     def require(self, *names: str) -> int:
         """As `find`, for a column that must be there once."""
@@ -64,15 +61,40 @@ class Table:
             )
         return position
 
+    def first_cells(self, position: int) -> list[str]:
+        """Return a column's cells in the first rows, by which its kind is judged."""
+        rows = (row.cells for row in self.first_rows)
+        return [cells[position] for cells in rows if len(cells) >= len(self.columns)]
+
+    def holds_words(self, position: int) -> bool:
+        """Say whether a column's first cells have words, and no number."""
+        words = False
+        for cell in self.first_cells(position):
+            if layout.is_number(cell) or cell.lower().lstrip("+-") in ("inf", "infinity"):
+                return False
+            words = words or (cell not in MISSING and any(map(str.isalpha, cell)))
+        return words
+
+    def cells(self, columns: Mapping[str, int | None]) -> dict[str, NDArray[np.object_]]:
+        """Read columns as stripped text under new names, without the rows that are empty in all.
+
+        A column at position None is all empty.
+        """
+        found = self._text_at(sorted({at for at in columns.values() if at is not None}))
+        is_filled = np.any([cells != "" for cells in found.values()], axis=0)
+        blank = np.full(len(is_filled), "", object)
+        return {
+            name: (blank if at is None else found[at])[is_filled] for name, at in columns.items()
+        }
+
     def text(self, columns: Mapping[str, int | None]) -> pd.DataFrame:
-        """Cells as stripped text, under new names. A column at position None is all empty."""
-        present = sorted({position for position in columns.values() if position is not None})
-        blocks = list(self._blocks(dict.fromkeys(present, pa.string())))
-        cells = {position: _strings(blocks, position) for position in present}
-        frame = pd.DataFrame(
-            {name: "" if at is None else cells[at] for name, at in columns.items()}, dtype=object
-        )
-        return frame[(frame != "").any(axis=1)].reset_index(drop=True)
+        """Return the `cells` as a DataFrame."""
+        return pd.DataFrame(self.cells(columns), dtype=object)
+
+    def records(self, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+        """Read the columns of these names as `text` does."""
+        columns: dict[str, int | None] = {name: self.require(name) for name in required}
+        return self.text(columns | {name: self.find(name) for name in optional})
 
     def all_text(self) -> pd.DataFrame:
         """Read every column as `text` does, under the table's own headings."""
@@ -99,6 +121,10 @@ class Table:
             numeric = block.select([str(position) for position in columns]).combine_chunks()
             values[start:] = numeric.to_batches()[0].to_tensor(null_to_nan=True).to_numpy()
         return [_strings(names, position) for position in name_columns], values
+
+    def _text_at(self, positions: list[int]) -> dict[int, NDArray[np.object_]]:
+        blocks = list(self._blocks(dict.fromkeys(positions, pa.string())))
+        return {position: _strings(blocks, position) for position in positions}
 
     def _blocks(
         self, types: dict[int, pa.DataType], mark: str = ".", threads: int = 1

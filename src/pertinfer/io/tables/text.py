@@ -10,13 +10,14 @@ from typing import IO
 
 from pertinfer.errors import InputError
 from pertinfer.io.tables import decoding
-from pertinfer.io.tables.compression import DamagedFileError, open_bytes
+from pertinfer.io.tables.compression import open_bytes
 
-MAX_LINE_LENGTH = 16_000_000
-_BLOCK_LENGTH = 8_000_000
-_HEAD_LINES = 200
-_HEAD_LENGTH = 300_000
-_MAX_LINES_IN_CELL = 100
+MAX_LINE_LENGTH = 16_000_000  # characters; it keeps a file without line ends out of memory
+_BLOCK_LENGTH = 8_000_000  # characters that are parsed at once
+# A file's layout is judged by so many lines or, if they are long, by so many characters.
+HEAD_LINES = 200
+HEAD_LENGTH = 300_000
+_MAX_LINES_IN_CELL = 100  # a quote that stays open for longer is a stray one
 
 
 @contextmanager
@@ -32,8 +33,6 @@ def open_text(path: Path) -> Iterator[IO[str]]:
                 yield io.TextIOWrapper(stream, encoding=decoding.encoding_of(path, start))
     except UnicodeError:
         raise InputError(f"{path} {decoding.NOT_TEXT}") from None
-    except DamagedFileError:
-        raise InputError(f"{path} is truncated or damaged. Download or copy it again.") from None
     except csv.Error:
         raise InputError(f"{path} has a cell that never ends. Close its quotes.") from None
     except OSError as error:
@@ -54,10 +53,10 @@ def first_lines(path: Path, stream: IO[str]) -> list[str]:
         lines.append(line)
         if line.strip() and not line.startswith("#"):
             content, length = content + 1, length + len(line)
-        enough = content >= _HEAD_LINES or (length > _HEAD_LENGTH and content > 5)
-        if enough or len(lines) > _HEAD_LENGTH:
+        enough = content >= HEAD_LINES or (length > HEAD_LENGTH and content > 5)
+        if enough or len(lines) > HEAD_LENGTH:
             break
-    start = "".join(lines[:_HEAD_LINES]).lstrip()
+    start = "".join(lines[:HEAD_LINES]).lstrip()
     if not start:
         raise InputError(f"{path} is empty. Download or copy it again.")
     if start.startswith("version https://git-lfs"):

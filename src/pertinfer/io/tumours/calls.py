@@ -9,7 +9,6 @@ import pandas as pd
 from pertinfer.data import barcodes
 from pertinfer.data.inputs import Source
 from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.sources import FrameTable, table_of
 from pertinfer.io.tables.table import Table
 from pertinfer.io.tumours import gdc
@@ -51,19 +50,16 @@ class Calls(NamedTuple):
 
 
 def is_maf(source: Source) -> bool:
-    """Whether a table holds calls rather than labels: a MAF's columns, or classes of mutation."""
-    if isinstance(source, Path):
-        table = table_of(source, _KNOWN)
-        columns, rows = table.columns, [row.cells for row in table.first_rows]
-    elif isinstance(source.value, pd.DataFrame):
-        columns, rows = list(map(str, source.value.columns)), source.value.values[:20].tolist()
-    else:
+    """Say whether a table holds calls and not labels: it has a MAF's columns, or classes."""
+    if not isinstance(source, Path) and not isinstance(source.value, pd.DataFrame):
         return False
-    keys = list(map(header_key, columns))
-    if {header_key(_SAMPLE_COLUMNS[0]), header_key(_GENE_COLUMNS[0])} <= set(keys):
+    table = table_of(source, _KNOWN)
+    if None not in (table.find(_SAMPLE_COLUMNS[0]), table.find(_GENE_COLUMNS[0])):
         return True
-    effects = [keys.index(key) for key in map(header_key, _EFFECT_COLUMNS) if key in keys]
-    return any(names_class(str(row[at])) for at in effects for row in rows if at < len(row))
+    effects = {*map(table.find, _EFFECT_COLUMNS)}
+    return any(
+        names_class(cell) for at in effects if at is not None for cell in table.first_cells(at)
+    )
 
 
 def read_calls(
@@ -136,15 +132,13 @@ def _with_extra_columns(table: Table) -> Table:
     extra = table.find("Extra")
     if extra is None or table.find("Uploaded_variation") is None:
         return table
-    frame = table.text({name: at for at, name in enumerate(table.columns)})
+    frame = table.all_text()
     packed = frame.pop(table.columns[extra])
     for key in _EXTRA_FIELDS:
         values = packed.str.extract(f"(?:^|;){key}=([^;]*)", expand=False)
         if values.notna().any() and table.find(key) is None:
             frame[key] = values
-    unpacked = FrameTable(
-        table.path, "\t", list(frame.columns), table.header_lines, table.preamble, [], frame
-    )
+    unpacked = FrameTable.of(table.path, frame, with_index=False)
     if unpacked.find(*_SAMPLE_COLUMNS) is None:
         raise InputError(
             f"{table.path} names no samples. Run VEP with `--individual all --symbol`, or add a "

@@ -121,7 +121,7 @@ def _apparent_scale(path: Path) -> Scale | None:
         table = open_table(path)
         ids = table.find("Entrez_Gene_Id")
         columns = [at for at in range(1, len(table.columns)) if at != ids]
-        cells = (row.cells[at] for row in table.first_rows for at in columns if at < len(row.cells))
+        cells = (cell for at in columns for cell in table.first_cells(at))
         values = [float(cell.replace(",", ".")) for cell in cells if is_number(cell)]
     if not values:
         return None

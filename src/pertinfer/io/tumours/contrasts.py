@@ -10,11 +10,16 @@ import pandas as pd
 from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.columns import Roles, is_summary, left_out, named_and_unknown
+from pertinfer.io.tables.columns import Roles, ignored_columns, is_summary, named_and_unknown
 from pertinfer.io.tables.layout import header_key, is_number
-from pertinfer.io.tables.matrix import check_names_rows, checked_frame, row_names
+from pertinfer.io.tables.matrix import (
+    check_names_rows,
+    checked_frame,
+    open_matrix,
+    row_names,
+    text_columns,
+)
 from pertinfer.io.tables.meanings import groups_of, unread_signs
-from pertinfer.io.tables.sources import matrix_table_of
 from pertinfer.io.tables.table import MISSING, Table
 
 logger = logging.getLogger(__name__)
@@ -35,13 +40,14 @@ _SIGNED = ("stat", "statistic", "waldstat", "tstat", "t", "scores", "score", "zs
 _LOGARITHM = re.compile(r"(log(2|10)?|ln)(fc|fold|ratio)|l2fc|^lfc|lfc$")
 _RATIO = re.compile(r"fold[\W_]?change|(?<![a-z])(fc|ratio)(?![a-z])", re.IGNORECASE)
 _LEAST_GENES = 5  # of a contrast, and among those that repeat, to show a long table
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # if this share of the genes repeats, the rows are contrasts and not probes
 _ENOUGH_VALUES = 20  # to tell ratios from logarithms without a heading
 
 
 def read_contrasts(source: Source, threads: int, notes: list[Note]) -> pd.DataFrame:
     """Genes by contrasts, as signed values around zero. A gene's name may repeat."""
-    table, texts = matrix_table_of(source, _GENES)
+    table = open_matrix(source, _GENES)
+    texts = text_columns(table)
     header, keys = table.columns, list(map(header_key, table.columns))
     named = [
         at
@@ -82,7 +88,7 @@ def read_contrasts(source: Source, threads: int, notes: list[Note]) -> pd.DataFr
     unused = sorted({*others, *statistics} - {*names, *keyed, *chosen})
     if ignored := [header[at] for at in unused if header[at]]:
         logger.warning("%s: ignored, and not read as contrasts: %s.", source, examples(ignored, 12))
-    notes.append(left_out(header, Roles([*names, *keyed], chosen), _DATA))
+    notes.append(ignored_columns(header, Roles([*names, *keyed], chosen), _DATA))
     if not keyed:
         return frame
     sizes = contrasts.value_counts()

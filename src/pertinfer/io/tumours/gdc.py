@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data import barcodes
-from pertinfer.data.notes import Note
+from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import is_number
+from pertinfer.io.tables.matrix import row_names
 from pertinfer.io.tables.meanings import read_column
 from pertinfer.io.tables.table import open_table
 from pertinfer.io.tables.vocabularies import NORMAL_TISSUE
@@ -28,15 +29,8 @@ OWN_SHEET = "downloaded_samples.tsv"
 _SALMON_FILE = "quant.genes.sf"  # in a folder that is named as its sample
 # The second is read where the first is not known.
 _TYPE_COLUMNS = ("Tissue Type", "Sample Type")
-_COUNT_COLUMNS = (
-    "unstranded",
-    "expected_count",
-    "raw_count",
-    "normalized_count",
-    "NumReads",
-    "count",
-    "counts",
-)
+_QUANTIFIED = ("unstranded", "expected_count", "NumReads")  # by STAR, RSEM and Salmon
+_COUNT_COLUMNS = (*_QUANTIFIED, "raw_count", "normalized_count", "count", "counts")
 
 
 class SheetEntry(NamedTuple):
@@ -59,15 +53,7 @@ def file_key(name: str) -> str:
 def read_sample_sheet(path: Path) -> SampleSheet:
     """The sample of each file, by `file_key`."""
     table = open_table(path, known=("File Name", "Sample ID"))
-    rows = table.text(
-        {
-            "file": table.require("File Name"),
-            "samples": table.require("Sample ID"),
-            "project": table.find("Project ID"),
-            "release": table.find("Data Release"),
-        }
-        | {name: table.find(name) for name in _TYPE_COLUMNS}
-    )
+    rows = table.records(("File Name", "Sample ID"), ("Project ID", "Data Release", *_TYPE_COLUMNS))
     if rows.empty:
         raise InputError(f"{path} lists no files. Download the sample sheet again.")
     types = [_normal_tissues(rows.pop(name), path) for name in _TYPE_COLUMNS]
@@ -143,7 +129,7 @@ def files_in(folder: Path, pattern: re.Pattern[str], sheet: SampleSheet, what: s
     return [found[name] for name in sorted(found)]
 
 
-def read_expression_folder(folder: Path, sheet: SampleSheet) -> tuple[pd.DataFrame, list[Note]]:
+def read_expression_folder(folder: Path, sheet: SampleSheet, notes: list[Note]) -> pd.DataFrame:
     """Genes by samples. Without a sheet, a sample is named as its file."""
     if quantified := sorted(folder.rglob(_SALMON_FILE)):
         chosen = {path.parent.name: path for path in quantified}
@@ -151,7 +137,7 @@ def read_expression_folder(folder: Path, sheet: SampleSheet) -> tuple[pd.DataFra
             raise InputError(
                 f"{folder}: two {_SALMON_FILE} lie in folders of one name. Rename one."
             )
-        return _side_by_side(chosen), []
+        return _side_by_side(chosen)
     sheet = sheet_of(folder, sheet)
     paths = files_in(folder, EXPRESSION_FILE, sheet, f"STAR, HTSeq, RSEM or {_SALMON_FILE}")
     listed = [path for path in paths if not sheet or file_key(path.name) in sheet]
@@ -166,23 +152,19 @@ def read_expression_folder(folder: Path, sheet: SampleSheet) -> tuple[pd.DataFra
         chosen.setdefault(name, path)
     rule = "further files of a sample (the name that sorts first is kept)"
     releases = Counter(entry.release for entry in sheet.values() if entry.release)
-    return _side_by_side(chosen), [
+    unlisted = [path.name for path in paths if path not in listed]
+    notes += [
         *(Note("expression", "used", n, f"files of the GDC's {r}") for r, n in releases.items()),
-        Note(
-            "expression",
-            "dropped",
-            len(paths) - len(listed),
-            "files not in the sample sheet",
-            "samples",
-        ),
+        dropped_samples("expression", unlisted, "files not in the sample sheet"),
         Note("expression", "dropped", len(listed) - len(chosen), rule, "samples"),
     ]
+    return _side_by_side(chosen)
 
 
 def is_sample_file(path: Path) -> bool:
     """Whether a table's columns are quantities of one sample, as those of STAR, RSEM and Salmon."""
     table = open_table(path, known=("gene_id", *_COUNT_COLUMNS))
-    return table.find("unstranded", "expected_count", "NumReads") is not None
+    return table.find(*_QUANTIFIED) is not None
 
 
 def read_sample_file(path: Path, sheet: SampleSheet) -> pd.DataFrame:
@@ -212,7 +194,7 @@ def read_sample_counts(path: Path) -> pd.Series:
     names, values = table.numbers([symbols, 0] if symbols else [0], [column])
     if not len(values):
         raise InputError(f"{path} has a header but no data. Download or copy it again.")
-    return pd.Series(values[:, 0], np.where(names[0] != "", names[0], names[-1]))
+    return pd.Series(values[:, 0], row_names(names))
 
 
 def _aligned(counts: pd.Series, genes: pd.Index, path: Path, first: Path) -> pd.Series:

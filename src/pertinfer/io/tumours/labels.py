@@ -55,10 +55,7 @@ def all_labels(
         controls.update(normals)
         tumours = [name for name in samples if name not in controls]
         keys = pd.Index(barcodes.sample_keys(tumours)).unique()
-        mutated, mutations, more = mutation_labels(
-            sources, keys, namer, inputs.mutation_rule, inputs.min_callers
-        )
-        notes += more
+        mutated, mutations = mutation_labels(sources, keys, namer, inputs, notes)
         names = barcodes.names_by_key(tumours)
         rows += [(name, *row[1:]) for row in label_rows(mutated) for name in names[row[0]]]
         mutations = mutations.assign(sample=mutations["sample"].map(names.get)).explode("sample")

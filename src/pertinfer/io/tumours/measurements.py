@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
 from pertinfer.data.inputs import Inputs, Source
-from pertinfer.data.notes import Note
+from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.data.types import DATA_TYPES, CopyNumberKind, Scale, in_words
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.orientation import (
@@ -24,6 +24,7 @@ from pertinfer.io.genes.symbols import (
     read_gene_map,
 )
 from pertinfer.io.reading import Reading
+from pertinfer.io.tables.matrix import check_cells
 from pertinfer.io.tables.scales import (
     Values,
     are_integers,
@@ -33,7 +34,7 @@ from pertinfer.io.tables.scales import (
 )
 
 _PROBE = re.compile(r"cg\d{8}")
-_LARGEST_LOG_LEVEL = 100
+_LARGEST_LOG_LEVEL = 100  # of a protein; larger values are intensities, and not their logarithms
 
 
 class MatrixReader:
@@ -79,39 +80,28 @@ class MatrixReader:
     def measurement(self, data_type: str, frame: pd.DataFrame, path: Source) -> pd.DataFrame:
         """A further data type, by the samples of the expression."""
         data = in_words(data_type)
-        read = {"copies": self._copies, "beta": self._betas, "log level": self._log_levels}
         frame = without_summary_rows(self.oriented(frame, path, data), data, self.notes)
-        frame = read[DATA_TYPES[data_type].quantity](frame, path, data)
+        low, high = value_range(frame.to_numpy(), path)
+        quantity, span = DATA_TYPES[data_type].quantity, f"{path}: values from {low:g} to {high:g}"
+        if quantity == "copies":
+            declared, values = self.inputs.copy_number_kind, frame.to_numpy()
+            kind = "calls" if self.discrete else settle_copy_number_kind(values, declared, path)
+            self.copy_number_kind = kind
+        elif quantity == "beta":
+            if not self.discrete and (low < 0 or high > 1):
+                raise InputError(
+                    f"{span} are not betas. Give betas from 0 to 1; an M-value m is the beta "
+                    "2^m / (1 + 2^m)."
+                )
+            frame.index = self._genes_of_probes(frame.index, path, data)
+        elif max(-low, high) > _LARGEST_LOG_LEVEL:
+            raise InputError(f"{span} are not logarithms. Give log2 levels.")
+        if self.discrete or quantity == "copies":
+            neutral = 2 if self.copy_number_kind == "absolute" else 0
+            frame = self._by_gene_with_direction(frame, path, data, neutral)
+        else:
+            frame = self._by_gene(frame, path, data, "median", _median)
         return self._joined(frame, path, data)
-
-    def _copies(self, frame: pd.DataFrame, path: Source, data: str) -> pd.DataFrame:
-        declared, values = self.inputs.copy_number_kind, frame.to_numpy()
-        kind = "calls" if self.discrete else settle_copy_number_kind(values, declared, path)
-        self.copy_number_kind = kind
-        return self._by_gene_with_direction(frame, path, data, 2 if kind == "absolute" else 0)
-
-    def _betas(self, frame: pd.DataFrame, path: Source, data: str) -> pd.DataFrame:
-        low, high = value_range(frame.to_numpy(), path)
-        if not self.discrete and (low < 0 or high > 1):
-            raise InputError(
-                f"{path}: values from {low:g} to {high:g} are not betas. Give betas from 0 to 1; "
-                "an M-value m is the beta 2^m / (1 + 2^m)."
-            )
-        frame.index = self._genes_of_probes(frame.index, path, data)
-        return self._levels(frame, path, data)
-
-    def _log_levels(self, frame: pd.DataFrame, path: Source, data: str) -> pd.DataFrame:
-        low, high = value_range(frame.to_numpy(), path)
-        if max(-low, high) > _LARGEST_LOG_LEVEL:
-            raise InputError(
-                f"{path}: values from {low:g} to {high:g} are not logarithms. Give log2 levels."
-            )
-        return self._levels(frame, path, data)
-
-    def _levels(self, frame: pd.DataFrame, path: Source, data: str) -> pd.DataFrame:
-        if self.discrete:
-            return self._by_gene_with_direction(frame, path, data, 0)
-        return self._by_gene(frame, path, data, "median", _median)
 
     def _genes_of_probes(self, rows: pd.Index, path: Source, data: str) -> pd.Index:
         probe_map = self.inputs.probe_map
@@ -131,7 +121,10 @@ class MatrixReader:
         detail = f"samples by {len(frame):,} rows from {path.name}"
         self.notes.append(Note(data, "read", frame.shape[1], detail, "samples"))
         if self.discrete:
-            _check_discrete(frame, path)
+            wrong = ~(frame.isin((-1, 0, 1)) | frame.isna()).to_numpy()
+            check_cells(
+                path, frame, wrong, "not -1, 0 or 1. Do not declare these data as discrete."
+            )
         return frame
 
     def _cohort_columns(self, frame: pd.DataFrame, path: Source) -> dict[str, int]:
@@ -139,12 +132,12 @@ class MatrixReader:
         self.notes += notes
         is_empty = np.isnan(frame.to_numpy()).all(axis=0)
         empty = [name for name, at in columns.items() if is_empty[at]]
-        self._note_dropped("expression", empty, "samples without any value")
+        self.notes.append(dropped_samples("expression", empty, "samples without any value"))
         measured = [name for name, at in columns.items() if not is_empty[at]]
         kept = {name: columns[name] for name in barcodes.in_cohort(measured)}
         others = [name for name in measured if name not in kept]
         what = "samples that are not primary tumours, normals or a patient's only metastasis"
-        self._note_dropped("expression", others, what)
+        self.notes.append(dropped_samples("expression", others, what))
         detail = "metastases of patients without a primary tumour"
         self.notes.append(
             Note("expression", "kept", sum(map(barcodes.is_metastasis, kept)), detail)
@@ -182,27 +175,14 @@ class MatrixReader:
         rule: str,
         merge: Callable[[Values], Values],
     ) -> pd.DataFrame:
-        names, notes = self.namer.rename_rows(list(frame.index), path, data)
-        rows: dict[str, list[int]] = {}
-        for position, name in enumerate(names):
-            rows.setdefault(name, []).append(position)
-        unnamed = rows.pop("", [])
-        if not rows:
-            raise InputError(f"{path}: no row has a gene's name. Put names in the first column.")
-        repeated = [name for name, positions in rows.items() if len(positions) > 1]
-        detail = f"genes on several rows, by their {rule}: {examples(repeated)}"
-        self.notes += [
-            *notes,
-            Note(data, "dropped", len(unnamed), "rows without a gene, or with an ambiguous date"),
-            Note(data, "merged", len(repeated), detail),
-        ]
+        codes, genes = self.namer.genes_of_rows(list(frame.index), path, data, rule, self.notes)
         source = values = frame.to_numpy()
-        if len(rows) < len(names):
-            values = source[[positions[0] for positions in rows.values()]]
-            for target, positions in enumerate(rows.values()):
-                if len(positions) > 1:
-                    values[target] = merge(source[positions])
-        return pd.DataFrame(values, pd.Index(list(rows)), frame.columns, copy=False)
+        if len(genes) < len(codes):
+            rows = pd.Series(codes).groupby(codes).indices
+            values = source[[rows[gene][0] for gene in range(len(genes))]]
+            for gene in np.flatnonzero(np.bincount(codes[codes >= 0]) > 1):
+                values[gene] = merge(source[rows[gene]])
+        return pd.DataFrame(values, genes, frame.columns, copy=False)
 
     def _by_gene_with_direction(
         self, frame: pd.DataFrame, path: Source, data: str, neutral: float
@@ -220,22 +200,6 @@ class MatrixReader:
         detail = "values where a gene's rows show both gain and loss, now missing"
         self.notes.append(Note(data, "dropped", sum(conflicts), detail))
         return frame
-
-    def _note_dropped(self, data: str, names: pd.Index | list[str], what: str) -> None:
-        self.notes.append(
-            Note(data, "dropped", len(names), f"{what}: {examples(names)}", "samples")
-        )
-
-
-def _check_discrete(frame: pd.DataFrame, path: Source) -> None:
-    values = frame.to_numpy()
-    wrong = ~(np.isin(values, (-1, 0, 1)) | np.isnan(values))
-    if wrong.any():
-        row, column = np.unravel_index(wrong.argmax(), wrong.shape)
-        raise InputError(
-            f"{path}, row {frame.index[row]!r}, column {frame.columns[column]!r}: "
-            f"{values[row, column]:g} is not -1, 0 or 1. Do not declare these data as discrete."
-        )
 
 
 def _measured(rows: Values) -> NDArray[np.intp]:

@@ -10,10 +10,10 @@ import pandas as pd
 
 from pertinfer.data import barcodes
 from pertinfer.data.cohort import NOTHING_FOUND
-from pertinfer.data.inputs import Source
+from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.labels import MUTATION, make_labels
 from pertinfer.data.mutations import MUTATION_COLUMNS, NON_CODING, SILENT, protein_changes
-from pertinfer.data.notes import Note
+from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.data.types import MutationRule
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.symbols import GeneNamer
@@ -22,26 +22,20 @@ from pertinfer.io.tables.vocabularies import CARRIER, SOMATIC
 from pertinfer.io.tumours.calls import Calls
 from pertinfer.io.tumours.consequences import is_rejected
 
-PAPER_CALLERS = 3
+PAPER_CALLERS = 3  # that must agree by the rule of NEMπ's paper
 _DATA = "mutations"
 _NO_GENE = ("", ".", "-", "Unknown", "NONE")
 
 
 def mutation_labels(
-    sources: Sequence[Calls], cohort: pd.Index, namer: GeneNamer, rule: MutationRule, least: int
-) -> tuple[pd.DataFrame, pd.DataFrame, list[Note]]:
-    """A label per gene that `least` callers find mutated, or `none`; and the mutations behind."""
-    least = max(least, PAPER_CALLERS) if rule == "paper" else least
-    notes = [
-        Note(
-            _DATA,
-            "read",
-            len(rows),
-            f"calls in {len(sequenced):,} samples from {path.name}",
-            "calls",
-        )
-        for path, rows, sequenced in sources
-    ]
+    sources: Sequence[Calls], cohort: pd.Index, namer: GeneNamer, inputs: Inputs, notes: list[Note]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Label each gene that enough callers find mutated, and return the mutations behind them."""
+    rule = inputs.mutation_rule
+    least = max(inputs.min_callers, PAPER_CALLERS if rule == "paper" else 1)
+    for path, rows, sequenced in sources:
+        detail = f"calls in {len(sequenced):,} samples from {path.name}"
+        notes.append(Note(_DATA, "read", len(rows), detail, "calls"))
     origin = ", ".join(str(source.path) for source in sources)
     if not any(source.sequenced for source in sources):
         raise InputError(
@@ -49,7 +43,7 @@ def mutation_labels(
             "or leave the file out."
         )
     for source in sources:
-        # A file of strangers is an error even if the others match.
+        # A file that shares no sample is an error even if the others match.
         if source.sequenced:
             keys = barcodes.sample_keys(source.sequenced, cohort)
             barcodes.match_samples(keys, cohort, source.path, _DATA)
@@ -59,8 +53,8 @@ def mutation_labels(
             f"{origin}: {least} callers must agree, but there are only {callers}. Give a file "
             "per caller or a MAF with a `callers` column, or ask for fewer callers."
         )
-    sequenced, sample_notes = _sequenced(sources, cohort, rule, least)
-    notes += sample_notes + barcodes.match_samples(sequenced, cohort, origin, _DATA)
+    sequenced = _sequenced(sources, cohort, rule, least, notes)
+    notes += barcodes.match_samples(sequenced, cohort, origin, _DATA)
     tumours = sequenced.intersection(cohort)
     calls = calls[calls["sample"].isin(tumours)]
     calls = calls.assign(gene=_each(calls["gene"], _genes)).explode("gene")
@@ -79,7 +73,7 @@ def mutation_labels(
         Note(_DATA, "kept", len(mutated), "mutated genes, counted per sample"),
         Note(_DATA, "kept", len(without), "samples sequenced without a mutation"),
     ]
-    return pd.concat(labels, ignore_index=True), mutations.astype(object), notes
+    return pd.concat(labels, ignore_index=True), mutations.astype(object)
 
 
 def _each(cells: pd.Series, read: Callable[[str], object]) -> pd.Series:
@@ -117,8 +111,8 @@ def _callers(cell: str) -> list[str]:
 
 
 def _sequenced(
-    sources: Sequence[Calls], cohort: pd.Index, rule: MutationRule, least: int
-) -> tuple[set[str], list[Note]]:
+    sources: Sequence[Calls], cohort: pd.Index, rule: MutationRule, least: int, notes: list[Note]
+) -> set[str]:
     """The samples that enough callers have seen for an absent mutation to mean something."""
     seen: Counter[str] = Counter()
     for _, rows, sequenced in sources:
@@ -130,16 +124,13 @@ def _sequenced(
         len(source.sequenced) - len(set(barcodes.sample_keys(source.sequenced, cohort)))
         for source in sources
     )
-    return enough, [
+    notes += [
         Note(_DATA, "merged", pooled, "further aliquots of a sample, whose calls are pooled"),
-        Note(
-            _DATA,
-            "dropped",
-            len(seen) - len(enough),
-            f"samples in fewer than {needed} files",
-            "samples",
+        dropped_samples(
+            _DATA, sorted(seen.keys() - enough), f"samples in fewer than {needed} files"
         ),
     ]
+    return enough
 
 
 def _counting(

@@ -19,8 +19,10 @@ from pertinfer.io.samples.clinical import sample_table
 from pertinfer.io.samples.labels import with_current_genes
 from pertinfer.io.screens import annotations
 from pertinfer.io.tables.columns import find_column
-from pertinfer.io.tables.matrix import check_finite
-from pertinfer.io.tables.sources import rows_of
+from pertinfer.io.tables.matrix import (
+    check_finite,
+    read_rows,
+)
 from pertinfer.io.tumours import cbioportal, gdc
 from pertinfer.io.tumours.contrasts import as_logarithms, read_contrasts
 from pertinfer.io.tumours.labels import all_labels
@@ -131,15 +133,14 @@ def _plain_expression(
     """Of a matrix or a folder; with what the sample sheet says of its samples."""
     source, notes, data = reader.inputs.matrix, reader.notes, "expression"
     if isinstance(source, Path) and source.is_dir():
-        frame, more = gdc.read_expression_folder(source, sheet)
+        frame = gdc.read_expression_folder(source, sheet, notes)
         sheet = gdc.sheet_of(source, sheet)
-        notes += more
     elif reader.inputs.scale == FOLD_CHANGE:
         frame = read_contrasts(source, reader.reading.threads, notes)
     elif isinstance(source, Path) and gdc.is_sample_file(source):
         frame = gdc.read_sample_file(source, sheet)
     else:
-        frame = rows_of(source, np.float64, reader.reading.threads, notes, data)
+        frame = read_rows(source, np.float64, reader.reading.threads, notes, data)
     known = gdc.projects_of(sheet)
     frame = reader.oriented(frame, source, data)
     frame = in_subset_columns(frame, reader.inputs, data, notes, known)
@@ -153,12 +154,12 @@ def _measured_rows(reader: MatrixReader, data_type: str, source: Source) -> pd.D
         return read_segments(source, reader.inputs, reader.notes)
     # Single precision halves the memory of a table of probes.
     dtype = np.float32 if reader.inputs.probe_map and quantity == "beta" else np.float64
-    return rows_of(source, dtype, reader.reading.threads, reader.notes, in_words(data_type))
+    return read_rows(source, dtype, reader.reading.threads, reader.notes, in_words(data_type))
 
 
 def _annotated_rows(data: "AnnData", chosen: np.ndarray, inputs: Inputs) -> pd.DataFrame:
     values = data.X[chosen]
     dense = np.asarray(values.toarray() if issparse(values) else values, dtype=float)
     frame = pd.DataFrame(dense.T, annotations.gene_names(data.var), data.obs_names[chosen])
-    check_finite(Path(str(inputs.matrix)), frame)
+    check_finite(inputs.matrix, frame)
     return frame

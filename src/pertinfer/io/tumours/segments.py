@@ -41,7 +41,6 @@ _LENGTHS = {
     "102.0 90.4 83.3 80.4 58.7 64.5 46.8 50.9 156.1",
 }
 _CHROMOSOMES = (*map(str, range(1, 23)), "X")
-_LANDMARK_TOLERANCE = 0.04
 
 
 def are_segments(source: Source) -> bool:
@@ -115,9 +114,8 @@ def _gene_positions(source: Source, build: str) -> pd.DataFrame:
     table = table_of(source, GENE_COLUMNS)
     genes = _placed(table, gene=table.require(*GENE_COLUMNS))
     genes["gene"] = genes["gene"].map(first_symbol)
-    middles = ((genes["start"] + genes["end"]) / 2e6).groupby(genes["gene"]).first()
     hits = {
-        name: int(((middles - pd.Series(marks)).abs() < _LANDMARK_TOLERANCE).sum())
+        name: (genes["gene"].map(marks) * 1e6).between(genes["start"], genes["end"]).sum()
         for name, marks in _LANDMARKS.items()
     }
     if hits[found := max(hits, key=hits.__getitem__)] > hits[build]:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
 from pertinfer.data.inputs import Inputs
-from pertinfer.data.notes import Note
+from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.errors import InputError
 from pertinfer.io.samples.clinical import sample_table
 from pertinfer.io.screens.annotations import in_subset
@@ -27,9 +27,7 @@ def chosen_samples(
             "Give a table that has them, as --samples or --clinical."
         )
     chosen = in_subset(table, inputs.subset, inputs.matrix)
-    notes.append(
-        Note(data, "dropped", int((~chosen).sum()), "samples outside the subset", "samples")
-    )
+    notes.append(dropped_samples(data, known.index[~chosen], "samples outside the subset"))
     return chosen
 
 
