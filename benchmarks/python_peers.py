@@ -1,7 +1,8 @@
-"""Runs decoupler, Mixscape, scanpy's Wilcoxon test and PyDESeq2, in an environment of their own.
+"""Runs decoupler, SCEPTRE, Mixscape, scanpy's Wilcoxon test and PyDESeq2, in their own environment.
 
 uv venv peers && uv pip install --python peers decoupler pydeseq2 scanpy==1.11.4 filelock \\
-    pertpy==1.0.3 'mudata<0.4' 'anndata<0.13' 'pandas<3' 'statsmodels<0.15' 'scikit-learn<1.8'
+    pertpy==1.0.3 'mudata<0.4' 'anndata<0.13' 'pandas<3' 'statsmodels<0.15' 'scikit-learn<1.8' \\
+    pysceptre==0.6.0
 
 Benchmarks take that environment's interpreter as `--peers`, and call `run`.
 """
@@ -46,6 +47,35 @@ def _normalised(counts: np.ndarray, depths: np.ndarray, obs: dict[str, list]) ->
 
     values = np.log1p(1e4 * counts / depths[:, None]).astype(np.float32)
     return AnnData(values, pd.DataFrame(obs, dtype="category").rename(index=str))
+
+
+def sceptre(
+    counts: np.ndarray, depths: np.ndarray, batches: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Targets by genes: the p-values of the pairs that pass its default quality control.
+
+    targets: each cell's number, or -1 for a control.
+    """
+    from pysceptre import run_discovery_analysis
+
+    cells = {str(n): np.flatnonzero(targets == n) for n in range(targets.max() + 1)}
+    controls, is_counted = np.flatnonzero(targets < 0), counts > 0
+    in_reference = is_counted[controls if len(controls) else slice(None)].sum(axis=0)
+    passes = np.array([is_counted[own].sum(axis=0) for own in cells.values()]) >= 7
+    rows, columns = np.nonzero(passes & (in_reference >= 7))
+    low = {"moi": "low", "ntc_grna_cells": {"control": controls}} if len(controls) else {}
+    found = run_discovery_analysis(
+        counts.T,
+        list(map(str, range(counts.shape[1]))),
+        np.column_stack([np.log(depths), np.eye(batches.max() + 1)[batches]]),
+        cells,
+        pd.DataFrame({"response_id": columns.astype(str), "grna_target": rows.astype(str)}),
+        seed=0,
+        **low,
+    )
+    p_values = np.full(passes.shape, np.nan)
+    p_values[found["grna_target"].astype(int), found["response_id"].astype(int)] = found["p_value"]
+    return p_values
 
 
 def mixscape(counts: np.ndarray, depths: np.ndarray, obs: dict[str, list]) -> np.ndarray:

@@ -119,8 +119,17 @@ def shards_to_join(wildcards):
     """None if one job does it all."""
     if datasets.screen_shards(wildcards.dataset) == 1:
         return {}
-    plan = rules.plan_screen.output.plan.format(dataset=wildcards.dataset)
-    return {"plan": plan, "shards": of_each_shard(rules.score_screen.output.scored)(wildcards)}
+    return {
+        "plan": rules.plan_screen.output.plan.format(dataset=wildcards.dataset),
+        "findings": rules.pool_screen.output.findings.format(dataset=wildcards.dataset),
+        "shards": of_each_shard(rules.score_screen.output.scored)(wildcards),
+    }
+
+
+def screen_if_any(wildcards):
+    if not datasets.is_screen(wildcards.dataset):
+        return {}
+    return {"screen": rules.fit_screen.output.results.format(dataset=wildcards.dataset)}
 
 
 def groups_shown(wildcards):

@@ -47,6 +47,7 @@ rule compute_log_odds:
 rule fit_nempi:
     input:
         unpack(log_odds_if_read),
+        unpack(screen_if_any),
         cohort=rules.ingest.output.cohort,
         normalised=rules.normalise_dataset.output.normalised,
         normaliser=rules.normalise_dataset.output.normaliser,

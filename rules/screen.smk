@@ -36,7 +36,6 @@ rule measure_screen:
         cohort=rules.ingest.output.cohort,
     output:
         measured=temp(f"{SHARDS}/measured_{{shard}}.pickle"),
-        teachers=temp(f"{SHARDS}/teachers_{{shard}}.pickle"),
     log:
         f"{DATASET}/logs/screen_measure_{{shard}}.log",
     conda:
@@ -51,11 +50,30 @@ rule measure_screen:
         "../scripts/measure_screen.py"
 
 
+rule pool_screen:
+    input:
+        plan=rules.plan_screen.output.plan,
+        measured=of_each_shard(rules.measure_screen.output.measured),
+    output:
+        findings=temp(f"{SHARDS}/findings.pickle"),
+        expected=temp(f"{SHARDS}/expected.pickle"),
+    log:
+        f"{DATASET}/logs/screen_pool.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(0.3, base=2500),
+        runtime=minutes(0.01),
+    params:
+        code=code("pool_screen.py"),
+    script:
+        "../scripts/pool_screen.py"
+
+
 rule score_screen:
     input:
         plan=rules.plan_screen.output.plan,
-        measured=rules.measure_screen.output.measured,
-        teachers=of_each_shard(rules.measure_screen.output.teachers),
+        expected=rules.pool_screen.output.expected,
         cohort=rules.ingest.output.cohort,
     output:
         scored=temp(f"{SHARDS}/scored_{{shard}}.pickle"),

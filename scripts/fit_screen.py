@@ -13,7 +13,9 @@ with job(snakemake.log[0]):
     params, out = snakemake.params, Path(snakemake.output.results)
     stages = stages_of(snakemake, params.sources)
     files = snakemake.input
-    analysis = partial(join_shards, files.plan, files.shards) if files.get("plan") else analyse
+    analysis = analyse
+    if files.get("plan"):
+        analysis = partial(join_shards, files.plan, files.findings, files.shards)
     Path(snakemake.output.figures).mkdir(exist_ok=True)
     if run_or_skip(stages, ScreenSettings(**params.settings), out, params.is_asked, analysis):
         draw_screen(out, Path(snakemake.output.figures))

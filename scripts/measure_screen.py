@@ -3,5 +3,5 @@ from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
 with job(snakemake.log[0]):
-    shard, out = Shard.named(snakemake.wildcards.shard), snakemake.output
-    measure_shard(stages_of(snakemake), snakemake.input.plan, shard, out.measured, out.teachers)
+    shard, out = Shard.named(snakemake.wildcards.shard), snakemake.output.measured
+    measure_shard(stages_of(snakemake), snakemake.input.plan, shard, out)

@@ -5,4 +5,4 @@ from pertinfer.workflow.stages import stages_of
 with job(snakemake.log[0]):
     shard, files = Shard.named(snakemake.wildcards.shard), snakemake.input
     out = snakemake.output.scored
-    score_shard(stages_of(snakemake), files.plan, shard, files.measured, files.teachers, out)
+    score_shard(stages_of(snakemake), files.plan, shard, files.expected, out)

@@ -177,7 +177,8 @@ def uneven(*headings):
 @pytest.mark.parametrize("headings", [["sample"], ["Donor", "lane"], ["channel"]])
 def test_an_inert_target_in_one_donor_stays_inert(headings, tmp_path):
     result = screened(tmp_path, data := uneven(*headings))
-    assert result.targets.loc["IDLE", "changed_genes"] <= (0 if len(headings) == 1 else 3)
+    assert not result.targets.loc["IDLE", "has_effects"]
+    assert not result.effects.query("gene == 'IDLE' and q_value < 0.05").size
     assert result.targets.loc["A", "changed_genes"] >= 28
     assert result.confounders.shape == (len(data), 1 + len(headings))
     fitted = screened(tmp_path, data, "nempi", folds=0)

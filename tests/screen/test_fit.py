@@ -158,7 +158,7 @@ def test_values_that_are_no_counts_are_refused():
         screen.fit(data, scale="log")
 
 
-SMALL = cases.screen({"A_g1": (moving(0, 30), 1), "A_g1+E1_g1": (moving(0, 30), 1)}, cells=40)
+SMALL = cases.screen({"A_g1": (moving(0, 35), 1), "A_g1+E1_g1": (moving(0, 35), 1)}, cells=40)
 
 
 @pytest.mark.parametrize("contrast", ["controls", "others"])

@@ -116,11 +116,11 @@ def test_shards_give_the_result_of_one_job(data, tmp_path, monkeypatch, count):
     each = {shards.Shard(number + 1, count): f"{number}" for number in range(count)}
     shards.write_plan(stages, settings, "plan")
     for shard, name in each.items():
-        shards.measure_shard(stages, "plan", shard, f"m{name}", f"t{name}")
-    teachers = [f"t{name}" for name in each.values()]
+        shards.measure_shard(stages, "plan", shard, f"m{name}")
+    shards.pool_shards("plan", [f"m{name}" for name in each.values()], "findings", "expected")
     for shard, name in each.items():
-        shards.score_shard(stages, "plan", shard, f"m{name}", teachers, name)
-    join = partial(shards.join_shards, "plan", each.values())
+        shards.score_shard(stages, "plan", shard, "expected", name)
+    join = partial(shards.join_shards, "plan", "findings", each.values())
     joined = run_screen(stages, settings, tmp_path / "out", analysis=join)
     assert_alike(joined, screen.fit(data), check_exact=True)
     assert np.array_equal(joined.targets["has_effects"], [True, True, True, False])

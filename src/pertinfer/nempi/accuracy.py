@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit, ndtr
 
-from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.ranking import area_under_roc, average_precision, count_above
+from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
@@ -38,7 +38,7 @@ MOST_NEGATIVES = 5000  # samples without a label that its odds are fitted on
 
 def accuracy_table(
     observed: pd.DataFrame,
-    effect_p_values: Floats,
+    tests: EffectTests,
     scores: Iterable[Floats] | None,
     held: Confounders,
     controls: NDArray[np.bool_] | None,
@@ -49,12 +49,11 @@ def accuracy_table(
         differs from the cells of the other targets.
     """
     labels = observed.to_numpy(bool)
-    effects = np.select(
-        [np.isnan(effect_p_values), effect_p_values < EFFECT_LEVEL], [UNTESTED, "yes"], "no"
-    )
+    effects = np.select([np.isnan(tests.p_values), tests.has_effects], [UNTESTED, "yes"], "no")
     is_rare = labels.sum(axis=1) < LEAST_LABELS
     effects = np.where(is_rare & (effects == "no"), UNTESTED, effects)
-    baselines = () if controls is None else (controls, ~labels[effects != "no"].any(axis=0))
+    is_idle = (effects == "no") & ~tests.acts
+    baselines = () if controls is None else (controls, ~labels[~is_idle].any(axis=0))
     table = pd.DataFrame(np.nan, observed.index.rename("gene"), _MEASURES + _OF_CONFOUNDERS)
     rows = () if scores is None else with_progress(scores, len(labels), "Judging the P-genes")
     for row, (own, positive) in enumerate(zip(rows, labels, strict=False)):
@@ -68,12 +67,12 @@ def accuracy_table(
     floor = table[["chance", "confounders_average_precision"]].max(axis=1)
     is_good = table["average_precision"] - floor >= GOOD_GAIN * (1 - floor)
     # A guide's cells can be told by noise of their own, which the test of effects allows for.
-    fails = (table["p_value"] >= SIGNAL_LEVEL) | ((effects == "no") & (controls is not None))
+    fails = (table["p_value"] >= SIGNAL_LEVEL) | (is_idle & (controls is not None))
     trust = np.select([table["p_value"].isna(), fails, is_good], [UNTESTED, "none", "good"], "weak")
     trust = np.where(is_rare & (trust == "none"), UNTESTED, trust)
     table.insert(0, "labelled", labels.sum(axis=1))
     table.insert(1 + len(_MEASURES), "trust", trust)
-    return table.assign(has_effects=effects, effects_p_value=effect_p_values)
+    return table.assign(has_effects=effects, effects_p_value=tests.p_values)
 
 
 def _measures(

@@ -1,6 +1,6 @@
 """From a data set to a result: what the command, Python and the workflow all run."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache, partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from pertinfer.nempi.estimate import Estimate, Fit
 from pertinfer.nempi.estimators import choose_estimator, fit_data
 from pertinfer.nempi.model import NempiModel
 from pertinfer.nempi.result import Result
+from pertinfer.nempi.screened import screened
 from pertinfer.nempi.validation import judge
 from pertinfer.preprocess.lesions import observed_part
 from pertinfer.preprocess.stages import Stages
@@ -28,6 +29,7 @@ def analyse(stages: Stages, settings: NempiSettings) -> Result:
     choose_estimator(settings, not (inputs.log_odds or settings.reads_log_odds))
     named = with_current_names(settings, stages)
     data, named = read_data(stages, named), as_labelled(named)
+    data = replace(data, screen=cache(partial(screened, stages, settings.seed)))
     estimate = fit_data(data, named, stages.threads)
     verdict = cache(partial(judge, data, named, estimate, stages.threads))
     # From log odds, the test of effects costs more than a small fit, so it waits to be asked for.

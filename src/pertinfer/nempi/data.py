@@ -1,6 +1,6 @@
 """What an estimator reads, and the fitted way from a cohort to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -17,6 +17,7 @@ from pertinfer.io.screens.annotations import is_annotated
 from pertinfer.io.tables.matrix import read_matrix
 from pertinfer.nempi.inputs import Problem, align
 from pertinfer.nempi.limits import FROM_EXPRESSION, FROM_LOG_ODDS, Limits
+from pertinfer.nempi.screened import Screened
 from pertinfer.preprocess.lesions import with_lesion_labels
 from pertinfer.preprocess.log_odds import LogOddsModel
 from pertinfer.preprocess.normalise import Normaliser
@@ -44,6 +45,7 @@ class Data:
     cohort: Cohort | None = None
     normalised: pd.DataFrame | None = None
     adjust_for: Sequence[str] = ()
+    screen: Callable[[], Screened | None] = lambda: None  # computed when it is first needed
 
     @property
     def is_expression(self) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pertinfer.data.cohort import NOTHING_FOUND
 from pertinfer.nempi.network.closure import propagate
+from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
 
 # No P-gene can have this name, since it is reserved in label tables.
@@ -44,7 +45,7 @@ class Checks(NamedTuple):
     # The samples to test on; and which of those had no label, and stand in for unperturbed ones.
     tested: NDArray[np.intp]
     pooled: NDArray[np.bool_]
-    effect_p_values: NDArray[np.floating]
+    effects: EffectTests
     # Computes P-genes by samples: Γ from expression, without the label of the sample or its unit.
     out_of_fold: Callable[[], NDArray[np.floating]]
 

@@ -70,7 +70,7 @@ def judge(data: Data, settings: NempiSettings, result: Estimate, threads: int = 
 
         accuracy = accuracy_table(
             pd.DataFrame(observed[:, tested], genes, copy=False),
-            checks.effect_p_values,
+            checks.effects,
             None if scores is None else map(of_tested, scores, unknown),
             held.take(tested),
             is_control[tested] if _is_controlled(data, genes) else None,
@@ -128,7 +128,7 @@ def _checks_by_refitting(
     units = pd.Series(study.confounders.units, samples)
     settings = replace(settings, genes=genes, bootstrap=0)
     refit = partial(_refitted, replace(data, labels=labels), settings, result, units, threads)
-    return study.checks(study.signatures()[1], refit)
+    return study.checks(study.signatures(data.screen())[1], refit)
 
 
 def _refitted(

@@ -23,7 +23,8 @@ from pertinfer.plots.style import (
     plain_log_ticks,
     shortened,
 )
-from pertinfer.screen.testing import Q_LEVEL
+from pertinfer.screen.discoveries import Q_LEVEL
+from pertinfer.screen.verdicts import SHARES
 
 if TYPE_CHECKING:
     from pertinfer.screen import Result
@@ -33,6 +34,7 @@ _ROWS, _MAP_GENES = 40, 60
 _NAMED_GENES, _BINS = 5, 30
 _LEAST_P_VALUE = 1e-300  # smaller ones are rounded to zero
 _Z_95 = 1.96
+_CHANGE = "shrunk_log2_fold_change"
 
 
 def strongest_first(targets: pd.DataFrame) -> pd.DataFrame:
@@ -150,9 +152,9 @@ def volcano_plot(result: "Result", target: str | None = None) -> Plot:
 def draw_volcanoes(table: pd.DataFrame) -> Figure:
     if table.empty:
         return notice("No gene could be tested.")
-    figure, panels = _panels(table, "log2 fold change", "-log10 p-value")
+    figure, panels = _panels(table, "Shrunken log2 fold change", "-log10 p-value")
     for axes, rows in panels:
-        x = rows["log2_fold_change"]
+        x = rows[_CHANGE]
         y = -np.log10(rows["p_value"].astype(float).clip(_LEAST_P_VALUE))
         changed = rows["q_value"] < Q_LEVEL
         own = rows["e_gene"].isin(rows["gene"].iloc[0].split("+"))
@@ -206,7 +208,7 @@ def responses_plot(result: "Result", target: str | None = None) -> Plot:
             key: np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / len(values)
             for key, values in (("share_of_cells", own), ("share_of_unperturbed", plain))
         }
-        facts = result.targets.loc[name, ["cells", "share_responding"]].to_dict()
+        facts = result.targets.loc[name, ["cells", *SHARES]].to_dict()
         bins = {"strength_from": edges[:-1], "strength_to": edges[1:]}
         parts.append(pd.DataFrame({"gene": name, **facts, **bins, **shares}))
     table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["gene"])
@@ -223,7 +225,8 @@ def draw_responses(table: pd.DataFrame) -> Figure:
         axes.stairs(
             rows["share_of_cells"], edges, ec=ORANGE, lw=1.5, label="with the target's guides"
         )
-        share = f"{first['share_responding']:.0%} of {int(first['cells']):,} respond"
+        ends = f"{first[SHARES[1]]:.0%} to {first[SHARES[2]]:.0%}"
+        share = f"{ends} of {int(first['cells']):,} respond"
         axes.set_title(f"{axes.get_title()}\n{share}")
     _legend(figure)
     return figure
@@ -238,9 +241,9 @@ def effects_plot(result: "Result") -> Plot:
     turns = changed.groupby("gene").cumcount().sort_values(kind="stable").index
     genes = changed["e_gene"][turns].unique()[:_MAP_GENES]
     table = effects[effects["e_gene"].isin(genes)].set_index(["e_gene", "gene"])
-    table = table[["log2_fold_change", "q_value"]]
+    table = table[[_CHANGE, "q_value"]]
     if len(table):
-        ordered = clustered(table["log2_fold_change"].unstack().fillna(0))
+        ordered = clustered(table[_CHANGE].unstack().fillna(0))
         table = table.reindex(pd.MultiIndex.from_product(ordered.axes))
     title = f"Effects on their {counted(len(genes), 'clearest gene')}: {which}"
     return _plot(result, draw_effects, table, title)
@@ -260,7 +263,7 @@ def draw_effects(table: pd.DataFrame) -> Figure:
     _legend(figure)
     axes.tick_params(labelsize=7)
     axes.set(xlabel="Targets", ylabel="Measured genes")
-    figure.colorbar(image, label="log2 fold change", shrink=0.4, pad=0.02, extend="both")
+    figure.colorbar(image, label="Shrunken log2 fold change", shrink=0.4, pad=0.02, extend="both")
     return figure
 
 

@@ -36,7 +36,8 @@ class Stages:
     inputs: Inputs
     threads: int = 1
     # The files of stages that the workflow has run, which are read and not computed:
-    # `cohort`, `normalised` with `normaliser`, `log_odds` with `log_odds_model`, `evidence`.
+    # `cohort`, `normalised` with `normaliser`, `log_odds` with `log_odds_model`, `evidence`,
+    # and the folder `screen`.
     stored: Mapping[str, str] = field(default_factory=dict)
     # For new samples, the scale that their model was fitted on, which then needs no declaration.
     fitted_scale: Scale | None = None

@@ -58,7 +58,7 @@ def _cells(guides: pd.DataFrame, screen: Result | None) -> pd.DataFrame:
     is_several = guides.duplicated(["sample", "gene"], keep=False)
     joined = guides[is_several].groupby(["sample", "gene"], as_index=False)["guide"].agg("+".join)
     rest = stacked([guides[~is_several], joined])
-    other = "no call: too few cells with these targets" if screen else "has a guide"
+    other = "no call: a rare combination, or two cells in a droplet" if screen else "has a guide"
     rest = rest.assign(state=np.where(rest["gene"] == CONTROL, CONTROL, other))
     return stacked([*scored, rest])
 

@@ -26,7 +26,7 @@ from pertinfer.report.heat_maps import heat_maps
 from pertinfer.report.summary import summarise
 from pertinfer.report.tables import report_tables, within_limit
 from pertinfer.report.words import Tables, listed, named
-from pertinfer.screen.testing import Q_LEVEL
+from pertinfer.screen.discoveries import Q_LEVEL
 
 _ASSETS = Path(__file__).with_name("assets")
 _LIMITS = {

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from pertinfer import screen
 from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
+from pertinfer.errors import counted
 from pertinfer.plots.screens import strongest_first
 from pertinfer.report.pathways import activity_names
 from pertinfer.report.words import (
@@ -22,12 +23,13 @@ from pertinfer.report.words import (
     say,
 )
 from pertinfer.screen.analysis import MOST_FALSE
+from pertinfer.screen.discoveries import Q_LEVEL
 from pertinfer.screen.doubles import DEPARTURES
-from pertinfer.screen.testing import Q_LEVEL
-from pertinfer.screen.verdicts import KNOCK_DOWN_LEVEL, TOO_FEW_CELLS
+from pertinfer.screen.findings import KNOCK_DOWN_LEVEL
+from pertinfer.screen.verdicts import TOO_FEW_CELLS, WIDEST_INTERVAL, shows_no_change
 
 ACTIVITY_LEVEL = 0.05
-_MOST_GROUPS, _MOST_REGULATED = 3, 5
+_MOST_GROUPS, _MOST_REGULATED, _MOST_NAMED = 3, 5, 12
 _UNREMARKABLE = ("", TOO_FEW_CELLS)  # flags
 
 
@@ -40,18 +42,21 @@ def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
     states = {
         "a double": is_double,
         "not measured": change.isna(),
-        "unchanged": ~is_clear,
+        "unchanged": ~is_clear & shows_no_change(change, targets["knock_down_error"]),
+        "cannot tell": ~is_clear,
         "falls": change < 0,
     }
+    is_open = targets["share_upper_95"] - targets["share_lower_95"] > WIDEST_INTERVAL
     departs = result.doubles["verdict"].isin(DEPARTURES)
     return {
         "targets": targets.assign(
             transcript=np.select(list(states.values()), list(states), "rises"),
-            responds=targets["share_responding"] > 0,
+            responds=(targets["share_responding"] > 0) & ~is_open,
         ).reset_index(),
         "guides": _guides(result.guides[: None if targets["guides"].any() else 0], targets.index),
         "changed": _changed_genes(result.effects, targets.index),
         "regulation": _changed_activities(result.activities, targets.index),
+        "programmes": _programmes(result),
         "doubles": result.doubles.assign(departs=departs),
     }
 
@@ -82,6 +87,26 @@ def _changed_activities(activities: pd.DataFrame, targets: pd.Index) -> pd.DataF
     )
 
 
+def _programmes(result: screen.Result) -> pd.DataFrame:
+    """A row for each, with its strongest targets and genes."""
+
+    def names(rows: pd.DataFrame, column: str) -> pd.Series:
+        return rows.groupby("programme")[column].agg(lambda names: tuple(names[:_MOST_NAMED]))
+
+    targets, genes = result.programme_targets, result.programme_genes
+    if targets.empty:
+        return pd.DataFrame()
+    is_up = genes["log2_fold_change"] > 0
+    columns = {
+        "targets": names(targets[targets["strength"] > 0], "gene"),
+        "opposed": names(targets[targets["strength"] < 0], "gene"),
+        "genes": genes.groupby("programme").size(),
+        "up": names(genes[is_up], "e_gene"),
+        "down": names(genes[~is_up], "e_gene"),
+    }
+    return pd.DataFrame(columns).rename_axis("programme").reset_index()
+
+
 def _guides(guides: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
     """Flagged ones first, and controls last."""
     guides, places = guides.fillna({"flag": ""}), targets.get_indexer(guides["gene"])
@@ -95,7 +120,14 @@ def calibration_sentence(result: screen.Result) -> str:
     found = f"{share:.1%} of the controls' own tests fall below 0.05, where 5% should"
     if share > MOST_FALSE:
         return f"Do not take the p-values at face value: {found}. Name what differs as a batch."
-    return f"The p-values pass their check: {found}."
+    row = result.calibration[np.isclose(result.calibration["level"], Q_LEVEL)].dropna()
+    if row.empty:
+        return f"The p-values pass their check: {found}."
+    groups, false, all_ = row[["groups", "control_discoveries", "discoveries"]].iloc[0].astype(int)
+    return (
+        f"The p-values pass their check: {found}. At q < {Q_LEVEL}, {groups:,} groups of controls "
+        f"have {counted(false, 'changed gene')}, where the targets have {all_:,}."
+    )
 
 
 def screen_sentences(result: screen.Result, tables: Tables) -> Iterator[Sentence]:
@@ -170,6 +202,7 @@ def _of_targets(tables: Tables, found: Standing) -> Iterator[Sentence]:
         ("falls", found, "The target's own transcript falls for {}."),
         ("rises", found, "The target's own transcript rises for {}."),
         ("unchanged", Standing.UNKNOWN, "The target's own transcript shows no change for {}."),
+        ("cannot tell", Standing.UNKNOWN, "The own transcript is measured too poorly for {}."),
         ("not measured", Standing.UNKNOWN, "The target's own transcript is not measured for {}."),
     ):
         if (tables["targets"]["transcript"] == state).any():

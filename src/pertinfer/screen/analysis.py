@@ -12,69 +12,70 @@ from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.guides import guide_table
 from pertinfer.data.notes import Note
 from pertinfer.errors import examples
-from pertinfer.nempi.effects.responses import Responses, find_teachers, pool_teachers
 from pertinfer.preprocess.stages import Stages
 from pertinfer.results.observed import cut_to_genes
 from pertinfer.results.record import Run
 from pertinfer.screen import verdicts
+from pertinfer.screen.calibration import calibration_table
+from pertinfer.screen.design import parts_of
 from pertinfer.screen.doubles import measure_doubles
+from pertinfer.screen.findings import Findings, find
 from pertinfer.screen.passes import cell_rows, measure, score
 from pertinfer.screen.plan import Plan, make_plan
 from pertinfer.screen.regulators import target_activities
+from pertinfer.screen.responses import Responses
 from pertinfer.screen.result import Result
-from pertinfer.screen.testing import Q_LEVEL, Baseline, Tests
+from pertinfer.screen.testing import Tests
 from pertinfer.settings import ScreenSettings
 
 logger = logging.getLogger(__name__)
 
 MOST_FALSE = 0.08  # of the control guides' p-values below 0.05, before that is warned of
-MOST_CHANGED = 0.2  # of the genes, before an estimated depth is warned of
+MOST_CHANGED = 0.2  # of a panel's genes, before its estimated depths are warned of
 
 
 def analyse(stages: Stages, settings: ScreenSettings) -> Result:
     stages = stages.assuming("single-cell")
     plan = make_plan(stages, settings)
-    measured = measure(plan, plan.pieces, stages.threads)
-    teachers = pool_teachers(find_teachers(one.patterns) for one in measured)
-    scored = score(plan, plan.pieces, measured, teachers, stages.threads)
-    parts = [one.tests for one in measured]
-    del measured, teachers
-    tests = Tests.joined(parts)
-    del parts
-    return conclude(stages, settings, plan, tests, scored)
+    findings, expected = find(plan, Tests.joined(measure(plan, plan.pieces, stages.threads)))
+    scored = score(plan, plan.pieces, expected, stages.threads)
+    del expected
+    return conclude(stages, settings, plan, findings, scored)
 
 
 def conclude(
-    stages: Stages, settings: ScreenSettings, plan: Plan, tests: Tests, scored: Sequence[Responses]
+    stages: Stages,
+    settings: ScreenSettings,
+    plan: Plan,
+    findings: Findings,
+    scored: Sequence[Responses],
 ) -> Result:
-    """The tables, from the tests of all targets and the responses of each piece."""
-    cohort, baseline, genes = stages.cohort, plan.baseline, plan.genes
-    names, guides = pd.Index(tests.targets["gene"]), guide_table(cohort)
+    """The tables, from the findings on all targets and the responses of each piece."""
+    cohort, names, guides = stages.cohort, findings.targets.index, guide_table(stages.cohort)
     responses = Responses(*map(np.concatenate, zip(*scored, strict=True)))
     rows = pd.concat(map(cell_rows, plan.pieces)).assign(
         probability=responses.probability, strength=responses.strength
     )
     rows = rows.sort_values(["cell", "target"], ignore_index=True)
     by_guide = plan.design.members.merge(rows.drop(columns="guide"), on=["cell", "gene"])
-    calibration = verdicts.calibration_table(baseline)
-    notes = _notes(cohort, baseline, guides, plan.acting, len(genes))
     confounded = verdicts.confounded_targets(plan.design, plan.counts.batches)
-    _warn(plan.acting, calibration)
-    is_sweeping = (tests.q < Q_LEVEL).mean(axis=1) > MOST_CHANGED
-    _warn_of_bias(confounded, names[is_sweeping & plan.is_depth_estimated])
-    observed = cut_to_genes(cohort.noting([*plan.notes, *notes]), guides["gene"].unique())
-    run = Run.of(plan.inputs, settings, cohort=observed, expressed_genes=len(genes))
-    shown, q = responses.share > 0, pd.DataFrame(tests.q, names, copy=False)
+    notes = [*plan.notes, *_notes(cohort, plan, guides)]
+    observed = cut_to_genes(cohort.noting(notes), guides["gene"].unique())
+    shown = responses.shares[:, 0] > 0
+    run = Run.of(plan.inputs, settings, cohort=observed, expressed_genes=len(plan.genes))
     with threadpool_limits(1):
+        calibration = calibration_table(plan, findings)
+        _warn(plan, findings, calibration, confounded)
         return Result(
-            targets=verdicts.target_table(tests, responses, genes, confounded),
-            guides=verdicts.guide_table(tests, by_guide, plan.controls),
-            doubles=measure_doubles(plan.counts, baseline, q, plan.ranks, stages.threads),
-            activities=_activities(plan, tests, settings.seed),
-            effects=_effect_table(tests, names, genes),
+            targets=verdicts.target_table(findings, responses, confounded),
+            guides=verdicts.guide_table(findings.tests, by_guide, plan.controls),
+            doubles=measure_doubles(plan, findings, stages.threads),
+            activities=target_activities(plan, findings, settings.seed),
+            effects=_effect_table(findings, plan.genes),
             cells=rows.assign(sample=cohort.samples.index[rows["cell"]])[
                 ["sample", "gene", "guide", "probability", "strength"]
             ],
+            **_programme_tables(plan, findings),
             calibration=calibration,
             control_strengths=pd.DataFrame(responses.unperturbed[shown], names[shown]).rename(
                 columns=str
@@ -84,83 +85,79 @@ def conclude(
         )
 
 
-def _activities(plan: Plan, tests: Tests, seed: int) -> pd.DataFrame:
-    plain = plan.background.sample if plan.priors else plan.background.sample[:0]
-    noise = plan.baseline.model.residuals(plan.counts, plain)
-    noise /= np.sqrt(plan.baseline.shape.variance, dtype=np.float32)
-    z = pd.DataFrame(tests.effects.z.T, plan.genes, pd.Index(tests.targets["gene"]), copy=False)
-    return target_activities(z, noise, plan.priors, seed)
-
-
-def _effect_table(tests: Tests, names: pd.Index, genes: pd.Index) -> pd.DataFrame:
-    targets, e_genes = np.divmod(np.arange(tests.q.size, dtype=np.int32), len(genes))
+def _effect_table(findings: Findings, genes: pd.Index) -> pd.DataFrame:
+    effects = findings.tests.effects
+    targets, e_genes = np.divmod(np.arange(effects.z.size, dtype=np.int32), len(genes))
     columns = {
-        "gene": pd.Categorical.from_codes(targets, names),
+        "gene": pd.Categorical.from_codes(targets, findings.targets.index.rename(None)),
         "e_gene": pd.Categorical.from_codes(e_genes, genes),
-        "log2_fold_change": tests.effects.log2_fold_change.ravel(),
-        "standard_error": tests.effects.standard_error.ravel(),
-        "p_value": tests.effects.p_value.ravel(),
-        "q_value": tests.q.ravel(),
+        "log2_fold_change": effects.log2_fold_change.ravel(),
+        "standard_error": effects.standard_error.ravel(),
+        "p_value": effects.p_value.ravel(),
+        "q_value": findings.discoveries.q.ravel(),
+        "shrunk_log2_fold_change": findings.shrunk.ravel(),
+        "false_sign_rate": findings.false_sign_rate.ravel(),
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def _notes(
-    cohort: Cohort, baseline: Baseline, guides: pd.DataFrame, acting: list[str], genes: int
-) -> list[Note]:
-    design = baseline.design
-    targeted = guides["sample"][guides["gene"] != CONTROL].nunique()
-    rare = sorted(
-        set(guides["gene"])
-        - {CONTROL, *design.members["gene"]}
-        - {part for name in design.members["gene"].unique() for part in name.split("+")}
-    )
+def _programme_tables(plan: Plan, findings: Findings) -> dict[str, pd.DataFrame]:
+    """A programme's genes change as in the target that moves it most, whose `strength` is 1."""
+    loadings, weights, _ = findings.programmes
+    is_shared = np.count_nonzero(loadings, axis=0) > 1
+    loadings, weights = loadings[:, is_shared], weights[is_shared]
+    sizes = loadings / np.sqrt(findings.targets[["cells"]].to_numpy())
+    numbers, first = np.arange(len(weights)), np.abs(sizes).argmax(axis=0)
+    errors = findings.tests.effects.standard_error[first][:, plan.signature_genes]
+    changes = weights * loadings[first, numbers][:, None] * errors
+
+    def rows(values: np.ndarray, key: str, names: pd.Index, column: str) -> pd.DataFrame:
+        programmes, places = np.nonzero(values)
+        table = {"programme": programmes + 1, key: names[places], column: values[values != 0]}
+        return pd.DataFrame(table).iloc[np.lexsort((-np.abs(table[column]), programmes))]
+
+    strengths = (sizes / sizes[first, numbers]).T
+    tables = {
+        "programme_targets": rows(strengths, "gene", findings.targets.index, "strength"),
+        "programme_genes": rows(
+            changes.astype(float), "e_gene", plan.genes[plan.signature_genes], "log2_fold_change"
+        ),
+    }
+    return {name: table.reset_index(drop=True) for name, table in tables.items()}
+
+
+def _notes(cohort: Cohort, plan: Plan, guides: pd.DataFrame) -> list[Note]:
+    design, droplets = plan.baseline.design, plan.droplets[plan.droplets["is_left_out"]]
+    tested = {part for name in design.members["gene"].unique() for part in (name, *parts_of(name))}
+    rare = sorted(set(guides["gene"]) - {CONTROL} - tested)
+    doubled = int(droplets["cells"].sum())
+    few = guides["sample"][guides["gene"] != CONTROL].nunique() - design.members["cell"].nunique()
     contrast = (
         "control cells" if design.contrast == "controls" else "cells, less those with the target"
     )
+    details = {
+        "often": f"of {len(cohort.genes):,} genes, which are counted often enough",
+        "doubled": "cells of combinations that are as deep as droplets with two cells",
+        "acting": f"control guides with effects: {examples(plan.acting)}",
+    }
     notes = [
         Note("screen", "compared", int(design.reference.sum()), f"{contrast}, as the contrast"),
+        Note("screen", "kept", len(plan.genes), details["often"]),
+        Note("screen", "dropped", doubled, details["doubled"], "samples"),
         Note(
-            "screen",
-            "kept",
-            genes,
-            f"of {len(cohort.genes):,} genes, which are counted often enough",
-        ),
-        Note(
-            "screen",
-            "dropped",
-            targeted - design.members["cell"].nunique(),
-            "cells of rare targets or combinations",
-            "samples",
+            "screen", "dropped", few - doubled, "cells of rare targets or combinations", "samples"
         ),
         Note("screen", "dropped", len(rare), f"targets with too few cells: {examples(rare)}"),
-        Note("screen", "dropped", len(acting), f"control guides with effects: {examples(acting)}"),
+        Note("screen", "dropped", len(plan.acting), details["acting"]),
     ]
     return [note for note in notes if note.number]
 
 
-def _warn_of_bias(confounded: list[str], sweeping: pd.Index) -> None:
-    if confounded:
-        logger.warning(
-            "The batches of %s have too few other cells to compare with, so their effects are "
-            "underestimated or lost. If the batches, samples, donors or lanes are alike, merge "
-            "them.",
-            examples(confounded),
-        )
-    if len(sweeping):
-        logger.warning(
-            "Many of the genes change with %s, and the cells' depths are estimated from the same "
-            "genes, so unchanged ones may seem to move the other way. For a panel of genes, give "
-            "each cell's `depth` in the whole transcriptome.",
-            examples(sweeping),
-        )
-
-
-def _warn(acting: list[str], calibration: pd.DataFrame) -> None:
-    if acting:
+def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame, confounded: list[str]) -> None:
+    if plan.acting:
         logger.warning(
             "The control guides %s have effects, and are left out of the controls.",
-            examples(acting, 10),
+            examples(plan.acting, 10),
         )
     share = calibration["share_below"][np.isclose(calibration["level"], 0.05)]
     if share.empty:
@@ -170,4 +167,19 @@ def _warn(acting: list[str], calibration: pd.DataFrame) -> None:
             "%.0f%% of the control guides' p-values are below 0.05. Something differs between "
             "guides that is not held fixed: name it with --batch-column or --adjust-for.",
             100 * share.iloc[0],
+        )
+    if confounded:
+        logger.warning(
+            "The batches of %s have too few other cells to compare with, so their effects are "
+            "underestimated or lost. If the batches, samples, donors or lanes are alike, merge "
+            "them.",
+            examples(confounded),
+        )
+    is_sweeping = findings.targets["changed_genes"] > MOST_CHANGED * len(plan.genes)
+    if plan.baseline.is_panel and is_sweeping.any():
+        logger.warning(
+            "Many of the genes change with %s, and the cells' depths are estimated from the same "
+            "genes, so unchanged ones may seem to move the other way. For a panel of genes, give "
+            "each cell's `depth` in the whole transcriptome.",
+            examples(findings.targets.index[is_sweeping]),
         )

@@ -24,17 +24,31 @@ class Design(NamedTuple):
     contrast: Contrast  # `controls` or `others`
     # A row per cell and `gene`, with its `guide`. Against controls, `A+B` is a gene of its own.
     members: pd.DataFrame
-    # A row per cell and control `guide`.
+    # A row per cell and control `guide`, with the `group` in which it is tested like a target.
     controls: pd.DataFrame
     # The cells that show what is unperturbed: the controls, or all.
     reference: NDArray[np.bool_]
 
     def without_controls(self, guides: list[str]) -> "Design":
-        dropped = self.controls["guide"].isin(guides)
+        dropped = self.controls["group"].isin(guides)
         reference = self.reference.copy()
         if self.contrast == "controls":
             reference[self.controls["cell"][dropped]] = False
         return self._replace(controls=self.controls[~dropped], reference=reference)
+
+    def with_targets(self, kept: pd.Series) -> "Design":
+        """Those of the `kept` rows of `members` whose targets have enough cells."""
+        kept = kept & (self.members.groupby("gene")["cell"].transform("nunique") >= LEAST_CELLS)
+        if not kept.any():
+            raise InputError(
+                f"No target has {LEAST_CELLS} cells. Check that guides are named by their targets."
+            )
+        return self._replace(members=self.members[kept])
+
+
+def parts_of(target: str) -> list[str]:
+    """The genes of a combination such as `A+B`. A name may also end in a plus sign."""
+    return target.split("+") if "+" in target.strip("+") else [target]
 
 
 def make_design(
@@ -64,29 +78,43 @@ def make_design(
                 f"{pure['cell'].nunique()} cells have only control guides, and {LEAST_CONTROLS} "
                 "are needed. Name the controls, or set the contrast to 'others'."
             )
-        targeted = pd.DataFrame(
-            {"guide": _joined(targeted, "guide"), "gene": combined}
-        ).reset_index()
-        controls = _joined(pure, "guide").reset_index()
-    is_named = (controls["guide"] != "") & (controls["guide"].nunique() > 1)
-    if not is_named.all():
-        places = controls["cell"][~is_named].unique()
-        groups = np.argsort(rng.permutation(len(places))) % min(
-            RANDOM_GROUPS, len(places) // LEAST_CELLS + 1
-        )
-        order = np.argsort(cells[places].map(str))
-        dealt = pd.DataFrame(
-            {"cell": places[order], "guide": [f"random controls {n + 1}" for n in groups]}
-        )
-        controls = pd.concat([controls[is_named], dealt]) if is_named.any() else dealt
+        # The guides of a combination of targets are those of its parts, however rare.
+        names = _one_guide(targeted)
+        if (is_several := targeted.groupby("cell")["gene"].nunique() > 1).any():
+            names = names.mask(is_several, _joined(targeted, "guide"))
+        targeted = pd.DataFrame({"guide": names, "gene": combined}).reset_index()
+        controls = _one_guide(pure).reset_index()
+    controls = _with_groups(controls, cells, rng)
     reference = np.full(len(cells), contrast == "others")
     reference[controls["cell"].to_numpy(int)] = True
-    sizes = targeted.groupby("gene")["cell"].transform("nunique")
-    if not (sizes >= LEAST_CELLS).any():
-        raise InputError(
-            f"No target has {LEAST_CELLS} cells. Check that guides are named by their targets."
-        )
-    return Design(contrast, targeted[sizes >= LEAST_CELLS], controls[["cell", "guide"]], reference)
+    return Design(contrast, targeted, controls[["cell", "guide", "group"]], reference)
+
+
+def _with_groups(controls: pd.DataFrame, cells: pd.Index, rng: np.random.Generator) -> pd.DataFrame:
+    """Named control guides are groups if there are several. Other cells are dealt at random."""
+    is_named = controls["guide"] != ""
+    is_named &= controls["guide"][is_named].nunique() > 1
+    rest = controls[~is_named].drop_duplicates("cell")
+    count = min(RANDOM_GROUPS, len(rest) // (LEAST_CONTROLS if is_named.any() else LEAST_CELLS))
+    by_name = np.argsort(np.argsort(cells[rest["cell"]].map(str)))
+    names = np.array([f"random controls {number + 1}" for number in range(count)] or [""], object)
+    rest = rest.assign(group=names[rng.permutation(len(rest))[by_name] % len(names)])
+    return pd.concat([controls[is_named].assign(group=controls["guide"][is_named]), rest])
+
+
+def _one_guide(rows: pd.DataFrame) -> pd.Series:
+    """Per cell its guide, or else the empty name.
+
+    Several guides are one only if they are commoner together than alone, as on one vector.
+    """
+    joined = _joined(rows, "guide")
+    sizes = joined.value_counts().to_dict()
+    by_chance = [
+        name
+        for name, size in sizes.items()
+        if len(parts := parts_of(name)) > 1 and size <= max(sizes.get(part, 1) for part in parts)
+    ]
+    return joined.mask(joined.isin(by_chance), "")
 
 
 def _joined(rows: pd.DataFrame, column: str) -> pd.Series:

@@ -1,4 +1,9 @@
-"""What each count would be without a perturbation: a negative binomial, by depth and batch."""
+"""What each count would be without a perturbation.
+
+A gene's count is negative binomial. Its log mean is linear in the cell's log depth and in any other
+covariates, with a level for each batch, and is fitted to the reference cells. The slope on log
+depth has a prior around 1, and the others around 0.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -8,7 +13,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from pertinfer.data.disk_rows import CellMatrix
-from pertinfer.preprocess.matrices import Floats
 from pertinfer.threads import blocks
 
 Matrix = NDArray[np.float32]
@@ -16,10 +20,11 @@ Cells = NDArray[np.intp]
 
 NUMBERS_PER_BLOCK = 1 << 19
 FITTED_CELLS = 3000  # of the reference, for the slopes and the dispersions
-STEPS = 4
-SLOPE_DEVIATION = 0.5  # of the prior, around 1 for log depth and 0 for other covariates
+STEPS = 4  # of Newton's method
+SLOPE_DEVIATION = 0.5  # of the priors on the slopes, and on the batches' levels
 LEAST_IN_BATCH = 10  # reference cells; with fewer, all of a batch's cells set its level
 LEAST_DISPERSION, MOST_DISPERSION = 1e-3, 50.0
+# Of the variance-stabilised residuals: what is added to a count, and where they are cut off.
 OFFSET, MOST_RESIDUAL = 0.15, 5.0
 
 
@@ -58,14 +63,14 @@ class Expectation(NamedTuple):
         return np.reciprocal(self.dispersions * means + np.float32(1))
 
     def residuals(self, counts: Counts, cells: Cells) -> Matrix:
-        """Pearson's."""
+        """Cells by genes: counts less their means, over their standard deviations."""
         means = self.means(counts, cells)
         values = counts.dense(cells) - means
         values *= np.sqrt(self.weights(means) / means)
         return values
 
     def steady_residuals(self, counts: Counts, cells: Cells) -> Matrix:
-        """On Anscombe's scale, where a fall shows as clearly as a rise."""
+        """Residuals on Anscombe's scale, where a fall shows as clearly as a rise."""
         means = self.means(counts, cells)
         roots = [self._root(part) for part in (counts.dense(cells), means)]
         found = np.log(roots[0] / roots[1])
@@ -132,7 +137,7 @@ def thin_batches(batches: NDArray[np.intp], reference: NDArray[np.bool_]) -> NDA
 
 
 def _levels(counts: Counts, model: Expectation, reference: NDArray[np.bool_]) -> Matrix:
-    """Each batch's ratio of counts to expectation, shrunk as far as the spread is noise."""
+    """Each batch's ratio of counts to expectation, under a gamma prior with the mean 1."""
     count = len(model.levels)
     is_thin = thin_batches(counts.batches, reference)
     found, expected = np.zeros((2, *model.levels.shape))
@@ -143,7 +148,5 @@ def _levels(counts: Counts, model: Expectation, reference: NDArray[np.bool_]) ->
         found += members @ (weights * counts.dense(cells))
         expected += members @ (weights * means)
     expected *= (found.sum(axis=0) + 0.5) / (expected.sum(axis=0) + 0.5)
-    excess = (np.square(found - expected) / (expected + 1e-9)).sum(axis=0) - (count - 1)
-    usual = max(float(np.median(excess / (expected.sum(axis=0) + 1))), 0)
-    spread: Floats = np.maximum(excess / (expected.sum(axis=0) + 1), usual) + 1e-5
-    return ((found + 1 / spread) / (expected + 1 / spread)).astype(np.float32)
+    prior = SLOPE_DEVIATION**-2  # in counts
+    return ((found + prior) / (expected + prior)).astype(np.float32)

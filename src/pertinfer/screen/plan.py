@@ -20,17 +20,20 @@ from pertinfer.data.inputs import Inputs
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.meanings import groups_of, variable_of
-from pertinfer.nempi.effects.responses import Background, Reader, fit_background
 from pertinfer.preprocess.cell_groups import cell_groups, crossed
 from pertinfer.preprocess.cells import depth_from_values
 from pertinfer.preprocess.confounders import encoded, for_results, named_column
 from pertinfer.preprocess.depth import CellDepth, cell_totals, fit_cell_depth
+from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.overlooked import warn_of_overlooked
 from pertinfer.preprocess.stages import Stages
-from pertinfer.screen.design import Design, make_design
+from pertinfer.screen.baseline import Baseline, acting_controls, fit_baseline
+from pertinfer.screen.design import Design, make_design, parts_of
+from pertinfer.screen.droplets import droplet_shares
+from pertinfer.screen.effects import Effects
 from pertinfer.screen.expectation import Counts, indicator
-from pertinfer.screen.testing import Baseline, acting_controls, fit_baseline
-from pertinfer.screen.verdicts import control_table
+from pertinfer.screen.responses import Background, Reader, fit_background
+from pertinfer.screen.testing import changed_genes
 from pertinfer.settings import ScreenSettings
 from pertinfer.stats.folds import random_ranks
 
@@ -41,18 +44,21 @@ SIGNATURE_GENES = 2000
 PANEL_GENES = 2000  # with no more, a cell's total moves with the effects and is no depth
 MOST_TESTS = 400_000_000  # targets times tested genes
 CELLS_PER_PIECE = 8192
+MOST_DROPLETS = 0.5  # a combination is left out if more of its cells are two cells in one droplet
 
 
 class Plan(NamedTuple):
     inputs: Inputs
     counts: Counts
     genes: pd.Index  # those that are tested
-    is_depth_estimated: bool
+    mean_counts: Floats  # of those genes, in all cells
     ranks: NDArray[np.intp]  # the cells in a random order
     design: Design  # as given; the baseline's lacks the control guides that act
     baseline: Baseline
     acting: list[str]
-    controls: pd.DataFrame  # their rows of the table of guides
+    controls: pd.DataFrame  # the control guides' rows of the table of guides
+    control_effects: Effects  # of those rows
+    droplets: pd.DataFrame  # `droplet_shares`, and whether a combination `is_left_out`
     signature_genes: NDArray[np.intp]  # among `genes`
     background: Background
     # The design's members by runs of targets, with each `target`'s number.
@@ -63,6 +69,15 @@ class Plan(NamedTuple):
 
     def reader(self) -> Reader:
         return _reader(self.counts, self.baseline, self.signature_genes)
+
+    def precision(self, cells: Floats) -> Floats:
+        """Groups of these sizes by genes: that of a log fold change, if there is none.
+
+        It rests on all cells' counts, so that it says nothing of any one test's outcome.
+        """
+        of_cell = self.mean_counts / (1 + self.baseline.model.dispersions * self.mean_counts)
+        sizes = 1 / (1 / cells + 1 / self.baseline.total.cells)
+        return np.outer(sizes.astype(np.float32), of_cell.astype(np.float32))
 
     def over(self, matrix: CellMatrix | None) -> "Plan":
         """With these counts. Without any, it can be handed to another process."""
@@ -81,25 +96,28 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
     cells, guides = cohort.samples.index, guide_table(cohort)
     ranks = random_ranks(cells, settings.seed)
     design = make_design(guides, cells, settings.contrast, np.random.default_rng(settings.seed))
+    tested, means = _tested_genes(cohort, guides["gene"].unique())
+    estimated, genes = _estimated_depth(cohort), cohort.genes[tested]
+    batches, further = _held_fixed(cohort, stages.inputs.adjust_for)
+    counts = _counts(cohort, tested, estimated, batches, further)
+    design, droplets = _without_droplets(design, counts)
     names = design.members["gene"].unique()
-    tested = _tested_genes(cohort, guides["gene"].unique())
     if len(names) * len(tested) > MOST_TESTS:
         raise InputError(
             f"{len(names):,} targets and {len(tested):,} genes make more than {MOST_TESTS:,} "
             "tests, which is the limit. Analyse some targets at a time, with the controls."
         )
-    estimated, genes = _estimated_depth(cohort), cohort.genes[tested]
-    batches, further = _held_fixed(cohort, stages.inputs.adjust_for)
-    counts = _counts(cohort, tested, estimated, batches, further)
     held = pd.DataFrame(dict(batches.items()) | further, cells)
+    is_panel = estimated is not None and len(cohort.genes) <= PANEL_GENES
     with threadpool_limits(1):  # BLAS's own threads could change the last bits
-        baseline = fit_baseline(counts, design, ranks, threads)
-        acting = acting_controls(baseline)
-        controls = control_table(baseline, acting)
+        baseline = fit_baseline(counts, design, ranks, is_panel, threads)
+        controls, effects = baseline.controls.table, baseline.test_controls()
+        is_acting = controls["group"].isin(acting := acting_controls(baseline)).to_numpy()
         if acting:
-            baseline = fit_baseline(counts, design.without_controls(acting), ranks, threads)
-            again = control_table(baseline, acting)
-            controls = pd.concat([again, controls[controls["guide"].isin(acting)]])
+            kept = design.without_controls(acting)
+            baseline = fit_baseline(counts, kept, ranks, is_panel, threads)
+            for whole, again in zip(effects, baseline.test_controls(), strict=True):
+                whole[~is_acting] = again
         chosen = _signature_genes(baseline, genes, names)
         background = fit_background(
             _reader(counts, baseline, chosen),
@@ -109,12 +127,38 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
             ranks,
         )
         _warn_of_columns(cohort, held, counts, _reader(counts, baseline, chosen))
-    known = counts, genes, estimated is not None, ranks, design, baseline, acting, controls
-    pieces = _pieces(design.members)
-    return Plan(stages.inputs, *known, chosen, background, pieces, priors, for_results(held), notes)
+    flags = np.where(is_acting, "has effects of its own, and is left out of the controls", "")
+    controls = controls[["group", "cells"]].rename(columns={"group": "guide"})
+    return Plan(
+        inputs=stages.inputs,
+        counts=counts,
+        genes=genes,
+        mean_counts=means,
+        ranks=ranks,
+        design=design,
+        baseline=baseline,
+        acting=acting,
+        controls=controls.assign(changed_genes=changed_genes(effects), flag=flags),
+        control_effects=effects,
+        droplets=droplets,
+        signature_genes=chosen,
+        background=background,
+        pieces=_pieces(design.members),
+        priors=priors,
+        confounders=for_results(held),
+        notes=notes,
+    )
 
 
-def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> NDArray[np.intp]:
+def _without_droplets(design: Design, counts: Counts) -> tuple[Design, pd.DataFrame]:
+    table = droplet_shares(design, counts.covariates[:, 1], counts.batches)
+    table["is_left_out"] = table["share"] > MOST_DROPLETS
+    left_out = table.index[table["is_left_out"]]
+    return design.with_targets(~design.members["gene"].isin(left_out)), table
+
+
+def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> tuple[NDArray[np.intp], Floats]:
+    """The genes that are counted often enough, and their mean counts."""
     totals = np.zeros(len(cohort.genes))
     for _, part in BlockedMatrix(cohort.expression).blocks(step="Counting the genes"):
         totals += np.ones(part.shape[0], part.dtype) @ part
@@ -127,7 +171,7 @@ def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> NDArray[np.intp]:
         logger.warning(
             "Genes with missing counts are not tested: %s.", examples(cohort.genes[is_missing])
         )
-    return genes
+    return genes, totals[genes] / len(cohort.samples)
 
 
 def _held_fixed(
@@ -177,7 +221,7 @@ def _estimated_depth(cohort: Cohort) -> CellDepth | None:
 
 def _signature_genes(baseline: Baseline, genes: pd.Index, names: Sequence[str]) -> NDArray[np.intp]:
     """The targets' transcripts, and the genes that single cells measure best."""
-    is_chosen = genes.isin([part for name in names for part in name.split("+")])
+    is_chosen = genes.isin([part for name in names for part in parts_of(name)])
     information = baseline.total.expected * np.sqrt(baseline.model.dispersions + 0.05)
     is_chosen[np.argsort(-information, kind="stable")[:SIGNATURE_GENES]] = True
     return np.flatnonzero(is_chosen)

@@ -6,24 +6,25 @@ from scipy.special import ndtr
 
 from pertinfer.activity.model import ROW_NAMES, fit_model
 from pertinfer.activity.scores import Scores
-from pertinfer.preprocess.matrices import Floats
+from pertinfer.screen.findings import Findings
+from pertinfer.screen.plan import Plan
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
 COLUMNS = ["gene", "kind", "name", "activity", "p_value", "q_value", "specific_p_value"]
 
 
-def target_activities(
-    z: pd.DataFrame, plain: Floats, priors: dict[str, pd.DataFrame], seed: int
-) -> pd.DataFrame:
-    """A row per target and regulator or pathway.
+def target_activities(plan: Plan, findings: Findings, seed: int) -> pd.DataFrame:
+    """A row per target and regulator or pathway. A target's own transcript does not count.
 
-    z: of the effects, genes by targets.
-    plain: the standard residuals of unperturbed cells, by genes.
-    `activity` is a z-score, against what as many such cells would give, and `p_value` is its test.
-    `specific_p_value` asks whether unrelated genes changed as much.
+    `activity` is a z-score, against what as many unperturbed cells would give, and `p_value` is
+    its test. `specific_p_value` asks whether unrelated genes changed as much.
     """
-    if not priors:
+    if not (priors := plan.priors):
         return pd.DataFrame(columns=COLUMNS)
+    others = np.where(findings.is_own, np.nan, findings.tests.effects.z)
+    z = pd.DataFrame(others.T, plan.genes, findings.targets.index, copy=False)
+    plain = plan.baseline.model.residuals(plan.counts, plan.background.sample)
+    plain /= np.sqrt(plan.baseline.variance, dtype=np.float32)
     model = fit_model(z, None, priors, True, seed)
     genes, parts = model.standardiser.genes, []
     rows = z.index.get_indexer(genes)

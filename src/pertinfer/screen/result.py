@@ -25,10 +25,12 @@ _TABLES: dict[str, tuple[list[str], list[str]]] = {
     "guides": ([], ["gene", "guide", "flag"]),
     "doubles": ([], ["gene", "first", "second", "verdict"]),
     "activities": ([], ["gene", "kind", "name"]),
+    "programme_targets": ([], ["gene"]),
+    "programme_genes": ([], ["e_gene"]),
     "calibration": ([], []),
     "control_strengths": (["gene"], []),
 }
-_IF_ANY = ("doubles", "activities")
+_IF_ANY = ("doubles", "activities", "programme_targets", "programme_genes")
 _EFFECTS = "effects.parquet"
 SCREEN = Kind("screen", (*tables(*_TABLES), _EFFECTS, *OBSERVED))
 
@@ -65,6 +67,8 @@ class Result(Recorded):
     guides: pd.DataFrame
     doubles: pd.DataFrame
     activities: pd.DataFrame
+    programme_targets: pd.DataFrame
+    programme_genes: pd.DataFrame
     calibration: pd.DataFrame
     control_strengths: pd.DataFrame
     contrast: str

@@ -1,4 +1,4 @@
-"""One pass over the cells gives sums per group, from which every test follows."""
+"""One pass over the cells gives sums per group of cells, from which every test follows."""
 
 from typing import NamedTuple
 
@@ -6,17 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from pertinfer.kernels import reordering_kernel
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen.expectation import Cells, Counts, Expectation, Matrix
 from pertinfer.threads import in_threads
 
 
 class Sums(NamedTuple):
-    """Groups by genes. With weights w, counts y and means m: the sums of wy, wm and w²m."""
+    """Groups by genes. A cell has the count y, the mean m, the weight w and the score w(y − m)."""
 
-    found: Floats
-    expected: Floats
-    counting: Floats  # the part of `expected` that is counting noise
+    found: Floats  # the sum of wy
+    expected: Floats  # of wm
+    counting: Floats  # of w²m, the part of the variance that is counting noise
+    # Of the powers of the scores.
+    squares: Floats
+    cubes: Floats
+    fourths: Floats
+    cells: Floats  # their number, in one column
 
     def take(self, rows: NDArray | slice | int) -> "Sums":
         return Sums(*(part[rows] for part in self))
@@ -24,52 +30,53 @@ class Sums(NamedTuple):
     def total(self) -> "Sums":
         return Sums(*(part.sum(axis=0, dtype=float) for part in self))
 
+    def joined(self, members: csr_matrix) -> "Sums":
+        """The sums of unions of groups; `members` is unions by groups."""
+        return Sums(*(members @ part for part in self))
+
     def less(self, other: "Sums") -> "Sums":
-        return Sums(
-            *(np.maximum(mine - theirs, 0) for mine, theirs in zip(self, other, strict=True))
-        )
-
-
-class Shape(NamedTuple):
-    """Per gene, in unperturbed cells: how a sum's variance and skew compare with Poisson's."""
-
-    variance: Floats
-    skew: Floats
+        left = Sums(*(mine - theirs for mine, theirs in zip(self, other, strict=True)))
+        return Sums(*(np.maximum(part, 0) for part in left))._replace(cubes=left.cubes)
 
 
 def sum_groups(counts: Counts, model: Expectation, members: csr_matrix, threads: int) -> Sums:
     """members: groups by cells."""
     by_cell = members.T.tocsr()
 
-    def add(cells: Cells) -> tuple[NDArray, list[Matrix]]:
+    def add(cells: Cells) -> tuple[NDArray, Matrix]:
         own = by_cell[cells]
-        groups = np.unique(own.indices)
-        means, own = model.means(counts, cells), own[:, groups].T.tocsr()
-        weights = model.weights(means)
-        means *= weights
-        return groups, [own @ (weights * counts.dense(cells)), own @ means, own @ (weights * means)]
+        groups, places = np.unique(own.indices, return_inverse=True)
+        values, means = counts.dense(cells), model.means(counts, cells)
+        sums = np.zeros((len(groups), len(Sums._fields) - 1, values.shape[1]), np.float32)
+        _add_cells(values, means, model.weights(means), own.indptr.astype(np.intp), places, sums)
+        return groups, sums
 
-    sums = np.zeros((3, members.shape[0], len(counts.genes)), np.float32)
+    sums = np.zeros((members.shape[0], len(Sums._fields) - 1, len(counts.genes)), np.float32)
     # Cells of one group lie together, so that a block adds to few rows.
     used = np.flatnonzero(np.diff(by_cell.indptr))
     used = used[np.argsort(by_cell.indices[by_cell.indptr[used]], kind="stable")]
-    for groups, parts in in_threads(add, counts.cut(used), threads, ahead=2):
-        sums[:, groups] += parts
-    return Sums(*sums)
+    for groups, part in in_threads(add, counts.cut(used), threads, ahead=2):
+        sums[groups] += part
+    return Sums(*sums.transpose(1, 0, 2), np.diff(members.indptr)[:, None].astype(np.float32))
 
 
-def measure_shape(counts: Counts, model: Expectation, reference: Cells) -> Shape:
-    """A few counts' worth of the negative binomial's own shape steadies a rare gene's."""
-    moments = np.zeros((4, len(counts.genes)))
-    for cells in counts.cut(reference):
-        means = model.means(counts, cells)
-        weights = model.weights(means)
-        residuals, expected = weights * (counts.dense(cells) - means), weights * means
-        squares = np.square(residuals)
-        parts = expected, squares, squares * residuals, expected * (2 - weights)
-        moments += [part.sum(axis=0) for part in parts]
-    expected, squares, cubes, usual_cubes = moments + 5
-    variance = (
-        squares / expected * len(reference) / max(len(reference) - counts.covariates.shape[1], 1)
-    )
-    return Shape(variance, np.maximum(cubes / variance**2, usual_cubes) / expected)
+@reordering_kernel
+def _add_cells(
+    values: Matrix, means: Matrix, weights: Matrix, starts: Cells, groups: Cells, sums: Matrix
+) -> None:
+    """Add each cell to its groups, `groups[starts[cell]:starts[cell + 1]]`, in `sums`."""
+    terms = np.empty(sums.shape[1:], np.float32)
+    for cell in range(len(values)):
+        for gene in range(values.shape[1]):
+            terms[0, gene] = weights[cell, gene] * values[cell, gene]
+            terms[1, gene] = weights[cell, gene] * means[cell, gene]
+            terms[2, gene] = weights[cell, gene] * terms[1, gene]
+        for gene in range(values.shape[1]):
+            score = terms[0, gene] - terms[1, gene]
+            terms[3, gene] = score * score
+            terms[4, gene] = terms[3, gene] * score
+            terms[5, gene] = terms[4, gene] * score
+        for group in groups[starts[cell] : starts[cell + 1]]:
+            own, added = sums[group].ravel(), terms.ravel()
+            for place in range(len(own)):
+                own[place] += added[place]

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pertinfer.errors import InputError, writing
-from pertinfer.nempi.effects.responses import find_teachers, pool_teachers
 from pertinfer.preprocess.stages import Stages
 from pertinfer.screen.analysis import conclude
+from pertinfer.screen.findings import find
 from pertinfer.screen.passes import measure, score
 from pertinfer.screen.plan import Plan, make_plan
 from pertinfer.screen.result import Result
@@ -48,37 +48,36 @@ def write_plan(stages: Stages, settings: ScreenSettings, out: str) -> None:
     _write(plan, out)
 
 
-def measure_shard(
-    stages: Stages, plan_file: str, shard: Shard, out: str, teachers_out: str
-) -> None:
+def measure_shard(stages: Stages, plan_file: str, shard: Shard, out: str) -> None:
     plan, measured = _read(plan_file), []
     if pieces := shard.of(plan):
         measured = measure(plan.over(stages.cohort.expression), pieces, stages.threads)
     _write(measured, out)
-    _write([find_teachers(one.patterns) for one in measured], teachers_out)
 
 
-def score_shard(
-    stages: Stages, plan_file: str, shard: Shard, own: str, teachers: Iterable[str], out: str
-) -> None:
-    plan, measured, scored = _read(plan_file), _read(own), []
+def pool_shards(plan_file: str, measured: Iterable[str], out: str, expected_out: str) -> None:
+    """What needs all targets' tests at once. The shards that score cells read only `expected`."""
+    plan, findings, expected = _read(plan_file), None, None
+    if isinstance(plan, Plan):
+        findings, expected = find(plan, Tests.joined(_chained(measured)))
+    _write(findings, out)
+    _write(expected, expected_out)
+
+
+def score_shard(stages: Stages, plan_file: str, shard: Shard, expected: str, out: str) -> None:
+    plan, scored = _read(plan_file), []
     if pieces := shard.of(plan):
-        pooled = pool_teachers(_chained(teachers))
-        scored = score(
-            plan.over(stages.cohort.expression), pieces, measured, pooled, stages.threads
-        )
-    _write([(one.tests, responses) for one, responses in zip(measured, scored, strict=True)], out)
+        scored = score(plan.over(stages.cohort.expression), pieces, _read(expected), stages.threads)
+    _write(scored, out)
 
 
 def join_shards(
-    plan_file: str, shards: Iterable[str], stages: Stages, settings: ScreenSettings
+    plan_file: str, findings: str, shards: Iterable[str], stages: Stages, settings: ScreenSettings
 ) -> Result:
     if isinstance(plan := _read(plan_file), InputError):
         raise plan
-    tests, scored = zip(*_chained(shards), strict=True)
-    joined = Tests.joined(tests)
-    del tests
-    return conclude(stages, settings, plan.over(stages.cohort.expression), joined, scored)
+    plan = plan.over(stages.cohort.expression)
+    return conclude(stages, settings, plan, _read(findings), _chained(shards))
 
 
 def _write(value: object, path: str) -> None:

@@ -126,7 +126,7 @@ class Datasets:
     def is_contrast(self, name: str) -> bool:
         return self.entry(name).get("scale") == FOLD_CHANGE
 
-    def _is_single_cell(self, name: str) -> bool:
+    def is_screen(self, name: str) -> bool:
         sources = self.sources(name)
         if "assay" in sources or self.is_contrast(name):
             return sources.get("assay") == "single-cell"
@@ -146,7 +146,7 @@ class Datasets:
 
     def files_read_in_blocks(self, name: str) -> list[str]:
         path = Path(self.sources(name)["expression"])
-        return self.files_in(str(path)) if is_store(path) and self._is_single_cell(name) else []
+        return self.files_in(str(path)) if is_store(path) and self.is_screen(name) else []
 
     def optional_file(self, name: str, section: str, key: str) -> list[str]:
         return _listed(self.section(name, section).get(key))
@@ -173,15 +173,14 @@ class Datasets:
         return [name for name in self.config["analyse"] if not self.is_contrast(name)]
 
     def for_screen(self) -> list[str]:
-        return [name for name in self.with_expression() if self._is_single_cell(name)]
+        return [name for name in self.with_expression() if self.is_screen(name)]
 
     def for_activity(self) -> list[str]:
         """The analysed data sets with priors and continuous values of bulk samples."""
         return [
             name
             for name in self.config["analyse"]
-            if self.priors(name)
-            and not (self._is_single_cell(name) or self.entry(name).get("discrete"))
+            if self.priors(name) and not (self.is_screen(name) or self.entry(name).get("discrete"))
         ]
 
     def for_regulon_shift(self) -> list[str]:
@@ -232,7 +231,7 @@ class Datasets:
     def _has_variables(self, name: str) -> bool:
         has_table = not {"clinical", "samples"}.isdisjoint(self.sources(name))
         is_asked = self.section(name, "associations") or self.genes(name) or has_table
-        return bool(is_asked) and not self._is_single_cell(name)
+        return bool(is_asked) and not self.is_screen(name)
 
     def _has_mutations(self, name: str) -> bool:
         sources = self.sources(name)

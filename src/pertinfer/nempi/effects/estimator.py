@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
@@ -15,6 +14,7 @@ from pertinfer.errors import InputError, check_count
 from pertinfer.nempi import inputs
 from pertinfer.nempi.data import Data as Given
 from pertinfer.nempi.data import given_network
+from pertinfer.nempi.effects.escapers import responses_in_values
 from pertinfer.nempi.effects.features import (
     fit_transcripts,
     typical_scores,
@@ -22,25 +22,22 @@ from pertinfer.nempi.effects.features import (
 from pertinfer.nempi.effects.learning import Data, Learned, learn
 from pertinfer.nempi.effects.model import EffectsModel, log_depth, reached, standard_depth
 from pertinfer.nempi.effects.nesting import attach, edge_probabilities
-from pertinfer.nempi.effects.responses import find_responses
 from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.selection import given_no_label
-from pertinfer.nempi.effects.signatures import LEAST_PER_SOURCE, Signatures
 from pertinfer.nempi.effects.study import Study, make_study
 from pertinfer.nempi.estimate import Estimate, trace_table
 from pertinfer.nempi.limits import FROM_EXPRESSION
 from pertinfer.nempi.network.consensus import consensus
+from pertinfer.nempi.screened import Screened
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.results.matrices import result_matrix
 from pertinfer.settings import SEED, NempiSettings
-from pertinfer.stats.folds import random_ranks
 from pertinfer.stats.scaling import fit_scaling
 
 NAME = "effects"
 # The chance that a label says nothing of its sample. A tumour's lack of one says less, since
 # genes are also silenced in ways that no assay at hand shows.
 LABEL_NOISE = 0.05
-LEAST_CONTROLS = 20  # to tell responding cells from escapers
 ABSENCE_NOISE = {"single-cell": LABEL_NOISE, "bulk": 0.25}
 
 
@@ -55,6 +52,7 @@ def fit(data: Given, settings: NempiSettings, threads: int) -> Estimate:
         genes=settings.genes,
         folds=settings.folds or NempiSettings.folds,
         network=given_network(settings),
+        screen=data.screen(),
         seed=settings.seed,
         threads=threads,
     )
@@ -69,6 +67,7 @@ def estimate(
     covariates: pd.DataFrame | None = None,
     adjust_for: Sequence[str] = (),
     network: pd.DataFrame | None = None,
+    screen: Screened | None = None,
     folds: int = NempiSettings.folds,
     seed: int = SEED,
     threads: int = 1,
@@ -81,6 +80,7 @@ def estimate(
     covariates: by sample. Its `depth` lets deeply sequenced samples count for more. Its `batch`,
         `patient`, `guide` and the columns `adjust_for` are held fixed.
     network: a 0/1 matrix, the row being upstream, to use instead of inferring one.
+    screen: it decides which P-genes have effects, and which of their cells responded.
     """
     if assay not in ABSENCE_NOISE:
         raise InputError(f"Unknown assay {assay!r}. Choose 'bulk' or 'single-cell'.")
@@ -93,14 +93,20 @@ def estimate(
     with threadpool_limits(1):
         study = make_study(problem, labels, covariates, assay, adjust_for)
         depth = log_depth(covariates, study.problem.samples)
-        return _estimate(study, assay, depth, folds, seed, threads)
+        return _estimate(study, assay, screen, depth, folds, seed, threads)
 
 
 def _estimate(
-    study: Study, assay: Assay, depth: NDArray, folds: int, seed: int, threads: int
+    study: Study,
+    assay: Assay,
+    screen: Screened | None,
+    depth: NDArray,
+    folds: int,
+    seed: int,
+    threads: int,
 ) -> Estimate:
     problem, design, scores, scaling = study.problem, study.design, study.scores, study.scaling
-    regression, signatures = study.signatures()
+    regression, signatures = study.signatures(screen)
     if (phi := problem.network) is None:
         edges = edge_probabilities(regression, signatures, study.own, seed, threads)
         phi = consensus(edges)
@@ -109,13 +115,11 @@ def _estimate(
 
     depth_scaling = fit_scaling(depth, study.cohort)
     transcripts = fit_transcripts(typical_scores(scores, study.cohort), study.own)
-    depth_logs = np.nan_to_num(depth[0] - depth_scaling.mean[0])
+    if screen is None and assay == "single-cell":
+        log_depths = np.nan_to_num(depth[0] - depth_scaling.mean[0])
+        screen = responses_in_values(study, signatures.tests, log_depths, seed)
     depth = standard_depth(depth, depth_scaling)
     data = Data(scores, depth, scaling.deviation, transcripts, study.confounders.units)
-    responding: Floats = np.ones(len(edges))
-    escaping = csr_array((len(depth), len(edges)))
-    if assay == "single-cell" and problem.is_control.sum() >= LEAST_CONTROLS:
-        responding, escaping = _responses(study, signatures, depth_logs, seed)
     learned = learn(data, design, folds, seed, threads)
     classes, cross_fitted = learned.held_out, learned.cross_fitted
 
@@ -128,7 +132,7 @@ def _estimate(
     for block, part in BlockedMatrix(scores, axis=1).blocks(new, "Scoring unlabelled samples"):
         classes[:, new[block]] = found = learned.for_pool.probabilities(part, depth[new[block]])
         alone[:, block] = np.minimum(design.members.T @ found, 1)
-    gamma, omega = _perturbations(learned, study, assay, escaping, edges)
+    gamma, omega = _perturbations(learned, study, assay, screen, edges)
 
     def out_of_fold() -> Floats:
         with threadpool_limits(1):
@@ -136,6 +140,7 @@ def _estimate(
         found[:, new] = alone
         return found
 
+    responding = screen.shares(problem.p_genes) if screen else np.ones(len(edges))
     model = EffectsModel(
         problem.p_genes.tolist(),
         inputs.names_of(problem.e_genes).tolist(),
@@ -163,7 +168,7 @@ def _estimate(
 
 
 def _perturbations(
-    learned: Learned, study: Study, assay: Assay, escaping: csr_array, edges: Floats
+    learned: Learned, study: Study, assay: Assay, screen: Screened | None, edges: Floats
 ) -> tuple[Floats, Floats]:
     """Γ and Ω, with the samples in the given order.
 
@@ -171,6 +176,7 @@ def _perturbations(
     """
     problem, design = study.problem, study.design
     memberships, reach = problem.memberships, reached(design.members.T, edges)
+    responses = screen.responses(problem.p_genes, problem.samples).tocsc() if screen else None
     frequency = (design.targets.mean(axis=0) @ design.members).clip(TINY, 1 - TINY)[:, None]
     in_favour = np.log1p((1 / LABEL_NOISE - 1) / frequency)
     against = np.log1p((1 / ABSENCE_NOISE[assay] - 1) / (1 - frequency))
@@ -188,40 +194,11 @@ def _perturbations(
         evidence = weights * in_favour - (1 - weights) * against * speaks
         direct = np.where(labelled, expit(logit(direct.clip(TINY, 1 - TINY)) + evidence), direct)
         direct[:, problem.is_control[block] & ~weights.any(axis=0)] = 0
-        # A cell that escaped its guide is not perturbed.
-        direct *= 1 - escaping[block].T.toarray()
+        if responses is not None:  # a cell that escaped its guide is not perturbed
+            own = responses[:, block].tocoo()
+            direct[own.coords] = own.data
         found = reached(direct, edges)
         if design.exclusive:
             found[:, ~labelled] = reach @ classes[:, ~labelled]
         gamma[:, study.order[block]], omega[:, study.order[block]] = direct, found.clip(direct, 1)
     return gamma, omega
-
-
-def _responses(
-    study: Study, signatures: Signatures, log_depths: Floats, seed: int
-) -> tuple[Floats, csr_array]:
-    """Each P-gene's share of responding cells, and cells by P-genes: the chance of an escape.
-
-    They are 1 and 0 where responses do not show in single cells.
-    """
-    problem = study.problem
-    targets, cells = problem.memberships[study.contrasted].T.tocsr().nonzero()
-    cells = study.contrasted[cells]
-    found = find_responses(
-        lambda chosen: BlockedMatrix(study.scores, axis=1).read(chosen).T,
-        pd.DataFrame(
-            {"cell": cells, "target": targets, "guide": _guides(study.confounders.sources)[cells]}
-        ),
-        np.flatnonzero(problem.is_control),
-        log_depths,
-        random_ranks(problem.samples, seed),
-        signatures.p_values,
-    )
-    shows = found.share > 0
-    escapes = np.where(shows[targets], 1 - found.probability, 0), (cells, targets)
-    return np.where(shows, found.share, 1), csr_array(escapes, (len(log_depths), len(shows)))
-
-
-def _guides(sources: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Cells whose guide is unknown or rare count as having one and the same."""
-    return np.where(np.bincount(sources)[sources] >= LEAST_PER_SOURCE, sources, -1)

@@ -18,7 +18,7 @@ from scipy.special import expit, ndtr, ndtri
 from pertinfer.data.blocks import block_slices
 from pertinfer.nempi.effects.features import MOST_SAMPLES, Matrix
 from pertinfer.nempi.effects.ridge import TINY
-from pertinfer.nempi.effects.signatures import EFFECT_LEVEL, Regression, Signatures
+from pertinfer.nempi.effects.signatures import Regression, Signatures
 from pertinfer.nempi.network.closure import Network
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
@@ -67,7 +67,7 @@ def edge_probabilities(
     """The row being the ancestor. A P-gene that moves only its own transcript gets no edges."""
     z = signatures.z.copy()
     z[own >= 0, own[own >= 0]] = 0
-    is_target = discoveries(z) & (signatures.p_values < EFFECT_LEVEL)[:, None]
+    is_target = discoveries(z) & signatures.tests.has_effects[:, None]
     is_target &= (-np.abs(z)).argsort(kind="stable").argsort() < MOST_TARGETS
     placed, rows = np.flatnonzero(is_target.any(axis=1)), np.flatnonzero(is_target.any(axis=0))
     edges = np.eye(len(z))
@@ -136,7 +136,7 @@ def _reach(regression: Regression, patterns: Floats, rows: NDArray[np.intp]) -> 
 
 def attach(signatures: Signatures, phi: Network) -> NDArray[np.intp]:
     """Each E-gene's parent, or -1: the P-gene that, with its ancestors, explains it best."""
-    z = signatures.z * (signatures.p_values < EFFECT_LEVEL)[:, None]
+    z = signatures.z * signatures.tests.has_effects[:, None]
     moved = discoveries(z)
     strongest = np.abs(z).argmax(axis=0), np.arange(z.shape[1])
     alike = z * np.sign(z[strongest])

@@ -11,6 +11,7 @@ from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.nempi.effects import shrinkage
 from pertinfer.nempi.effects.features import Matrix
 from pertinfer.nempi.effects.ridge import TINY
+from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.stats.regression import (
@@ -97,8 +98,7 @@ class Signatures(NamedTuple):
     # Per E-gene, the residual deviation; per P-gene, an effect's standard error in those units.
     noise: Floats
     errors: Floats
-    # Per P-gene: for having no effect at all; NaN where that cannot be tested.
-    p_values: Floats
+    tests: EffectTests
 
 
 def fit_signatures(regression: Regression, own: NDArray[np.intp]) -> Signatures:
@@ -119,7 +119,9 @@ def fit_signatures(regression: Regression, own: NDArray[np.intp]) -> Signatures:
     p_values[~regression.is_testable | (regression.is_entangled & (p_values >= EFFECT_LEVEL))] = (
         np.nan
     )
-    return Signatures(shrunken * noise, z, noise, errors, p_values)
+    has_effects = p_values < EFFECT_LEVEL
+    tests = EffectTests(p_values, has_effects, has_effects)
+    return Signatures(shrunken * noise, z, noise, errors, tests)
 
 
 def _shared_variance(regression: Regression, squares: Floats) -> float:

@@ -16,6 +16,7 @@ from pertinfer.nempi.effects.features import Matrix, all_scores
 from pertinfer.nempi.effects.signatures import Regression, Signatures, fit_signatures
 from pertinfer.nempi.estimate import Checks
 from pertinfer.nempi.inputs import Problem, names_of
+from pertinfer.nempi.screened import Screened
 from pertinfer.preprocess.confounders import (
     Confounders,
     confounders_of,
@@ -39,13 +40,16 @@ class Study(NamedTuple):
     own: NDArray[np.intp]  # each P-gene's transcript among the E-genes, or -1
     contrasted: NDArray[np.intp]  # the samples that effects are measured on
 
-    def signatures(self) -> tuple[Regression, Signatures]:
+    def signatures(self, screen: Screened | None = None) -> tuple[Regression, Signatures]:
+        """Which P-genes have effects is left to the `screen`, if there is one."""
         weights = self.problem.memberships[self.contrasted]
         if (unknown := self.problem.unknown) is not None:
             weights = with_means(weights, unknown[:, self.contrasted].T)
         held = self.confounders.take(self.contrasted)
         regression = Regression(self.scores, self.contrasted, weights, held)
-        return regression, fit_signatures(regression, self.own)
+        found = fit_signatures(regression, self.own)
+        tests = screen.judging(found.tests, self.problem.p_genes) if screen else found.tests
+        return regression, found._replace(tests=tests)
 
     def checks(self, signatures: Signatures, out_of_fold: Callable[[], Floats]) -> Checks:
         samples, design = self.problem.samples, self.design
@@ -54,7 +58,7 @@ class Study(NamedTuple):
             self.confounders,
             design.training,
             design.pooled,
-            signatures.p_values,
+            signatures.tests,
             out_of_fold,
         )
 

@@ -56,6 +56,8 @@ targets:
   has_effects: {heading: Has effects, filter: true, meaning: other genes change more clearly than chance allows.}
   cells: {heading: Cells}
   changed_genes: *changed_genes
+  q_value: *q_value
+  effect_size: {heading: Effect size, meaning: the root of the summed squares of its shrunken log2 fold changes.}
   share_responding: *share_responding
   knock_down: *knock_down
   group: {heading: Phenotype, link: feature, filter: true, empty: too few effects, meaning: "targets with like effects share one, named after the strongest."}
@@ -79,7 +81,17 @@ changed:
   direction: *direction
   log2_fold_change: {heading: log2 fold change, meaning: "1 is a doubling, averaged over all the target's cells, escapers included."}
   standard_error: {heading: Standard error}
+  shrunk_log2_fold_change: {heading: Shrunken, meaning: "the best estimate of that change, which allows for noise and for what like targets do."}
+  false_sign_rate: {heading: False sign rate, style: p, meaning: "the chance that the true change is zero, or of the other direction."}
   q_value: *q_value
+
+programmes:
+  programme: {heading: Programme}
+  targets: {heading: Targets that move it, link: feature, filter: true, meaning: the strongest first.}
+  opposed: {heading: Targets that reverse it, link: feature, filter: true, empty: none}
+  genes: {heading: Genes}
+  up: {heading: Rising most, link: feature, filter: true, empty: none}
+  down: {heading: Falling most, link: feature, filter: true, empty: none}
 
 cells:
   sample: *sample
