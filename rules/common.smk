@@ -26,13 +26,13 @@ with exit_on_user_error():
     datasets.check_folders()
 outputs = Outputs(RESULTS)
 
-# Snakemake writes this path into shell commands as it is, spaces and all.
-sys.executable = shlex.quote(sys.executable)
-os.environ.update(PERTINFER_JOB="1")  # for the scripts; see pertinfer/__init__.py
-
 if workflow.is_main_process:
     with exit_on_user_error():
         enter_folder()
+
+# Snakemake writes this path into shell commands as it is, spaces and all.
+sys.executable = shlex.quote(sys.executable)
+os.environ.update(PERTINFER_JOB="1")  # for the scripts; see pertinfer/__init__.py
 
 
 onstart:
@@ -43,13 +43,8 @@ onstart:
 
 
 onsuccess:
-    outputs.remember()
     for page in outputs.reports():
         print(f"Open {page}", file=sys.stderr)
-
-
-onerror:
-    outputs.remember()
 
 
 wildcard_constraints:
@@ -137,11 +132,13 @@ def memory(per_input_mb, base=1000):
 
 
 def memory_with_results(per_input_mb):
-    """The text file of a large result only names the Parquet file beside it, which counts too."""
+    """NEMπ's matrices are text or Parquet by their size, so no rule names them. They count too."""
 
     def asked(wildcards, input, attempt):
-        beside = [Path(path).with_suffix(".by_sample.parquet") for path in input]
-        return memory(per_input_mb)(wildcards, [*input, *filter(Path.exists, beside)], attempt)
+        folder = Path(DATASET.format(**wildcards), "nempi")
+        names = ("gamma", "omega", "out_of_fold")
+        beside = [path for name in names for path in folder.glob(f"{name}.*")]
+        return memory(per_input_mb)(wildcards, [*input, *beside], attempt)
 
     return asked
 

@@ -5,7 +5,6 @@ FIGURES = f"{DATASET}/figures"
 
 rule plot_nempi:
     input:
-        gamma=rules.fit_nempi.output.gamma,
         phi=rules.fit_nempi.output.phi,
         edges=rules.fit_nempi.output.edges,
         trace=rules.fit_nempi.output.trace,

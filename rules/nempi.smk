@@ -53,10 +53,9 @@ rule fit_nempi:
         normaliser=rules.normalise_dataset.output.normaliser,
         network=lambda wildcards: datasets.optional_file(wildcards.dataset, "nempi", "network"),
     output:
-        **result_folder(f"{DATASET}/nempi", "gamma", "omega", "phi", "edges", "theta", "trace"),
-        **tables(
-            f"{DATASET}/nempi", "e_genes", "out_of_fold", "accuracy", "contradicted", "suspects"
-        ),
+        # The record lists Γ, Ω and out-of-fold Γ, which are text or Parquet by their size.
+        **result_folder(f"{DATASET}/nempi", "phi", "edges", "theta", "trace"),
+        **tables(f"{DATASET}/nempi", "e_genes", "accuracy", "contradicted", "suspects"),
         graph=f"{DATASET}/nempi/network.graphml",
         model=directory(f"{DATASET}/nempi/model"),
     log:

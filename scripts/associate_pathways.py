@@ -5,7 +5,7 @@ from pertinfer.steps.paradigm import run_associations
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
-with job(snakemake.log[0]):
+with job(snakemake):
     params, fitted = snakemake.params, Path(snakemake.input.by_sample).parent
     stages, asked = stages_of(snakemake, params.sources), AssociationSettings(**params.asked)
     output = snakemake.output

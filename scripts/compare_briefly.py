@@ -5,7 +5,7 @@ from pertinfer.steps.baselines import run_brief_comparison
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
-with job(snakemake.log[0]):
+with job(snakemake):
     params, fitted = snakemake.params, Path(snakemake.input.accuracy).parent
     stages, settings = stages_of(snakemake, params.sources), NempiSettings(**params.nempi)
     run_brief_comparison(stages, settings, fitted, Path(snakemake.output.brief))

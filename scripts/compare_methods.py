@@ -5,7 +5,7 @@ from pertinfer.steps.baselines import run_baselines
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
-with job(snakemake.log[0]):
+with job(snakemake):
     params, out = snakemake.params, Path(snakemake.output.summary).parent
     settings = BaselineSettings(**params.settings), NempiSettings(**params.nempi)
     run_baselines(stages_of(snakemake, params.sources), *settings, out)

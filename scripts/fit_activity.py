@@ -1,14 +1,14 @@
 from pathlib import Path
 
+from pertinfer.plots.activities import activity_plots
+from pertinfer.plots.style import save_plots
 from pertinfer.settings import ActivitySettings, AssociationSettings
 from pertinfer.steps.activity import run_activity
-from pertinfer.steps.figures import draw_activity
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
-with job(snakemake.log[0]):
+with job(snakemake):
     params, out = snakemake.params, Path(snakemake.output.record).parent
     settings = ActivitySettings(**params.settings), AssociationSettings(**params.asked)
-    run_activity(stages_of(snakemake, params.sources), *settings, out)
-    Path(snakemake.output.figures).mkdir(exist_ok=True)
-    draw_activity(out, Path(snakemake.output.figures))
+    result = run_activity(stages_of(snakemake, params.sources), *settings, out)
+    save_plots(activity_plots(result), Path(snakemake.output.figures))

@@ -5,6 +5,6 @@ from pertinfer.steps.nempi import run_nempi
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
-with job(snakemake.log[0]):
+with job(snakemake):
     stages, settings = stages_of(snakemake, snakemake.params.sources), snakemake.params.settings
     run_nempi(stages, NempiSettings(**settings), Path(snakemake.output.record).parent)

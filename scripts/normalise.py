@@ -4,5 +4,5 @@ from pertinfer.steps.ingest import run_normalise
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
-with job(snakemake.log[0]):
+with job(snakemake):
     run_normalise(stages_of(snakemake), snakemake.params.recipe, *map(Path, snakemake.output))

@@ -3,6 +3,6 @@ from pertinfer.steps.screen_shards import write_plan
 from pertinfer.workflow.job import job
 from pertinfer.workflow.stages import stages_of
 
-with job(snakemake.log[0]):
+with job(snakemake):
     stages = stages_of(snakemake, snakemake.params.sources)
     write_plan(stages, ScreenSettings(**snakemake.params.settings), snakemake.output.plan)

@@ -1,7 +1,10 @@
 from pathlib import Path
 
-from pertinfer.steps.figures import draw_nempi
+from pertinfer.nempi import load
+from pertinfer.plots.perturbations import nempi_plots
+from pertinfer.plots.style import save_plots
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
-    draw_nempi(Path(snakemake.input.gamma).parent, Path(snakemake.output.gamma_png).parent)
+with job(snakemake):
+    result = load(Path(snakemake.input.phi).parent)
+    save_plots(nempi_plots(result), Path(snakemake.output.gamma_png).parent)

@@ -1,10 +1,12 @@
 from pathlib import Path
 
+from pertinfer.plots.shift_figures import shift_plots
+from pertinfer.plots.style import save_plots
 from pertinfer.settings import ShiftSettings
-from pertinfer.steps.shift import draw_shifts, run_shift
+from pertinfer.steps.shift import run_shift
 from pertinfer.workflow.job import job
 from pertinfer.workflow.pathway_jobs import pathway_arguments
 
-with job(snakemake.log[0]):
+with job(snakemake):
     result = run_shift(*pathway_arguments(snakemake, ShiftSettings))
-    draw_shifts(result, Path(snakemake.output.figures))
+    save_plots(shift_plots(result), Path(snakemake.output.figures))

@@ -10,7 +10,7 @@ from pertinfer.studies.simulate_tumours import (
 )
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
+with job(snakemake):
     pathways = read_pathways(Path(snakemake.input.pathways[0]).parent)
     design = pathways, DRIVERS, TumourDesign(), snakemake.params.seed
     for name, table in vars(simulate_tumours(*design)).items():

@@ -3,7 +3,7 @@ from pathlib import Path
 from pertinfer.steps.report import run_report
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
+with job(snakemake):
     files = [Path(path) for path in snakemake.input.results]
     # The stage `screen` is a folder, which has a record unless the stage was skipped.
     files += [record for path in files for record in path.glob("run.json")]

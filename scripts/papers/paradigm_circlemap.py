@@ -9,7 +9,7 @@ from pertinfer.results.store import load_model
 from pertinfer.results.tables import read_table
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
+with job(snakemake):
     given, options = snakemake.input, snakemake.params.settings
     symbols = Path(given.symbols) if given.symbols else None
     pathways = read_pathways(Path(snakemake.params.pathways), symbols)

@@ -7,7 +7,7 @@ from pertinfer.results.h5ad import read_cohort
 from pertinfer.results.tables import read_table
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
+with job(snakemake):
     runs = pd.concat(
         [read_table(path, text=["sample"]) for path in snakemake.input.runs], ignore_index=True
     )

@@ -5,7 +5,7 @@ from pertinfer.results.h5ad import read_cohort, read_frame
 from pertinfer.results.tables import write_table
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
+with job(snakemake):
     given, params = snakemake.input, snakemake.params
     cohort, run = read_cohort(Path(given.cohort)), int(snakemake.wildcards.run)
     genes = draw_genes(cohort, params.draw["genes"], params.draw["p_genes"], run, params.seed)

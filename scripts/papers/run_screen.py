@@ -5,7 +5,7 @@ from pertinfer.results.h5ad import read_cohort, read_frame
 from pertinfer.results.tables import write_table
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
+with job(snakemake):
     given, design = snakemake.input, Design(**snakemake.params.design)
     data = read_cohort(Path(given.cohort)), read_frame(Path(given.log_odds))
     if snakemake.wildcards.kind == "leaky":

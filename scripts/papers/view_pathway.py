@@ -4,7 +4,7 @@ from pertinfer.papers.paradigm.figures import view_pathway
 from pertinfer.results.h5ad import read_cohort
 from pertinfer.workflow.job import job
 
-with job(snakemake.log[0]):
+with job(snakemake):
     given, params = snakemake.input, snakemake.params
     cohort, folder = read_cohort(Path(given.cohort)), Path(snakemake.output[0]).parent
     view_pathway(cohort, Path(given.model).parent, params.pathway, folder)

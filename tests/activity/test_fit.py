@@ -119,7 +119,7 @@ def test_refusals_name_their_cause(result):
         fit(CASE.expression.iloc[:, :2])
     with pytest.raises(InputError, match="None of the regulators has 5 measured targets"):
         fit(CASE.expression.rename("x{}".format))
-    with pytest.raises(InputError, match=r"no activity of 'R55'.*'R5'"):
+    with pytest.raises(InputError, match=r"no activity 'R55'.*'R5'"):
         result.explain("R55", "S0")
     with pytest.raises(InputError, match="Only `activity` takes"):
         nempi.fit(expression=CASE.expression - CASE.expression.mean(), scale="fold-change")

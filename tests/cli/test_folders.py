@@ -90,7 +90,7 @@ def test_a_changed_result_is_kept(fits, tumour_files, refused, name):
 
 def test_a_users_file_under_a_results_name_is_kept(tumour_files, refused, tmp_path):
     (tmp_path / "gamma.tsv").write_text("mine")
-    refused("is not an earlier result", nempi, tumour_files, tmp_path)
+    refused(r"would delete '.*gamma\.tsv", nempi, tumour_files, tmp_path)
 
 
 def test_an_input_is_never_overwritten(fits, tumour_files, refused):

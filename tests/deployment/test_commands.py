@@ -45,7 +45,7 @@ def test_the_examples_that_init_writes_can_be_planned():
         Path(name).touch()
     names = ",".join(config["datasets"])
     plan = call(*PERTINFER, "run", "--dry-run", "--config", f"analyse=[{names}]")
-    assert all(f"results/{name}/nempi/gamma.tsv" in plan for name in config["datasets"])
+    assert all(f"results/{name}/nempi/phi.tsv" in plan for name in config["datasets"])
 
 
 def test_the_folders_config_is_used_unless_another_is_given(handed_on):

@@ -9,7 +9,11 @@ import pytest
 from tests.processes import call
 
 ENTER = "from pertinfer.workflow.lock import enter_folder, note_place; enter_folder()"
-JOB = "import pertinfer.workflow.job as frame\n{before}\nwith frame.job('job.log'):\n    {body}"
+JOB = """import pertinfer.workflow.job as frame, types
+{before}
+rule = types.SimpleNamespace(log=['job.log'], output=[], config=dict(results='results'))
+with frame.job(rule):
+    {body}"""
 
 
 def python(code, folder, **options):

@@ -55,7 +55,7 @@ def test_a_rerun_replaces_its_own_results_and_no_other_file(tmp_path):
     publish(tmp_path, "a", "b")
     publish(tmp_path, "a")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "mine", "run.json"]
-    with pytest.raises(InputError, match="not an earlier result"):
+    with pytest.raises(InputError, match=r"would delete .*mine"):
         publish(tmp_path, "mine")
     assert (tmp_path / "mine").read_text() == "notes"
     assert (tmp_path / "a").exists()

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pertinfer import paradigm
-from pertinfer.activity.associations import read_associations
+from pertinfer.activity.result import ASSOCIATIONS
 from pertinfer.cli import app
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
@@ -55,12 +55,15 @@ def test_python_the_command_and_the_step_find_the_planted_pathway(files):
     asked = AssociationSettings(["A0"], ["age"])
     written = files / "associations.tsv", files / "held_fixed.tsv"
     run_associations(Stages(inputs), files / "out", asked, *written)
-    for other in (paradigm.load(files / "out").associations, read_associations(files)):
+    for other in (
+        paradigm.load(files / "out").associations,
+        ASSOCIATIONS.read(files, "associations"),
+    ):
         assert other.index.equals(table.index)
         np.testing.assert_allclose(other["effect"], table["effect"], atol=1e-4)
 
     run_associations(Stages(inputs), files / "out", AssociationSettings(), *written)
-    assert read_associations(files).empty
+    assert ASSOCIATIONS.read(files, "associations").empty
     assert written[1].read_text() == "sample\n"
 
 

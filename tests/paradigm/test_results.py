@@ -7,7 +7,7 @@ from anndata import AnnData, read_h5ad
 
 from pertinfer import nempi, paradigm
 from pertinfer.errors import InputError
-from pertinfer.paradigm.shifts.result import LAYOUT
+from pertinfer.paradigm.shifts.result import COLUMNS
 from tests.paths import SIMULATED_PATHWAYS
 
 TABLES = ("ipa", "pathways", "pathway_by_sample", "params", "evidence", "trace", "converged")
@@ -69,7 +69,7 @@ def test_a_prediction_is_saved_as_one(activities, tumours, tmp_path):
 def test_shifts_come_back_from_their_folder(shifts, tmp_path):
     shifts.save(tmp_path / "a")
     loaded = paradigm.load(tmp_path / "a")
-    assert_same(loaded, shifts, LAYOUT)
+    assert_same(loaded, shifts, COLUMNS)
     assert repr(loaded) == repr(shifts)
     loaded.save(tmp_path / "b")
     assert files(tmp_path / "b") == files(tmp_path / "a")

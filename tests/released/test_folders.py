@@ -8,8 +8,8 @@ import pytest
 
 from pertinfer import nempi, paradigm
 from pertinfer.errors import InputError
-from pertinfer.report.api import load_result
 from pertinfer.results.files import files_below
+from pertinfer.results.kinds import result_class
 from tests.cli.commands import pertinfer
 from tests.manual import RELEASED
 
@@ -17,7 +17,7 @@ FIRST, LAST = "374d2cb", "5cf804c"
 OF_TUMOURS = ("nempi", "activity", "paradigm", "shift", "shift_regulons")
 OF_CELLS = ("screen", "nempi_of_cells")
 PREDICTED = {"nempi": "gamma omega", "activity": "regulators footprints", "paradigm": "ipa"}
-FOLDERS = (*OF_TUMOURS, *OF_CELLS, "activity_prediction", "paradigm_prediction")
+FOLDERS = (*OF_TUMOURS, *OF_CELLS, "original", *(f"{name}_prediction" for name in PREDICTED))
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def assert_same_table(found, stored, tolerance=1e-6):
 @pytest.mark.parametrize("name", FOLDERS)
 def test_a_folder_loads_whole(enter, name):
     enter(LAST)
-    (paradigm.load(name) if name == "paradigm" else load_result(Path(name))).save("again")
+    result_class(Path(name)).read(name).save("again")
     for file in files_below(Path(name)):
         again = Path("again", file.relative_to(name))
         assert again.exists()

@@ -1,12 +1,15 @@
 """Small findings whose every value is known, and large ones drawn at random."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 
 from pertinfer.data.cohort import LABEL_COLUMNS, Cohort
 from pertinfer.data.notes import Note
 from pertinfer.data.pathway import Interaction, assemble_pathway
-from pertinfer.report.findings import Activities, Findings, Perturbations, Shifts
+from pertinfer.paradigm.result import Fitted
+from pertinfer.report.findings import Findings, Perturbations
 
 AWKWARD = ("</script><img src=x onerror=alert(1)>", "a\"b'/&amp;{{7*7}}", "=1+1")
 
@@ -21,6 +24,12 @@ def perturbations(probability, trust, contradicted=(), suspects=()):
     accuracy["has_effects"] = np.where(accuracy["trust"] == "none", "no", "yes")
     gamma = probability / 2
     return Perturbations(gamma, gamma + 0.1, probability, phi, phi * 0.9, accuracy, pairs, suspects)
+
+
+class Activities(SimpleNamespace):
+    """What the report reads of a result of PARADIGM."""
+
+    is_tested = Fitted.is_tested
 
 
 def activities(genes, sample, others):
@@ -40,7 +49,13 @@ def activities(genes, sample, others):
         0.0, pd.MultiIndex.from_tuples(entities, names=["pathway", "entity"]), [*others, sample]
     )
     ipa[sample] = [-0.25 * ipa.shape[1] if name == "Y" else 2.0 for _, name in entities]
-    return Activities(pathways, ranking, by_sample, ipa)
+    return Activities(
+        model=SimpleNamespace(pathways=pathways),
+        pathways=ranking,
+        pathway_by_sample=by_sample,
+        ipa=ipa,
+        associations=None,
+    )
 
 
 def tumours(first="mutant", gene="A", name="cohort"):
@@ -65,9 +80,8 @@ def tumours(first="mutant", gene="A", name="cohort"):
     probability = pd.DataFrame([[0.9, 0.8, 0.7, 0.9, 0.9, 0.01, 0], [0.9] * 7], genes, samples)
     suspects = [(sample, gene) for sample in samples[1:5]]
     scores = pd.DataFrame({"shift": [-2.0]}, pd.MultiIndex.from_tuples([(gene, first)]))
-    shifts = Shifts(
-        pd.DataFrame({"call": ["loss", "none"], "p_value": [0.001, None]}, genes), scores
-    )
+    calls = pd.DataFrame({"call": ["loss", "none"], "p_value": [0.001, None]}, genes)
+    shifts = SimpleNamespace(shift=calls, scores=scores, held_fixed=[], method="paradigm")
     return Findings(
         cohort,
         expression.iloc[::-1, ::-1],

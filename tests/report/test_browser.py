@@ -55,7 +55,7 @@ def visit(browser, tmp_path):
     def visit(source, address=""):
         if not hasattr(source, "as_uri"):
             Image.new("RGB", (3000, 20)).save(tmp_path / "network.png")
-            figures = {"figures/network": tmp_path / "network.png"}
+            figures = {"figures/network": (tmp_path / "network.png").read_bytes}
             text = render_page(source, patient_table(source), figures)
             (tmp_path / "report.html").write_text(text, "utf-8")
             source = tmp_path

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pertinfer import nempi, paradigm
-from pertinfer.results.graphml import write_network
+from pertinfer.results.graphml import network_graphml
 from pertinfer.steps.report import write_findings
 from tests.report import cases
 
@@ -19,7 +19,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     findings = cases.tumours(gene=GENE)
     fit = SimpleNamespace(**findings.nempi._asdict(), validation=True)
-    activities = SimpleNamespace(pathway_by_sample=findings.paradigm["made"].by_sample)
+    activities = SimpleNamespace(pathway_by_sample=findings.paradigm["made"].pathway_by_sample)
     findings.annotations.append(nempi.Result.annotations(fit))
     findings.annotations.append(paradigm.Result.annotations(activities, "made"))
     write_findings(findings, [], folder)
@@ -77,7 +77,8 @@ def test_the_network_has_probable_edges_and_marks_implied_ones(tmp_path):
     names = ["A", GENE, "C\x01"]
     phi = pd.DataFrame([[1, 1, 1], [0, 1, 1], [0, 0, 1]], names, names)
     edges = pd.DataFrame([[1, 0.9, 0.8], [0.2, 1, 0.7], [0.01, 0, 1]], names, names)
-    write_network(phi, edges.iloc[::-1], tmp_path / "network.graphml", simulated=True)
+    text = network_graphml(phi, edges.iloc[::-1], simulated=True)
+    (tmp_path / "network.graphml").write_text(text, "utf-8")
     graph = nx.read_graphml(tmp_path / "network.graphml")
     assert graph.graph["simulated"] is True
     values = itemgetter("probability", "in_network", "implied")

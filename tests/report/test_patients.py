@@ -55,7 +55,7 @@ def test_pathways_with_the_gene_come_first_and_the_list_is_capped(table):
 
 def test_untested_pathways_are_not_reported_as_unchanged():
     findings = cases.tumours()
-    findings.paradigm["made"].by_sample["q_value"] = None
+    findings.paradigm["made"].pathway_by_sample["q_value"] = None
     assert "changed_pathways" not in patient_table(findings)
 
 

@@ -138,7 +138,8 @@ def test_activities_join_the_patients_and_the_export(activities, tmp_path):
 
 def test_paradigms_associations_share_the_table(activities):
     rows = activities.associations.iloc[:1].rename(index={"R0": "p0"}, level="activity")
-    made = cases.activities(["A"], "S0", [])._replace(associations=rows)
+    made = cases.activities(["A"], "S0", [])
+    made.associations = rows
     findings = replace(joined(activities), paradigm={"made": made})
     page = page_of(findings)
     assert "PARADIGM's pathways have 1 association" in page.xpath("string(//main)")

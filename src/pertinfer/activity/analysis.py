@@ -7,7 +7,7 @@ import pandas as pd
 from pertinfer.activity.associations import associate
 from pertinfer.activity.model import ROW_NAMES, fit_model, read_priors
 from pertinfer.activity.reading import cases_among, copies_of
-from pertinfer.activity.result import ACTIVITY, Result
+from pertinfer.activity.result import Result
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.types import FOLD_CHANGE
@@ -64,7 +64,7 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
         stages.used_inputs, settings, asked, cohort=observed, expressed_genes=len(expression)
     )
     run = replace(run, confounders=confounders)
-    return Result(activities, scores, model, run, ACTIVITY, associations, held_fixed=held_fixed)
+    return Result(activities, scores, model, run, associations, held_fixed=held_fixed)
 
 
 def _notes(kind: str, edges: pd.DataFrame, kept: list[str]) -> list[Note]:

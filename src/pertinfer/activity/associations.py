@@ -7,7 +7,6 @@ h(t) exp(βa + Zγ). A patient counts once, and a sample only for the activities
 """
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +31,6 @@ from pertinfer.preprocess.lesions import lesions
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.overlooked import warn_beside
 from pertinfer.progress import with_progress
-from pertinfer.results.tables import read_table
 from pertinfer.settings import AssociationSettings
 from pertinfer.stats.cox import fit_cox
 from pertinfer.stats.false_discovery import benjamini_hochberg
@@ -57,7 +55,10 @@ COLUMNS = [
     "samples",
     "cases",
     "reason",
+    "gene",
+    "lesion",
 ]
+LABELLED = "labelled"  # the `lesion` of a gene's mutations or given labels
 
 
 class Variable(NamedTuple):
@@ -65,6 +66,8 @@ class Variable(NamedTuple):
     type: str  # lesion, clinical or survival
     values: Floats  # per sample; NaN where unknown
     held: Confounders
+    gene: str = ""  # of a lesion
+    lesion: str = ""  # `LABELLED`, or the word for a change of copy number
 
 
 class Associations(NamedTuple):
@@ -152,7 +155,8 @@ def _tested(
         columns = {**found.columns(), "reason": ""}
     except UntestableError as reason:
         columns = {"p_value": np.nan, "reason": str(reason)}
-    return pd.DataFrame({"type": variable.type, **facts, **columns}, activities.index)
+    named = {"type": variable.type, "gene": variable.gene, "lesion": variable.lesion}
+    return pd.DataFrame({**named, **facts, **columns}, activities.index)
 
 
 def once_per_patient(variable: Variable, by_value: bool = False) -> np.ndarray:
@@ -247,15 +251,14 @@ def _lesions(
         with_others = with_burden(held, cohort.labels, samples, gene, *p_gene.genes)
         is_wild = is_control if is_control.any() else status == WILD_TYPE
         values = np.select([status == MUTANT, is_wild], [1.0, 0.0], np.nan)
-        yield Variable(gene, "lesion", values, with_others)
+        yield Variable(gene, "lesion", values, with_others, gene, LABELLED)
         for sign in (1, -1) if changes is not None else ():
             assert changes is not None
             states = changes.loc[gene].rename(index=str)[samples].to_numpy()
             if (states == sign).sum() >= LEAST_IN_GROUP:
-                name = f"{gene} {LESIONS[COPY_NUMBER].words[sign]}"
-                yield Variable(
-                    name, "lesion", np.where(np.isnan(states), np.nan, states == sign), held
-                )
+                word = LESIONS[COPY_NUMBER].words[sign]
+                values = np.where(np.isnan(states), np.nan, states == sign)
+                yield Variable(f"{gene} {word}", "lesion", values, held, gene, word)
 
 
 def _clinical(column: pd.Series, held: Confounders) -> Iterator[Variable]:
@@ -285,8 +288,3 @@ def _hazards(activities: Floats, times: pd.DataFrame, design: Floats) -> Estimat
     if event.sum() < LEAST_IN_GROUP + basis.shape[1]:
         raise UntestableError(f"too few events: {event.sum():.0f}")
     return fit_cox(standardised(activities), time, event, basis).log_hazard_ratios
-
-
-def read_associations(folder: Path) -> pd.DataFrame | None:
-    path = folder / "associations.tsv"
-    return read_table(path, INDEX, ["type", "reason"]) if path.exists() else None

@@ -1,23 +1,20 @@
 """What a user holds of a fit of activities: its tables, and the ways to use and keep them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from pertinfer.activity.associations import read_associations
+from pertinfer.activity.associations import INDEX
 from pertinfer.activity.factors import ENOUGH_COVERAGE, Activities
 from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES, ActivityModel, as_read_by
 from pertinfer.activity.reading import new_scores
 from pertinfer.activity.scores import Scores
-from pertinfer.data import barcodes
 from pertinfer.data.annotations import Annotations
 from pertinfer.data.types import CopyNumberKind, DeclaredScale
 from pertinfer.errors import InputError, counted, examples
@@ -25,32 +22,23 @@ from pertinfer.io.frames import inputs_of
 from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
-from pertinfer.results.folder import Kind, model_files, tables
-from pertinfer.results.observed import OBSERVED, cut_to_genes
-from pertinfer.results.record import Recorded, Run, read_kind, read_run, save_results
-from pertinfer.results.store import load_model, save_model
-from pertinfer.results.tables import read_table, write_table
+from pertinfer.results.interface import BaseResult, Explanation, Question, find_name, find_sample
+from pertinfer.results.observed import cut_to_genes
+from pertinfer.results.parts import Part, Stored, Table
+from pertinfer.results.record import Facts, Run
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
 if TYPE_CHECKING:
-    from anndata import AnnData
-
     from pertinfer.data.inputs import TableLike
     from pertinfer.io.frames import Expression
 
 SUPPORT_LEVEL = 0.05  # the cohort supports a regulon below this p-value
-_BESIDE = ("", "_errors", "_p_values", "_q_values", "_summary")
-_FILES = (
-    *tables(*(kind + ending for kind in ROW_NAMES for ending in _BESIDE)),
-    *tables("associations"),
-    *(*model_files("model", "scores"), *OBSERVED),
-)
-ACTIVITY = Kind("activity", _FILES)
-PREDICTION = Kind("activity prediction", _FILES)
+ASSOCIATIONS = Table(INDEX, ["type", "reason", "gene", "lesion"])
+_ENDINGS = ("", "_errors", "_p_values", "_q_values", "_summary")  # of either kind's tables
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result(Recorded):
+class Result(BaseResult):
     """Activities in each sample. Positive is more active than in the cohort's average sample.
 
     Attributes
@@ -73,12 +61,16 @@ class Result(Recorded):
         By sample, whatever was held fixed; None if nothing was.
     """
 
+    METHOD = "activity"
+    FURTHER: ClassVar[dict[str, Part]] = {
+        kind + ending: Table([row]) for kind, row in ROW_NAMES.items() for ending in _ENDINGS
+    }
+
     activities: dict[str, Activities]
-    scores: Scores
-    model: ActivityModel
+    scores: Annotated[Scores, Stored(Scores)]
+    model: Annotated[ActivityModel, Stored(ActivityModel)]
     run: Run
-    kind: Kind  # a fit, or a prediction
-    associations: pd.DataFrame | None = None
+    associations: Annotated[pd.DataFrame | None, ASSOCIATIONS] = None
     comparisons: Sequence[Comparison] = ()
     held_fixed: Sequence[str] = ()
 
@@ -120,7 +112,7 @@ class Result(Recorded):
             # The fitted cohort's support says nothing of a regulon that is mostly absent here.
             is_absent = (coverage < ENOUGH_COVERAGE) | ~measured.has_value().any(axis=1)
             tests = factors.support, benjamini_hochberg(factors.support)
-            p_values, q_values = np.where(is_absent & (self.kind == PREDICTION), np.nan, tests)
+            p_values, q_values = np.where(is_absent & self.run.is_prediction, np.nan, tests)
             columns = {
                 "targets": np.diff(factors.starts),
                 "coverage": coverage.round(4),
@@ -153,20 +145,20 @@ class Result(Recorded):
         >>> result.explain("simGUARD", counts.columns[0]).columns[0]
         'gene'
         """
-        if not (found := barcodes.join_names([sample], self.scores.samples)[sample]):
+        return self.explanation(Question(name, sample)).table
+
+    def explanation(self, question: Question) -> Explanation:
+        sample = find_sample(question.sample, self.scores.samples)
+        kinds = {
+            name: kind for kind, one in reversed(self.model.factors.items()) for name in one.names
+        }
+        kind = kinds[name := find_name(question.name, kinds, "activity")]
+        if np.isnan(self._values(kind).loc[name].iloc[self.scores.samples.index(sample)]):
             raise InputError(
-                f"There is no sample {sample!r}. There are {examples(self.scores.samples)}."
+                f"{name!r} has no value in {sample!r}: too few of its genes are measured."
             )
-        for kind, factors in self.model.factors.items():
-            if name in factors.names:
-                if np.isnan(self._values(kind).loc[name].iloc[self.scores.samples.index(found[0])]):
-                    raise InputError(
-                        f"{name!r} has no value in {sample!r}: too few of its genes are measured."
-                    )
-                return factors.contributions(as_read_by(kind, self.scores), name, found[0])
-        names = [name for factors in self.model.factors.values() for name in factors.names]
-        close = get_close_matches(name, names) or names
-        raise InputError(f"There is no activity of {name!r}. There are {examples(close)}.")
+        table = self.model.factors[kind].contributions(as_read_by(kind, self.scores), name, sample)
+        return Explanation.of(f"{name}: activity {table['contribution'].sum():+.3f}.", table)
 
     def predict(
         self,
@@ -209,75 +201,46 @@ class Result(Recorded):
 
     def annotations(self) -> Annotations:
         matrices = {kind: found.values.T for kind, found in self.activities.items()}
-        return Annotations(matrices, {"footprint": matrices.get(FOOTPRINTS, self._none())})
+        footprints = matrices.get(FOOTPRINTS, pd.DataFrame(index=self.scores.samples))
+        return Annotations(matrices, {"footprint": footprints})
 
-    def _none(self) -> pd.DataFrame:
-        return pd.DataFrame(index=self.scores.samples)
-
-    def annotate(self, adata: "AnnData", *, prefix: str = "") -> None:
-        """Write the activities into an AnnData.
-
-        It gains `obsm["regulators"]` and `obsm["footprints"]`, and the latter in `obs` too, as in
-        `footprint:p53`.
-
-        Parameters
-        ----------
-        adata
-            Its rows are matched by name. Those without a result, such as normals, get NaN.
-        prefix
-            Put before every new name, to keep several fits apart.
-
-        Examples
-        --------
-        >>> activity.fit(tumours, regulons=regulons).annotate(tumours)
-        >>> "regulators" in tumours.obsm
-        True
-        """
-        self.annotations().add_to(adata, prefix)
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the folder that `pertinfer activity` writes.
-
-        Parameters
-        ----------
-        folder
-            Only the unchanged results of an earlier run of this kind are replaced in it.
-
-        Examples
-        --------
-        >>> activity.fit(counts, regulons=regulons).save("activity")
-        >>> "simGUARD" in activity.load("activity").regulators.index
-        True
-        """
-        save_results(Path(folder), self.kind, self.run, self.write)
-
-    def write(self, folder: Path) -> dict[str, Any]:
-        """Write the tables and the model alone; return what the run's record says of them."""
+    def contents(self) -> dict[str, Any]:
         values = {kind: found.values for kind, found in self.activities.items()}
-        for ending, parts in zip(
-            _BESIDE, (values, self.errors, self.p_values, self.q_values, self.summary), strict=True
-        ):
-            for kind, table in parts.items():
-                write_table(table, folder / f"{kind}{ending}.tsv")
-        if self.associations is not None:
-            write_table(self.associations, folder / "associations.tsv")
-        save_model(self.model, folder / "model")
-        save_model(self.scores, folder / "scores")
-        sizes = {kind: len(table) for kind, table in values.items()}
+        tables = values, self.errors, self.p_values, self.q_values, self.summary
+        return {
+            kind + ending: by_kind.get(kind)
+            for ending, by_kind in zip(_ENDINGS, tables, strict=True)
+            for kind in ROW_NAMES
+        }
+
+    @classmethod
+    def assembled(cls, read: Callable[[str], Any], record: Facts) -> dict[str, Any]:
+        activities = {
+            kind: Activities(
+                read(kind).astype(np.float32), read(f"{kind}_errors").astype(np.float32)
+            )
+            for kind in read("model").factors
+        }
+        return {"activities": activities, "held_fixed": record["held_fixed"]}
+
+    def facts(self) -> dict[str, Any]:
+        sizes = {kind: len(found.values) for kind, found in self.activities.items()}
         held = {} if self.associations is None else {"held_fixed": list(self.held_fixed)}
         return {**sizes, "samples": len(self.scores.samples), **held, **as_facts(self.comparisons)}
 
-    def __repr__(self) -> str:
+    def describe(self) -> str:
         sizes = [
             counted(len(found.values), ROW_NAMES[kind]) for kind, found in self.activities.items()
         ]
         samples = counted(len(self.scores.samples), "sample")
-        return f"<Activities of {' and '.join(sizes)} in {samples}>"
+        return f"Activities of {' and '.join(sizes)} in {samples}"
 
 
 def apply_model(model: ActivityModel, stages: Stages, **recorded: object) -> Result:
     scores, comparisons, stages = new_scores(model, stages)
-    run = Run.of(stages.used_inputs, cohort=cut_to_genes(stages.cohort), **recorded)  # type: ignore[arg-type]
+    run = Run.of(
+        stages.used_inputs, cohort=cut_to_genes(stages.cohort), is_prediction=True, **recorded
+    )  # type: ignore[arg-type]
     activities = model.measured(model.activities(scores), scores)
     for kind, found in activities.items():
         if len(absent := found.values.index[found.values.isna().all(axis=1)]):
@@ -286,7 +249,7 @@ def apply_model(model: ActivityModel, stages: Stages, **recorded: object) -> Res
                 counted(len(absent), ROW_NAMES[kind]),
                 examples(absent),
             )
-    return Result(activities, scores, model, run, PREDICTION, None, comparisons)
+    return Result(activities, scores, model, run, None, comparisons)
 
 
 def load(folder: str | PathLike[str]) -> Result:
@@ -307,24 +270,4 @@ def load(folder: str | PathLike[str]) -> Result:
     >>> activity.load("activity").summary["regulators"].loc["simGUARD", "supported"].item()
     True
     """
-    folder = Path(folder)
-    record = read_kind(folder, ACTIVITY, PREDICTION)
-    model: ActivityModel = load_model(folder / "model", ActivityModel)
-    scores: Scores = load_model(folder / "scores", Scores)
-
-    def table(kind: str, ending: str) -> pd.DataFrame:
-        return read_table(folder / f"{kind}{ending}.tsv", [ROW_NAMES[kind]]).astype(np.float32)
-
-    activities = {
-        kind: Activities(table(kind, ""), table(kind, "_errors")) for kind in model.factors
-    }
-    kind = ACTIVITY if record["kind"] == ACTIVITY.name else PREDICTION
-    return Result(
-        activities,
-        scores,
-        model,
-        read_run(folder, record, scores.samples),
-        kind,
-        read_associations(folder),
-        held_fixed=record.get("held_fixed", []),
-    )
+    return Result.read(folder)

@@ -1,7 +1,5 @@
 """`pertinfer activity`."""
 
-from typing import Annotated
-
 import typer
 
 from pertinfer.cli import options as opt
@@ -20,9 +18,7 @@ def activity(
     inputs: Inputs,
     settings: ActivitySettings,
     asked: AssociationSettings,
-    figures: Annotated[
-        bool, typer.Option("--figures", help="Also draw the heat map and the associations.")
-    ] = False,
+    figures: opt.Figures = False,
     threads: opt.Threads = 1,
 ) -> None:
     """Infer the activities of regulators and pathways in each sample.
@@ -32,5 +28,5 @@ def activity(
     from pertinfer.preprocess.stages import Stages
     from pertinfer.steps.activity import run_activity
 
-    result = run_activity(Stages(inputs, threads), settings, asked, out, figures)
-    typer.echo(f"{repr(result).strip('<>')}: see {out}")
+    result = run_activity(Stages(inputs, threads), settings, asked, out, opt.drawing(figures))
+    typer.echo(f"{result.describe()}: see {out}")

@@ -7,14 +7,20 @@ import typer
 from pertinfer.cli import options as opt
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.types import FURTHER_TYPES, LESIONS
-from pertinfer.errors import InputError, counted
+from pertinfer.errors import InputError
 from pertinfer.settings import NempiSettings
 
 
 @opt.with_settings(
     "discrete", *(name for name in FURTHER_TYPES if name not in LESIONS), adjusts=True
 )
-def nempi(out: opt.Out, inputs: Inputs, settings: NempiSettings, threads: opt.Threads = 1) -> None:
+def nempi(
+    out: opt.Out,
+    inputs: Inputs,
+    settings: NempiSettings,
+    figures: opt.Figures = False,
+    threads: opt.Threads = 1,
+) -> None:
     """Infer which genes are perturbed in each sample.
 
     Give --expression or --log-odds. Strong changes in any further data type become labels.
@@ -26,5 +32,5 @@ def nempi(out: opt.Out, inputs: Inputs, settings: NempiSettings, threads: opt.Th
     from pertinfer.steps.nempi import run_nempi
 
     settings = replace(settings, label_sources=inputs.given(*LESIONS))
-    genes, samples = run_nempi(Stages(inputs, threads), settings, out).gamma.shape
-    typer.echo(f"{counted(genes, 'P-gene')} in {samples:,} samples: see {out}")
+    result = run_nempi(Stages(inputs, threads), settings, out, opt.drawing(figures))
+    typer.echo(f"{result.describe()}: see {out}")

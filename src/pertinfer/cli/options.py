@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from pertinfer import plots
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.types import (
     DATA_TYPES,
@@ -56,6 +57,7 @@ def _flag(name: str, text: str) -> Any:
 Out = Annotated[Path, typer.Option(help="The folder for the results.", metavar="DIR")]
 Seed = Annotated[int, typer.Option(help="The seed of every random draw.", min=0)]
 Threads = Annotated[int, typer.Option(help="Threads; they never change a result.", min=1)]
+Figures = Annotated[bool, typer.Option("--figures", help="Also draw the result, into figures/.")]
 
 _GENES = _value(
     str | None,
@@ -167,6 +169,11 @@ _OPTIONS: dict[type, dict[str, Any]] = {
 }
 OF_CELLS = ("features", "barcodes", "guides", "guide_targets")
 OF_CALLS = ("mutations", "min_callers", "mutation_rule")
+
+
+def drawing(figures: bool) -> Callable[[Any, Path], None] | None:
+    """What `--figures` asks for. Without it, Matplotlib is not imported."""
+    return plots.save_figures if figures else None
 
 
 def with_settings(

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from pertinfer.cli import options as opt
-from pertinfer.errors import counted
 from pertinfer.settings import SEED
 
 _PREFIX = "Start of the evidence files' paths, or their folder. Default: the config's folder."
@@ -18,11 +17,12 @@ def original(
     out: opt.Out,
     prefix: Annotated[str | None, typer.Option(help=_PREFIX, metavar="TEXT")] = None,
     seed: opt.Seed = SEED,
+    figures: opt.Figures = False,
     threads: opt.Threads = 1,
 ) -> None:
     """Run from the files of the original PARADIGM program, and write its output format."""
     from pertinfer.steps.original import run_from_original_files
 
     prefix = str(config.parent) if prefix is None else prefix
-    entities, samples = run_from_original_files(config, pathway, prefix, out, threads).ipa.shape
-    typer.echo(f"{entities:,} entities in {counted(samples, 'sample')}: see {out}")
+    result = run_from_original_files(config, pathway, prefix, out, threads, opt.drawing(figures))
+    typer.echo(f"{result.describe()}: see {out}")

@@ -8,7 +8,6 @@ import typer
 
 from pertinfer.cli import options as opt
 from pertinfer.data.inputs import Inputs
-from pertinfer.errors import counted
 from pertinfer.settings import AssociationSettings, EvidenceSettings, ParadigmSettings
 
 
@@ -20,6 +19,7 @@ def paradigm(
     states: EvidenceSettings,
     settings: ParadigmSettings,
     asked: AssociationSettings,
+    figures: opt.Figures = False,
     threads: opt.Threads = 1,
 ) -> None:
     """Infer the activity of every pathway entity in each patient."""
@@ -29,6 +29,7 @@ def paradigm(
 
     states = replace(states, data_types=given_data_types(inputs))
     stages = Stages(inputs, threads)
-    result = run_paradigm(Collection.of(pathways), stages, states, settings, out, asked)
-    sizes = counted(len(result.pathways), "pathway"), counted(result.ipa.shape[1], "sample")
-    typer.echo(f"{' in '.join(sizes)}: see {out}")
+    result = run_paradigm(
+        Collection.of(pathways), stages, states, settings, out, asked, opt.drawing(figures)
+    )
+    typer.echo(f"{result.describe()}: see {out}")

@@ -7,7 +7,7 @@ import typer
 
 from pertinfer.cli import options as opt
 from pertinfer.data.inputs import Inputs
-from pertinfer.errors import InputError, counted
+from pertinfer.errors import InputError
 from pertinfer.settings import SEED
 
 
@@ -24,6 +24,7 @@ def predict(
     out: opt.Out,
     inputs: Inputs,
     seed: opt.Seed = SEED,
+    figures: opt.Figures = False,
     threads: opt.Threads = 1,
 ) -> None:
     """Apply a fitted model, with its preprocessing, to new samples.
@@ -36,11 +37,10 @@ def predict(
             "Give the new samples once: after the fit, or by --expression or --log-odds."
         )
 
-    from pertinfer.preprocess.stages import Stages
     from pertinfer.steps.predict import run_predict
 
-    count, comparisons = run_predict(fitted, Stages(inputs, threads), data, out)
-    for comparison in comparisons:
+    result = run_predict(fitted, inputs, data, out, threads, opt.drawing(figures))
+    for comparison in result.comparisons:
         if not comparison.is_warned_of:
             typer.echo(comparison.summary)
-    typer.echo(f"{counted(count, 'new sample')}: see {out}")
+    typer.echo(f"{result.describe()}: see {out}")

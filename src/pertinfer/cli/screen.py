@@ -1,7 +1,5 @@
 """`pertinfer screen`."""
 
-from typing import Annotated
-
 import typer
 
 from pertinfer.cli import options as opt
@@ -19,18 +17,12 @@ def screen(
     out: opt.Out,
     inputs: Inputs,
     settings: ScreenSettings,
-    figures: Annotated[
-        bool,
-        typer.Option(
-            "--figures",
-            help="Also draw knock-downs, volcanoes, responses, effects and calibration.",
-        ),
-    ] = False,
+    figures: opt.Figures = False,
     threads: opt.Threads = 1,
 ) -> None:
     """Find which guides worked, which cells responded, and which genes changed."""
     from pertinfer.preprocess.stages import Stages
     from pertinfer.steps.screen import run_screen
 
-    result = run_screen(Stages(inputs, threads), settings, out, figures)
-    typer.echo(f"{repr(result).strip('<>')}: see {out}")
+    result = run_screen(Stages(inputs, threads), settings, out, opt.drawing(figures))
+    typer.echo(f"{result.describe()}: see {out}")

@@ -25,9 +25,7 @@ def shift(
     inputs: Inputs,
     states: EvidenceSettings,
     settings: ShiftSettings,
-    figures: Annotated[
-        bool, typer.Option("--figures", help="Also draw tracks, CircleMaps and the ranking.")
-    ] = False,
+    figures: opt.Figures = False,
     threads: opt.Threads = 1,
 ) -> None:
     """Call each gene's mutations a loss or a gain of function.
@@ -42,5 +40,5 @@ def shift(
 
     stages, states = Stages(inputs, threads), replace(states, data_types=given_data_types(inputs))
     collection = collection_for(pathways or None, settings)
-    result = run_shift(collection, stages, states, settings, out, figures)
-    typer.echo(f"{result.summary()}: see {out}")
+    result = run_shift(collection, stages, states, settings, out, opt.drawing(figures))
+    typer.echo(f"{result.describe()}: see {out}")

@@ -82,6 +82,18 @@ class NempiModel:
 
     def apply(self, stages: Stages) -> Prediction:
         """Compare new samples with the fitted ones, and score them or refuse."""
+        values, covariates, cohort, comparison = self.prepare(stages)
+        reference = self.reference
+        if isinstance(self.estimator, EffectsModel) and reference and reference.loadings.size:
+            found = self.estimator.predict_incomplete(values, covariates, reference)
+        else:
+            found = self.estimator.predict_both(values, covariates)
+        return Prediction(*found, cohort, comparison)
+
+    def prepare(
+        self, stages: Stages
+    ) -> tuple[pd.DataFrame, pd.DataFrame | None, Cohort, Comparison]:
+        """The values and covariates that the estimator reads, and how the samples compare."""
         if not stages.inputs.given(self.reads):
             kind = self.reads.replace("_", " ")
             raise InputError(f"The model was fitted on {kind}. Give the new samples as {kind}.")
@@ -89,24 +101,18 @@ class NempiModel:
             raise InputError("NEMπ predicts from expression alone. Leave out the other data types.")
         if self.preparation is None:
             log_odds, cohort = read_log_odds(stages.inputs, stages.reading)
-            found = self.estimator.predict_both(log_odds)
             named = log_odds.copy(deep=False)  # `set_axis` would copy the values
             named.index = names_of(log_odds.index)
-            return Prediction(*found, cohort, check_log_odds(named, cohort, self.reference))
+            return log_odds, None, cohort, check_log_odds(named, cohort, self.reference)
         assay, normaliser = self.preparation.assay, self.preparation.normaliser
         stages = replace(stages.with_inputs(assay=assay), fitted_scale=normaliser.scale)
-        reference = self.reference
-        values, comparison = _adapted(stages, normaliser, reference)
+        values, comparison = _adapted(stages, normaliser, self.reference)
         cohort = with_shallow_noted(stages.cohort, values, comparison.outliers)
         if self.preparation.log_odds:
             values = self.preparation.log_odds.transform(values)
         # Depths of another platform are not in the fitted unit.
         covariates = None if comparison.action == "matched" else cohort.samples
-        if isinstance(self.estimator, EffectsModel) and reference and reference.loadings.size:
-            found = self.estimator.predict_incomplete(values, covariates, reference)
-        else:
-            found = self.estimator.predict_both(values, covariates)
-        return Prediction(*found, cohort, comparison)
+        return values, covariates, cohort, comparison
 
     def __repr__(self) -> str:
         genes = len(self.estimator.p_genes)

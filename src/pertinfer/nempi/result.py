@@ -1,54 +1,43 @@
 """What a user holds of a fit: its tables, and the ways to use, keep and read them again."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import pandas as pd
 
 from pertinfer.data.annotations import Annotations
+from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DeclaredScale
 from pertinfer.errors import counted
 from pertinfer.io.frames import inputs_of
 from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.nempi.accuracy import UNTESTED
 from pertinfer.nempi.estimate import Fit
-from pertinfer.nempi.estimators import ESTIMATORS, choose_estimator
+from pertinfer.nempi.estimators import ESTIMATORS
+from pertinfer.nempi.explanation import leave_out, stages_again
 from pertinfer.nempi.model import NempiModel
 from pertinfer.nempi.validation import Validation, Verdict
 from pertinfer.preprocess.stages import Stages
-from pertinfer.results.folder import Kind, model_files, tables
-from pertinfer.results.graphml import write_network
-from pertinfer.results.matrices import matrices, read_matrix, write_matrix
-from pertinfer.results.observed import OBSERVED
-from pertinfer.results.record import Run, read_kind, read_run, save_results
-from pertinfer.results.store import load_model, save_model
-from pertinfer.results.tables import read_table, write_table
-from pertinfer.settings import NempiSettings
+from pertinfer.preprocess.transfer import Comparison, as_facts
+from pertinfer.results.graphml import network_graphml
+from pertinfer.results.interface import BaseResult, Explanation, Question, find_name, find_sample
+from pertinfer.results.observed import cut_to_genes
+from pertinfer.results.parts import Matrix, Part, Stored, Table, Text
+from pertinfer.results.record import Facts, Run
 
 if TYPE_CHECKING:
-    from anndata import AnnData
-
     from pertinfer.data.inputs import TableLike
     from pertinfer.io.frames import Expression
 
-_BY_GENE = ("phi", "edges", "theta")
-_LISTS = ("contradicted", "suspects")
-NEMPI = Kind(
-    "nempi",
-    (
-        *tables(*_BY_GENE, "trace", "e_genes", "accuracy", *_LISTS),
-        *matrices("gamma", "omega", "out_of_fold"),
-        *("network.graphml", *model_files("model"), *OBSERVED),
-    ),
-)
+_VALIDATED = ("out_of_fold", "contradicted", "suspects")  # the tables of cross-validation
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result(Fit):
+class Result(Fit, BaseResult):
     """A fitted NEMπ.
 
     Attributes
@@ -76,6 +65,23 @@ class Result(Fit):
         The tables of `cross_validate`; see docs/nempi.md.
     """
 
+    METHOD = "nempi"
+    FURTHER: ClassVar[dict[str, Part]] = {
+        "theta": Table(["gene"], ["parent"]),
+        "e_genes": Table(["gene", "e_gene"]),
+        "accuracy": Table(["gene"]),
+        "out_of_fold": Matrix(),
+        "contradicted": Table(text=["sample", "gene"]),
+        "suspects": Table(text=["sample", "gene"]),
+        "network": Text("graphml"),
+        "model": Stored(NempiModel),
+    }
+
+    gamma: Annotated[pd.DataFrame, Matrix()]
+    omega: Annotated[pd.DataFrame, Matrix()]
+    phi: Annotated[pd.DataFrame, Table(["gene"], dtype=int)]
+    edges: Annotated[pd.DataFrame, Table(["gene"], dtype=float)]
+    trace: Annotated[pd.DataFrame, Table()]
     run: Run
     validation: Validation | None
     _model: Callable[[], NempiModel]
@@ -108,7 +114,7 @@ class Result(Fit):
 
     @property
     def confounders(self) -> pd.DataFrame | None:
-        return self._verdict().confounders
+        return self.run.confounders if self.run.stored else self._verdict().confounders
 
     @property
     def contradicted(self) -> pd.DataFrame:
@@ -170,58 +176,60 @@ class Result(Fit):
         )
         return self.model.apply(Stages(as_fitted(inputs, self.run.settings), threads))[0]
 
-    def annotations(self) -> Annotations:
-        by_sample = {name: matrix.T for name, matrix in _matrices(self).items()}
-        return Annotations(by_sample, by_sample)
-
-    def annotate(self, adata: "AnnData", *, prefix: str = "") -> None:
-        """Write the results per sample into an AnnData.
-
-        It gains `obsm["gamma"]`, `obsm["omega"]` and, after cross-validation,
-        `obsm["out_of_fold"]`; and their columns in `obs`, as in `gamma:TP53`.
+    def explain(
+        self, name: str, sample: str | None = None, *, data: "Expression | None" = None
+    ) -> pd.DataFrame:
+        """Name the genes behind a P-gene's calls, or behind its call in one sample.
 
         Parameters
         ----------
-        adata
-            Its rows are matched by name. Those without a result get NaN.
-        prefix
-            Put before every new name, to keep several fits apart.
+        name
+            A P-gene.
+        sample
+            One of the fitted samples. Without one, the P-gene's rows of `e_genes` are returned.
+        data
+            The expression or log odds that were fitted. A file is read again if it is unchanged.
+
+        Returns
+        -------
+        A row for the P-gene's own transcript and each of its strongest E-genes: the `value` in
+        that sample, the `effect` of the P-gene on it, and its `contribution` to the call, in log2
+        odds. The `probability` is from expression alone, without the sample's label.
 
         Examples
         --------
-        >>> nempi.fit(expression=screen).annotate(screen)
-        >>> "gamma" in screen.obsm
+        >>> result = nempi.fit(expression=counts, labels=labels)
+        >>> "contribution" in result.explain("simGUARD", counts.columns[0], data=counts)
         True
         """
-        self.annotations().add_to(adata, prefix)
+        return self.explanation(Question(name, sample, data=data)).table
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the folder that `pertinfer nempi` writes.
+    def explanation(self, question: Question) -> Explanation:
+        return _explanation(self, self.run, self.gamma.columns, question)
 
-        Parameters
-        ----------
-        folder
-            Only the unchanged results of an earlier NEMπ fit are replaced in it.
+    def annotations(self) -> Annotations:
+        by_sample = {"gamma": self.gamma.T, "omega": self.omega.T}
+        by_sample |= {"out_of_fold": self.out_of_fold.T} if self.validation else {}
+        return Annotations(by_sample, by_sample)
 
-        Examples
-        --------
-        >>> nempi.fit(expression=counts, labels=labels).save("fitted")
-        >>> nempi.load("fitted").estimator
-        'effects'
-        """
-        run = replace(self.run, confounders=self.confounders)
-        save_results(Path(folder), NEMPI, run, self._write)
+    def contents(self) -> dict[str, Any]:
+        network = network_graphml(self.phi, self.edges, self.run.samples.simulated)
+        return {"network": network} | {n: getattr(self.validation, n, None) for n in _VALIDATED}
 
-    def _write(self, folder: Path) -> dict[str, Any]:
-        for name, matrix in _matrices(self).items():
-            write_matrix(matrix, folder, name)
-        for name in _BY_GENE:
-            write_table(getattr(self, name).rename_axis(index="gene"), folder / f"{name}.tsv")
-        for name in ("trace", "e_genes", "accuracy", *(_LISTS if self.validation else ())):
-            write_table(getattr(self, name), folder / f"{name}.tsv")
-        write_network(self.phi, self.edges, folder / "network.graphml", self.run.samples.simulated)
-        save_model(self.model, folder / "model")
-        return self.facts()
+    @classmethod
+    def assembled(cls, read: Callable[[str], Any], record: Facts) -> dict[str, Any]:
+        model, is_validated = read("model"), read("out_of_fold") is not None
+        validation = Validation(*map(read, _VALIDATED)) if is_validated else None
+        verdict = Verdict(read("accuracy"), record["held_fixed"], None, validation)
+        return {
+            "estimator": record["estimator"],
+            "theta": read("theta")["parent"],
+            "converged": record["converged"],
+            "validation": validation,
+            "_model": lambda: model,
+            "_verdict": lambda: verdict,
+            "_e_genes": read("e_genes").copy,
+        }
 
     def facts(self) -> dict[str, Any]:
         """What the run's record says of the fit."""
@@ -238,16 +246,67 @@ class Result(Fit):
             "untested": trust.index[trust == UNTESTED].tolist(),
         }
 
-    def __repr__(self) -> str:
+    def describe(self) -> str:
         genes, samples = self.gamma.shape
         size = f"{counted(genes, 'P-gene')} in {samples:,} {self.run.samples.unit}"
         checked = "cross-validated" if self.validation else "not cross-validated"
-        return f"<NEMπ result: {size}; estimator {self.estimator!r}, {checked}>"
+        return f"NEMπ result: {size}; estimator {self.estimator!r}, {checked}"
 
 
-def _matrices(result: Result) -> dict[str, pd.DataFrame]:
-    found = {"gamma": result.gamma, "omega": result.omega}
-    return found | ({"out_of_fold": result.out_of_fold} if result.validation else {})
+@dataclass(frozen=True, repr=False, eq=False)
+class Prediction(BaseResult):
+    """Γ and Ω of new samples, as `pertinfer predict` writes them."""
+
+    METHOD = "nempi"
+
+    gamma: Annotated[pd.DataFrame, Matrix()]
+    omega: Annotated[pd.DataFrame, Matrix()]
+    run: Run
+    comparisons: Sequence[Comparison] = ()
+
+    def facts(self) -> dict[str, Any]:
+        return as_facts(self.comparisons)
+
+    def describe(self) -> str:
+        genes, samples = self.gamma.shape
+        return f"NEMπ prediction: {counted(genes, 'P-gene')} in {counted(samples, 'sample')}"
+
+    def annotations(self) -> Annotations:
+        by_sample = {"gamma": self.gamma.T, "omega": self.omega.T}
+        return Annotations(by_sample, by_sample)
+
+    def explanation(self, question: Question) -> Explanation:
+        """The model is that of the fit, which must still be where the prediction found it."""
+        fit = load(Path(self.run.settings["fitted"]).parent)
+        return _explanation(fit, self.run, self.gamma.columns, question)
+
+
+def apply_model(model: NempiModel, stages: Stages, fitted: Path) -> Prediction:
+    """`fitted` is the folder that the model was read from."""
+    gamma, omega, cohort, comparison = model.apply(stages)
+    run = Run.of(stages.inputs, cohort=cut_to_genes(cohort), is_prediction=True, fitted=fitted)
+    return Prediction(gamma, omega, run, [comparison])
+
+
+def _explanation(fit: Result, run: Run, samples: pd.Index, question: Question) -> Explanation:
+    """`run` is the one that read the `samples`: the fit's own, or that of a prediction."""
+    gene = find_name(question.name, fit.gamma.index, "P-gene")
+    listed = fit.e_genes.reset_index()
+    effects = listed[listed["gene"] == gene].set_index("e_gene")["effect"]
+    if question.sample is None:
+        return Explanation.of(f"The strongest E-genes of {gene}:", effects.reset_index())
+    sample = find_sample(question.sample, samples)
+    stages = stages_again(fit.model, run, question.data, question.threads)
+    values, covariates = fit.model.prepare(stages)[:2]
+    names = values.columns.map(str)
+    own = values.iloc[:, names.get_loc(find_sample(sample, names))]
+    tried = effects.index.union([gene_of(gene)])
+    table = leave_out(fit.model, own.rename(str(own.name)), covariates, gene, tried)
+    if table.empty:
+        return Explanation.of(f"No E-gene of {gene} is measured in {sample}.", table)
+    table.insert(2, "effect", table["e_gene"].map(effects))
+    heading = f"{gene} in {sample}: probability {table['probability'].iat[0]:.3f} without labels."
+    return Explanation(table, [(heading, table.drop(columns="probability"))])
 
 
 def load(folder: str | PathLike[str]) -> Result:
@@ -268,41 +327,4 @@ def load(folder: str | PathLike[str]) -> Result:
     >>> nempi.load("fitted").gamma.shape[0]
     4
     """
-    folder = Path(folder)
-    record = read_kind(folder, NEMPI)
-    model: NempiModel = load_model(folder / "model", NempiModel)
-
-    def matrix(name: str, dtype: type = float) -> pd.DataFrame:
-        return read_table(folder / f"{name}.tsv", ["gene"]).astype(dtype)
-
-    def listed(name: str) -> pd.DataFrame:
-        return read_table(folder / f"{name}.tsv", text=["sample", "gene"])
-
-    gamma, validation = read_matrix(folder, "gamma"), None
-    if "out_of_fold.tsv" in record["results"]:
-        validation = Validation(read_matrix(folder, "out_of_fold"), *map(listed, _LISTS))
-    # Folders of format 1 lack some columns, or the whole table.
-    accuracy = pd.DataFrame({"trust": UNTESTED, "has_effects": UNTESTED}, gamma.index)
-    if "accuracy.tsv" in record["results"]:
-        stored = read_table(folder / "accuracy.tsv", ["gene"])
-        accuracy = stored.join(accuracy.drop(columns=stored.columns, errors="ignore"))
-    run = read_run(folder, record, gamma.columns.tolist())
-    verdict = Verdict(accuracy, record.get("held_fixed", []), run.confounders, validation)
-    is_expression = bool(model.preparation and not model.preparation.log_odds)
-    return Result(
-        estimator=choose_estimator(
-            NempiSettings(method=record["settings"]["method"]), is_expression
-        ),
-        gamma=gamma,
-        omega=read_matrix(folder, "omega"),
-        phi=matrix("phi", int),
-        edges=matrix("edges"),
-        theta=read_table(folder / "theta.tsv", ["gene"], ["parent"])["parent"],
-        trace=read_table(folder / "trace.tsv"),
-        converged=record["converged"],
-        run=run,
-        validation=validation,
-        _model=lambda: model,
-        _verdict=lambda: verdict,
-        _e_genes=read_table(folder / "e_genes.tsv", ["gene", "e_gene"]).copy,
-    )
+    return Result.read(folder)

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pertinfer.activity.associations import read_associations
 from pertinfer.data.inputs import Inputs, as_source
 from pertinfer.data.types import Assay, CopyNumberKind, DeclaredScale, GenomeBuild, MutationRule
 from pertinfer.errors import InputError
@@ -14,13 +13,13 @@ from pertinfer.io.frames import inputs_of
 from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.paradigm.activities import ParadigmModel
 from pertinfer.paradigm.fitting import apply_model, fit_pathways
-from pertinfer.paradigm.folder import PARADIGM, PREDICTION, read_activities
 from pertinfer.paradigm.reading import Collection, Pathways, given_data_types
-from pertinfer.paradigm.result import Fitted
+from pertinfer.paradigm.result import OF_NULLS, Fitted
 from pertinfer.paradigm.shifts.fitting import collection_for, fit_shifts
-from pertinfer.paradigm.shifts.result import SHIFT, ShiftResult, read_shifts
+from pertinfer.paradigm.shifts.result import ShiftResult
 from pertinfer.preprocess.stages import Stages
-from pertinfer.results.record import Facts, read_kind, read_run, read_settings
+from pertinfer.results.folder import read_record
+from pertinfer.results.record import Facts, read_settings
 from pertinfer.results.store import load_model
 from pertinfer.settings import (
     SEED,
@@ -398,15 +397,6 @@ def load(folder: str | PathLike[str], *, significance: bool = True) -> Result | 
     >>> paradigm.load("activities").significance is None
     True
     """
-    folder = Path(folder)
-    record = read_kind(folder, PARADIGM, PREDICTION, SHIFT)
-    if record["kind"] == SHIFT.name:
-        return read_shifts(folder, record)
-    activities = read_activities(folder, record, significance)
-    run = read_run(folder, record, activities.ipa.columns.tolist())
-    return Result(
-        **vars(activities),
-        run=run,
-        kind=PARADIGM if record["kind"] == PARADIGM.name else PREDICTION,
-        associations=read_associations(folder),
-    )
+    if read_record(Path(folder))["kind"] == ShiftResult.METHOD:
+        return ShiftResult.read(folder)
+    return Result.read(folder, () if significance else OF_NULLS)

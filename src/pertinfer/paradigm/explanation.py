@@ -1,6 +1,5 @@
 """Which observations moved one patient's IPA of one entity: each is left out in turn."""
 
-import difflib
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pertinfer.data import barcodes
 from pertinfer.data.pathway import Pathway
-from pertinfer.errors import InputError, examples
+from pertinfer.errors import InputError
 from pertinfer.paradigm.activities import Activities, ParadigmModel
 from pertinfer.paradigm.engine import SAMPLES_PER_BLOCK, compile_pathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.tables import Tables
 from pertinfer.preprocess.discretise import MISSING, STATE_NAMES
 from pertinfer.progress import with_progress
+from pertinfer.results.interface import find_name, find_sample
 from pertinfer.results.store import load_model
 from pertinfer.threads import blocks, in_threads
 
@@ -27,8 +26,8 @@ NEAREST = 500  # observations per pathway; a merged network has over ten thousan
 
 def explain(
     fitted: Activities | str | Path,
-    sample: str,
-    entity: str,
+    sample: str | None,
+    entity: str | None,
     pathway: str | None = None,
     *,
     nearest: int = NEAREST,
@@ -64,9 +63,7 @@ def explain(
     else:
         model = load_model(Path(fitted, "model"), ParadigmModel)
         evidence = load_model(Path(fitted, "states"), Evidence)
-    (known,) = barcodes.join_names([sample], evidence.samples).values()
-    if not known:
-        raise _unknown("sample", sample, evidence.samples)
+    known = find_sample(sample, evidence.samples)
     if nearest < 1:
         raise InputError(f"nearest is {nearest}. Ask for 1 or more observations.")
     pathways = model.pathways if pathway is None else [find_pathway(model.pathways, pathway)]
@@ -74,23 +71,16 @@ def explain(
         (one, old) for one in pathways for old, new in one.renamed.items() if new == entity
     ]
     if not places:
-        raise _unknown("entity", entity, sorted({x for one in pathways for x in one.entities}))
-    patient = evidence.select(evidence.genes, known[:1])
+        find_name(entity, sorted({x for one in pathways for x in one.entities}), "entity")
+    patient = evidence.select(evidence.genes, [known])
     parts = [_leave_out(*place, patient, model.tables, nearest, threads) for place in places]
     return pd.concat(parts, ignore_index=True)
 
 
 def find_pathway(pathways: Sequence[Pathway], name: str) -> Pathway:
     """The pathway of this name or title."""
-    for pathway in pathways:
-        if name in (pathway.name, pathway.title):
-            return pathway
-    raise _unknown("pathway", name, [pathway.name for pathway in pathways])
-
-
-def _unknown(kind: str, name: str, known: Sequence[str]) -> InputError:
-    close = difflib.get_close_matches(name, known) or known
-    return InputError(f"The results have no {kind} {name!r}. Choose one such as {examples(close)}.")
+    known = {key: one for one in reversed(pathways) for key in (one.title, one.name) if key}
+    return known[find_name(name, known, "pathway")]
 
 
 def _leave_out(

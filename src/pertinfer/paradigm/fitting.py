@@ -13,7 +13,6 @@ from pertinfer.paradigm.activities import ParadigmModel
 from pertinfer.paradigm.analysis import analyse
 from pertinfer.paradigm.associations import associate_pathways, is_asked
 from pertinfer.paradigm.evidence import Evidence, evidence_of, restricted
-from pertinfer.paradigm.folder import PARADIGM, PREDICTION
 from pertinfer.paradigm.reading import Collection, read_evidence, stages_for
 from pertinfer.paradigm.result import Fitted
 from pertinfer.paradigm.tables import tables_to_params, with_params_read
@@ -60,7 +59,7 @@ def fit_pathways(
     if asked:
         found = associate_pathways(activities.pathway_by_sample, stages, asked)
     run = replace(run, confounders=found.confounders)
-    return Fitted(**vars(activities), run=run, kind=PARADIGM, associations=found.table)
+    return Fitted(**vars(activities), run=run, associations=found.table)
 
 
 def _relative(cohort: Cohort) -> list[str]:
@@ -115,6 +114,10 @@ def apply_model(model: ParadigmModel, stages: Stages, **recorded: object) -> Fit
     activities = replace(activities, model=model, comparisons=tuple(comparisons))
     expressed = int(evidence.has("expression").sum())
     run = Run.of(
-        stages.used_inputs, cohort=cut_to_genes(cohort), expressed_genes=expressed, **recorded
+        stages.used_inputs,
+        cohort=cut_to_genes(cohort),
+        expressed_genes=expressed,
+        is_prediction=True,
+        **recorded,
     )
-    return Fitted(**vars(activities), run=run, kind=PREDICTION)
+    return Fitted(**vars(activities), run=run)

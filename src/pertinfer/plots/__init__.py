@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         plot_network,
         plot_screen,
         plot_shift,
+        save_figures,
     )
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "plot_network",
     "plot_screen",
     "plot_shift",
+    "save_figures",
 ]
 
 

@@ -1,65 +1,44 @@
 """The figures of results, as the workflow, the report and Python users get them."""
 
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
-from pertinfer.errors import InputError, check_choice, examples
-from pertinfer.plots.activities import activity_plots
-from pertinfer.plots.convergence import draw_convergence
-from pertinfer.plots.heat_maps import draw_gamma, draw_ipa, gamma_table, ipa_table
-from pertinfer.plots.network import draw_network
+from pertinfer.errors import InputError, check_choice
 from pertinfer.plots.screens import OF_TARGETS, OF_THE_WHOLE
 from pertinfer.plots.shift_figures import gene_plots, ranking_plot
-from pertinfer.plots.style import Plot, describe
-from pertinfer.preprocess.reference import by_name
+from pertinfer.plots.style import Plot, save_plots
+from pertinfer.results.interface import BaseResult, find_name
+from pertinfer.results.kinds import registered
 
 if TYPE_CHECKING:
     from pertinfer import activity, nempi, paradigm, screen
 
 Stem = str | PathLike[str] | None
-_FAINTEST_EDGE = 0.01  # an edge of φ is drawn however improbable it is by itself
-_MOST_P_GENES, _MOST_VALUES = 100, 1_000_000  # that a figure shows
 
 
-def nempi_plots(result: "nempi.Result") -> dict[str, Plot]:
-    cohort = result.run.samples
-    data = describe(cohort, result.gamma.shape[1])
-    # Without cross-validation, the test of effects ranks the genes.
-    measures = result.accuracy.reindex(columns=["average_precision", "effects_p_value"])
-    clearness = measures["average_precision"].fillna(-measures["effects_p_value"])
-    genes, of_genes = _first_genes(clearness.reindex(result.gamma.index), "clearest")
-    cells = np.sort(by_name(result.gamma.columns, _MOST_VALUES // len(genes)))
-    of_genes += f", in {len(cells):,} {cohort.unit}" * (len(cells) < result.gamma.shape[1])
-    gamma = gamma_table(result.gamma.iloc[genes, cells].rename(columns=str), cohort.labels)
-    gamma = gamma.join(result.accuracy[["has_effects", "trust"]], on="gene")
-    adjusted = describe(cohort, result.gamma.shape[1], result.held_fixed)
-    nodes, of_nodes = _first_genes((result.phi | result.phi.T).sum(), "most connected")
-    network = (result.phi * result.edges.clip(lower=_FAINTEST_EDGE)).iloc[nodes, nodes]
-    return {
-        "gamma": Plot(draw_gamma, gamma, f"Direct perturbations (Γ){of_genes}", data),
-        "network": Plot(draw_network, network, f"Network of the P-genes (φ){of_nodes}", adjusted),
-        "convergence": Plot(draw_convergence, result.trace, "Convergence of NEMπ", data),
-    }
+def figures_of(result: BaseResult) -> dict[str, Plot]:
+    """Every figure of any result, by its name. None is drawn yet."""
+    return registered(result.kind, "figures")(result)
 
 
-def _first_genes(merits: pd.Series, kind: str) -> tuple[np.ndarray, str]:
-    """The places of the P-genes to show, and what the title says if they are not all."""
-    places = np.sort(np.argsort(-merits.to_numpy(float), kind="stable")[:_MOST_P_GENES])
-    return places, f": the {len(places)} {kind} of {len(merits):,}" * (len(places) < len(merits))
+def save_figures(result: BaseResult, folder: str | PathLike[str]) -> None:
+    """Draw all figures of any result, as a command's `--figures` does.
 
+    Parameters
+    ----------
+    result
+        A fit or a prediction of any method.
+    folder
+        Each figure is written there as .pdf and .png, beside the table that it is drawn from.
 
-def ipa_plot(result: "paradigm.Result") -> Plot:
-    table, titles = ipa_table(result.ipa), result.pathways["title"]
-    names = table.index.get_level_values("pathway")
-    table = table.set_index(pd.Index([titles[n] or n for n in names], name="title"), append=True)
-    title = f"Pathway activities in {result.collection}: {len(table)} of the most variable entities"
-    return Plot(draw_ipa, table, title, describe(result.run.samples, result.ipa.shape[1]))
+    Examples
+    --------
+    >>> plots.save_figures(nempi.fit(expression=screen), "figures")
+    """
+    save_plots(figures_of(result), Path(folder))
 
 
 def plot_gamma(result: "nempi.Result", *, save: Stem = None) -> Figure:
@@ -81,7 +60,7 @@ def plot_gamma(result: "nempi.Result", *, save: Stem = None) -> Figure:
     --------
     >>> figure = plots.plot_gamma(nempi.fit(expression=screen), save="gamma")
     """
-    return _shown(nempi_plots(result)["gamma"], save)
+    return _shown(figures_of(result)["gamma"], save)
 
 
 def plot_network(result: "nempi.Result", *, save: Stem = None) -> Figure:
@@ -96,7 +75,7 @@ def plot_network(result: "nempi.Result", *, save: Stem = None) -> Figure:
     --------
     >>> figure = plots.plot_network(nempi.fit(expression=screen))
     """
-    return _shown(nempi_plots(result)["network"], save)
+    return _shown(figures_of(result)["network"], save)
 
 
 def plot_convergence(result: "nempi.Result", *, save: Stem = None) -> Figure:
@@ -111,7 +90,7 @@ def plot_convergence(result: "nempi.Result", *, save: Stem = None) -> Figure:
     --------
     >>> figure = plots.plot_convergence(nempi.fit(expression=screen))
     """
-    return _shown(nempi_plots(result)["convergence"], save)
+    return _shown(figures_of(result)["convergence"], save)
 
 
 def plot_ipa(result: "paradigm.Result", *, save: Stem = None) -> Figure:
@@ -128,7 +107,7 @@ def plot_ipa(result: "paradigm.Result", *, save: Stem = None) -> Figure:
     --------
     >>> figure = plots.plot_ipa(paradigm.fit(pathways, counts, nulls=0))
     """
-    return _shown(ipa_plot(result), save)
+    return _shown(figures_of(result)["ipa"], save)
 
 
 def plot_shift(
@@ -193,9 +172,8 @@ def plot_screen(
         if target is not None:
             raise InputError(f"{kind!r} is of the whole screen. For one target, draw 'volcano'.")
         return _shown(OF_THE_WHOLE[kind](result), save)
-    if target is not None and target not in (names := result.targets.index.tolist()):
-        close = get_close_matches(str(target), names) or names
-        raise InputError(f"The screen has no target {target!r}. It has {examples(close)}.")
+    if target is not None:
+        find_name(target, result.targets.index, "target")
     return _shown(OF_TARGETS[kind](result, target), save)
 
 
@@ -213,7 +191,7 @@ def plot_activities(result: "activity.Result", *, save: Stem = None) -> Figure:
     --------
     >>> figure = plots.plot_activities(activity.fit(counts, regulons=regulons))
     """
-    return _shown(activity_plots(result)["activities"], save)
+    return _shown(figures_of(result)["activities"], save)
 
 
 def plot_associations(result: "activity.Result", *, save: Stem = None) -> Figure:
@@ -231,7 +209,7 @@ def plot_associations(result: "activity.Result", *, save: Stem = None) -> Figure
     """
     if result.associations is None:
         raise InputError("The fit has no associations. Give it `genes`, `associate` or `survival`.")
-    return _shown(activity_plots(result)["associations"], save)
+    return _shown(figures_of(result)["associations"], save)
 
 
 def _shown(plot: Plot, stem: Stem) -> Figure:

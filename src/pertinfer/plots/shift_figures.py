@@ -31,10 +31,13 @@ def shift_plots(result: "ShiftResult") -> dict[str, Plot]:
     plots = {"ranking": ranking_plot(result)}
     ranked = result.shift["p_value"].dropna().sort_values(kind="stable").index
     for gene in ranked[:MOST_GENES_DRAWN]:
-        # Quoting keeps any gene's name one file name; the suffix keeps it from being `..`.
-        stem = quote(gene, safe="")[:100]
-        plots |= {f"{stem}_{name}": plot for name, plot in gene_plots(result, gene).items()}
+        plots |= {figure_name(gene, kind): plot for kind, plot in gene_plots(result, gene).items()}
     return plots
+
+
+def figure_name(gene: str, kind: str) -> str:
+    """Quoting keeps any gene's name one file name, and the kind keeps it from being `..`."""
+    return f"{quote(gene, safe='')[:100]}_{kind}"
 
 
 def ranking_plot(result: "ShiftResult") -> Plot:

@@ -74,15 +74,14 @@ class Plot(NamedTuple):
         """Write the table and the figure, as .tsv, .pdf and .png."""
         stem.parent.mkdir(parents=True, exist_ok=True)
         write_table(self.table, Path(f"{stem}.tsv"))
-        figure = self.save_picture(Path(f"{stem}.png"))
+        figure = self.figure()
+        Path(f"{stem}.png").write_bytes(_png(figure, _SETTINGS["savefig.dpi"]))
         with _style(_SAVING):
             figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         return figure
 
-    def save_picture(self, path: Path) -> Figure:
-        figure = self.figure()
-        path.write_bytes(_png(figure, _SETTINGS["savefig.dpi"]))
-        return figure
+    def png(self) -> bytes:
+        return _png(self.figure(), _SETTINGS["savefig.dpi"])
 
 
 def _style(settings: Any) -> AbstractContextManager[None]:

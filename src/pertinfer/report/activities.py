@@ -7,6 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from pertinfer import activity
+from pertinfer.activity.associations import LABELLED
 from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES
 from pertinfer.data.p_genes import gene_of
 from pertinfer.paradigm.significance import LEVEL
@@ -68,13 +69,13 @@ def _associations(findings: Findings) -> pd.DataFrame | None:
         found = findings.paradigm[collection]
         if found.associations is not None and len(found.associations):
             rows = found.associations.reset_index().assign(kind=PARADIGM)
-            measured = ~rows["activity"].map(found.ranking["poorly_measured"]).astype(bool)
+            measured = ~rows["activity"].map(found.pathways["poorly_measured"]).astype(bool)
             parts.append(rows.assign(activity=rows["activity"].map(names), supported=measured))
     if not parts:
         return None
     table = stacked(parts).sort_values(["q_value", "p_value"], kind="stable", ignore_index=True)
     return table.assign(
-        gene=table["variable"].str.split().str[0].where(table["type"] == "lesion"),
+        gene=table["gene"].where(table["type"] == "lesion"),
         by_paradigm=table["kind"] == PARADIGM,
         significant=table["q_value"] < ASSOCIATION_LEVEL,
         direction=np.where(table["effect"] > 0, "higher", "lower"),
@@ -156,9 +157,7 @@ def own_activities(result: activity.Result, genes: list[str]) -> dict[str, pd.Da
 
 def activity_sentences(findings: Findings, tables: Tables) -> Iterator[Sentence]:
     if "associations" in tables:
-        word = (
-            "mutated" if findings.are_mutations(tables["associations"]["variable"]) else "perturbed"
-        )
+        word = "mutated" if findings.are_mutations(tables["associations"]["gene"]) else "perturbed"
         yield from _of_associations(tables, word)
         if len(rows_of(tables, "associations", kind=PARADIGM, significant=True)):
             text = "PARADIGM's pathways have {}, some perhaps only through one member gene."
@@ -189,7 +188,7 @@ def _of_associations(tables: Tables, word: str) -> Iterator[Sentence]:
             Markup("{} is {} {}").format(
                 page_link(row.activity),
                 row.direction,
-                _where(row.variable, row.type, word).replace(f"with {row.activity} ", "when ", 1),
+                f"when {word if row.lesion == LABELLED else row.lesion}",
             )
             for row in rows.itertuples()
         )
@@ -218,16 +217,15 @@ def _of_associations(tables: Tables, word: str) -> Iterator[Sentence]:
             "associations",
             "Activities have {} {}: {}.",
             count_link(tables, "associations", "supported association", **chosen),
-            _where(variable, rows["type"].iloc[0], word),
+            _where(rows.iloc[0], word),
             clearest + ", and more" if len(rows) > _MOST_NAMED else clearest,
         )
     if rest := [name for name, _ in groups[_MOST_SENTENCES:]]:
         yield say(Standing.BELIEVED, "associations", "Activities also differ with {}.", named(rest))
 
 
-def _where(variable: str, kind: str, word: str) -> str:
-    if kind == "survival":
-        return f"with worse {variable}"
-    if kind == "lesion" and " " not in variable:
-        return f"with {variable} {word}"
-    return f"with {variable}"
+def _where(row: pd.Series, word: str) -> str:
+    """`word` is what a gene's labels are called."""
+    if row["type"] == "survival":
+        return f"with worse {row['variable']}"
+    return f"with {row['gene']} {word}" if row["lesion"] == LABELLED else f"with {row['variable']}"

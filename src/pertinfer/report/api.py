@@ -1,35 +1,32 @@
 """The report of any results, from Python and for `pertinfer report`."""
 
-import hashlib
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pertinfer import activity, nempi, paradigm, screen
 from pertinfer.data.inputs import as_source, names_in
 from pertinfer.errors import InputError
 from pertinfer.io.samples.clinical import join_table
-from pertinfer.plots.activities import activity_plots
-from pertinfer.plots.results import nempi_plots
-from pertinfer.plots.screens import screen_plots
-from pertinfer.plots.shift_figures import shift_plots
-from pertinfer.plots.style import Plot
-from pertinfer.progress import with_progress
-from pertinfer.report.findings import METHODS, AnyResult, findings_of, results_by_folder
+from pertinfer.paradigm.result import OF_NULLS
+from pertinfer.plots.results import figures_of
+from pertinfer.report.findings import METHODS, findings_of, results_by_folder
 from pertinfer.report.heat_maps import clinical_groups
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
-from pertinfer.results.files import stopping_cleanly, whole_file
+from pertinfer.results.files import whole_file
 from pertinfer.results.folder import RUN_RECORD, read_record
+from pertinfer.results.guard import check_replaceable, checksum
+from pertinfer.results.interface import BaseResult
+from pertinfer.results.kinds import result_class
 
 if TYPE_CHECKING:
     from pertinfer.data.inputs import TableLike
 
-Given = AnyResult | str | PathLike[str]
+Given = BaseResult | str | PathLike[str]
 _WITHOUT_REPORT = ("nempi prediction", "original")
+_SEAL = "\n<!-- pertinfer {} -->\n"  # the last line of a page holds the checksum of the rest
 
 
 def write_report(
@@ -60,44 +57,32 @@ def write_report(
     >>> report.write_report([fitted, paradigm.fit(pathways, counts, nulls=100)], "report.html")
     """
     out = Path(out)
-    if out.exists() and not _is_unchanged_report(out):
-        raise InputError(
-            f"{out}: exists and is not an unchanged report. Move it, or name another file."
-        )
-    listed = [results] if isinstance(results, AnyResult | str | PathLike) else list(results)
+    if out.exists():
+        _check_unchanged(out)
+    listed = [results] if isinstance(results, BaseResult | str | PathLike) else list(results)
     named = results_by_folder([result for given in listed for result in _results(given)])
     findings = findings_of(named)
     samples = findings.cohort.samples
     if source := as_source(clinical, "clinical"):
         samples = join_table(samples, source, [])
     findings = replace(findings, groups=clinical_groups(samples, names_in(groups) or ()))
-    with stopping_cleanly(), tempfile.TemporaryDirectory(prefix="pertinfer-") as scratch:
-        plots = _plots(named)
-        figures = {name: Path(scratch, f"{number}.png") for number, name in enumerate(plots)}
-        for name in with_progress(plots, len(plots), "Drawing figures"):
-            plots[name].save_picture(figures[name])
-        page = render_page(findings, patient_table(findings), figures).encode()
+    figures = {
+        f"{_figure_folder(folder)}/{name}": plot.png
+        for folder, result in named.items()
+        for name, plot in figures_of(result).items()
+    }
+    page = render_page(findings, patient_table(findings), figures).encode()
     with whole_file(out) as partial:
-        partial.write_bytes(page + _seal(page))
+        partial.write_bytes(page + _SEAL.format(checksum(page)).encode())
 
 
-def load_result(folder: Path) -> AnyResult:
-    kind = read_record(folder)["kind"]
-    if kind == "nempi":
-        return nempi.load(folder)
-    if kind == "screen":
-        return screen.load(folder)
-    if kind.startswith("activity"):
-        return activity.load(folder)
-    if kind in _WITHOUT_REPORT:
-        raise InputError(
-            f"{folder} holds the results of {kind}, which have no report. Give those of {METHODS}."
-        )
-    return paradigm.load(folder, significance=False)
+def load_result(folder: Path) -> BaseResult:
+    """Read a folder of any kind, without the large tables that no report shows."""
+    return result_class(folder).read(folder, without=OF_NULLS)
 
 
-def _results(given: Given) -> list[AnyResult]:
-    if isinstance(given, AnyResult):
+def _results(given: Given) -> list[BaseResult]:
+    if isinstance(given, BaseResult):
         return [given]
     if not isinstance(given, str | PathLike):
         raise InputError(
@@ -110,35 +95,24 @@ def _results(given: Given) -> list[AnyResult]:
     kinds = {each: read_record(each)["kind"] for each in found}
     passed_over = (*_WITHOUT_REPORT, *["activity prediction"] * ("activity" in kinds.values()))
     shown = [each for each in found if kinds[each] not in passed_over]
-    return [load_result(each) for each in shown or found or [folder]]
+    results = [load_result(each) for each in shown or found or [folder]]
+    if refused := [result.kind for result in results if result.kind in _WITHOUT_REPORT]:
+        raise InputError(
+            f"{folder} holds the results of {refused[0]}, which have no report. "
+            f"Give those of {METHODS}."
+        )
+    return results
 
 
-def _plots(results: dict[str, AnyResult]) -> dict[str, Plot]:
-    """Those that the page shows, by the names that the workflow saves them under."""
-    plots: dict[str, Plot] = {}
-    for folder, result in results.items():
-        collection = folder.partition("/")[2]
-        if isinstance(result, nempi.Result):
-            own = nempi_plots(result)
-            names = ["network", *["gamma"] * (result.run.samples.assay == "single-cell")]
-            plots |= {f"figures/{name}": own[name] for name in names}
-        elif isinstance(result, screen.Result):
-            plots |= {f"figures/screen/{name}": one for name, one in screen_plots(result).items()}
-        elif isinstance(result, activity.Result):
-            if len((plot := activity_plots(result)["associations"]).table):
-                plots["figures/activity/associations"] = plot
-        elif isinstance(result, paradigm.ShiftResult) and len(result.run.samples.genes):
-            own = shift_plots(result)
-            maps = (name for name in own if name.endswith("_circlemap"))
-            plots |= {f"figures/{collection}/shift/{name}": own[name] for name in maps}
-    return plots
+def _figure_folder(folder: str) -> str:
+    """Where the workflow keeps the figures of the result in this folder."""
+    method, _, collection = folder.partition("/")
+    own = "" if method in ("nempi", "paradigm") else method
+    return "/".join(filter(None, ["figures", collection, own]))
 
 
-def _seal(page: bytes) -> bytes:
-    """A last line by which a later run knows the page as its own and unchanged."""
-    return f"\n<!-- pertinfer {hashlib.sha256(page).hexdigest()} -->\n".encode()
-
-
-def _is_unchanged_report(path: Path) -> bool:
-    content = path.read_bytes() if path.is_file() else b""
-    return content.endswith(_seal(content[: -len(_seal(b""))]))
+def _check_unchanged(report: Path) -> None:
+    content = report.read_bytes() if report.is_file() else b""
+    page, _, seal = content.rpartition(_SEAL.partition("{}")[0].encode())
+    recorded = seal.decode(errors="replace").removesuffix(_SEAL.partition("{}")[2])
+    check_replaceable({report: checksum(page)}, {report: recorded})

@@ -5,7 +5,7 @@ import gzip
 import hashlib
 import io
 import json
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,10 @@ def _rounded(column: pd.Series) -> pd.Series:
     return pd.Series([float(f"{value:.{_DIGITS}g}") for value in column.tolist()])
 
 
-def picture_attributes(path: Path) -> dict[str, object]:
+def picture_attributes(png: Callable[[], bytes]) -> dict[str, object]:
     """A figure as a data URL, at a fraction of the PNG's size; all are shown at one scale."""
     content = io.BytesIO()
-    with Image.open(path) as stored:
+    with Image.open(io.BytesIO(png())) as stored:
         image = stored.convert("RGB")  # first, since transparency is slow to resample
     width = round(image.width * _SCALE)
     image.thumbnail((_MOST_PIXELS, _MOST_PIXELS), Image.Resampling.HAMMING)

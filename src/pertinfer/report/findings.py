@@ -1,33 +1,28 @@
 """The results of one data set. Any method may be absent."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pertinfer import activity, nempi, paradigm, screen
+from pertinfer import nempi
 from pertinfer.activity import Result as ActivityResult
+from pertinfer.activity.associations import LABELLED
 from pertinfer.data.annotations import Annotations
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.labels import MUTATION, OTHER_MUTATION, combine_labels
-from pertinfer.data.pathway import Pathway
-from pertinfer.data.types import COPY_NUMBER, LESIONS
 from pertinfer.errors import InputError, examples
-from pertinfer.nempi.accuracy import TRUSTED, UNTESTED
-from pertinfer.nempi.result import NEMPI
-from pertinfer.paradigm.shifts.result import SHIFT
+from pertinfer.nempi.accuracy import TRUSTED
+from pertinfer.paradigm.result import Fitted
+from pertinfer.paradigm.shifts.calls import REGULONS
+from pertinfer.paradigm.shifts.result import ShiftResult
+from pertinfer.results.interface import BaseResult
 from pertinfer.screen import Result as ScreenResult
-from pertinfer.screen.result import SCREEN
 
-AnyResult = nempi.Result | paradigm.Result | paradigm.ShiftResult | activity.Result | screen.Result
 METHODS = "nempi, screen, activity, paradigm or shift"
-# Of these a report takes one each.
-_SINGLE = {
-    nempi.Result: ("nempi", "NEMπ fit"),
-    screen.Result: ("screen", "screen"),
-    activity.Result: ("activity", "fit of activities"),
-}
 
 
 class Perturbations(NamedTuple):
@@ -49,36 +44,13 @@ class Perturbations(NamedTuple):
         return self.accuracy["trust"].isin(TRUSTED)
 
 
-class Activities(NamedTuple):
-    """PARADIGM on one collection."""
-
-    pathways: list[Pathway]
-    ranking: pd.DataFrame  # by pathway
-    by_sample: pd.DataFrame  # by pathway and sample
-    ipa: pd.DataFrame  # by pathway and entity, with a column per sample
-    associations: pd.DataFrame | None = None
-
-    @property
-    def is_tested(self) -> bool:
-        """Without null samples no pathway can be called changed."""
-        return bool(self.by_sample["q_value"].notna().any())
-
-
-class Shifts(NamedTuple):
-    """PARADIGM-SHIFT on one collection."""
-
-    calls: pd.DataFrame  # by gene
-    scores: pd.DataFrame  # by gene and sample
-    held_fixed: Sequence[str] = ()
-
-
 @dataclass(frozen=True)
 class Findings:
     cohort: Cohort
     expression: pd.DataFrame  # normalised, genes by samples
     nempi: Perturbations | None = None
-    paradigm: dict[str, Activities] = field(default_factory=dict)  # by collection
-    shift: dict[str, Shifts] = field(default_factory=dict)  # by collection
+    paradigm: dict[str, Fitted] = field(default_factory=dict)  # by collection
+    shift: dict[str, ShiftResult] = field(default_factory=dict)  # by collection
     baselines: pd.DataFrame | None = None  # by method
     records: dict[str, dict[str, Any]] = field(default_factory=dict)  # run.json, by folder
     annotations: list[Annotations] = field(default_factory=list)
@@ -108,86 +80,81 @@ class Findings:
         """The P-genes, or without NEMπ those of PARADIGM-SHIFT and of the associations."""
         if self.nempi:
             return self.nempi.gamma.index.tolist()
-        genes = {gene for shifts in self.shift.values() for gene in shifts.calls.index}
+        genes = {gene for shifts in self.shift.values() for gene in shifts.shift.index}
         if self.activity and (table := self.activity.associations) is not None:
-            of_copies = tuple(f" {word}" for word in LESIONS[COPY_NUMBER].words.values())
-            lesions = table[table["type"] == "lesion"].index.unique("variable")
-            genes |= {name for name in lesions if not name.endswith(of_copies)}
+            genes |= set(table["gene"][table["lesion"] == LABELLED])
         return sorted(genes)
 
 
-def results_by_folder(results: Iterable[AnyResult]) -> dict[str, AnyResult]:
+def results_by_folder(results: Iterable[BaseResult]) -> dict[str, BaseResult]:
     """Under the names of the folders that the workflow would keep them in."""
-    named: dict[str, AnyResult] = {}
+    named: dict[str, BaseResult] = {}
     for result in results:
-        if isinstance(result, nempi.Result | screen.Result | activity.Result):
-            name, words = next(one for kind, one in _SINGLE.items() if isinstance(result, kind))
-            if name in named:
-                raise InputError(f"A report takes one {words}. Make a report for each.")
-            named[name] = result
-            continue
-        folder = "paradigm" if isinstance(result, paradigm.Result) else "shift"
-        name = stem = f"{folder}/{result.collection}"
+        name = stem = "/".join(filter(None, [result.METHOD, result.collection]))
+        if name in named and not result.collection:
+            raise InputError(f"A report takes one result of {name}. Make a report for each.")
         while name in named:
             name = f"{stem} ({sum(other.startswith(stem) for other in named) + 1})"
         named[name] = result
     if not named:
         raise InputError(f"A report needs results. Give those of {METHODS}.")
-    return dict(sorted(named.items(), key=lambda item: item[0].partition("/")[0]))
+    return dict(sorted(named.items(), key=lambda item: item[1].METHOD))
 
 
 def findings_of(
-    results: Mapping[str, AnyResult],
+    results: Mapping[str, BaseResult],
     cohort: Cohort | None = None,
     expression: pd.DataFrame | None = None,
 ) -> Findings:
     """`results` are by folder. Without their cohort, they give what they have kept of it."""
-    cohort = cohort or _joined([result.run.samples for result in results.values()])
+    records = {name: one.facts() | one.run.record(one.kind, {}) for name, one in results.items()}
+    if cohort is None:
+        _check_same_data(records)
+        cohort = _joined([result.run.samples for result in results.values()])
+    found: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by method and collection
+    for folder, result in results.items():
+        found[result.METHOD][folder.partition("/")[2]] = result
+    fit, screen, activity = (found[method].get("") for method in ("nempi", "screen", "activity"))
     expressed = [result.run.expressed_genes for result in results.values()]
-    findings = Findings(
+    return Findings(
         cohort,
         cohort.expression_frame() if expression is None else expression,
+        nempi=_perturbations(fit) if fit else None,
+        paradigm=found["paradigm"],
+        # A gene's call is that of the first result that scored it.
+        shift=dict(sorted(found["shift"].items(), key=lambda item: item[1].method != REGULONS)),
+        records=records,
+        annotations=[
+            *(result.annotations() for result in (fit, screen, activity) if result),
+            *(result.annotations(name) for name, result in found["paradigm"].items()),
+        ],
         expressed_genes=max(expressed) if expression is None else len(expression),
+        activity=activity,
+        screen=screen,
     )
-    for folder, result in results.items():
-        name = folder.partition("/")[2]
-        if isinstance(result, nempi.Result):
-            findings, kind = replace(findings, nempi=_perturbations(result)), NEMPI
-            findings.annotations.append(result.annotations())
-        elif isinstance(result, screen.Result):
-            findings, kind = replace(findings, screen=result), SCREEN
-            findings.annotations.append(result.annotations())
-        elif isinstance(result, activity.Result):
-            findings, kind = replace(findings, activity=result), result.kind
-            findings.annotations.append(result.annotations())
-        elif isinstance(result, paradigm.Result):
-            tables = (
-                result.pathways,
-                result.pathway_by_sample,
-                result.ipa,
-                getattr(result, "associations", None),
-            )
-            findings.paradigm[name], kind = Activities(result.model.pathways, *tables), result.kind
-            findings.annotations.append(result.annotations(name))
-        else:
-            findings.shift[name] = Shifts(result.shift, result.scores, result.held_fixed)
-            kind = SHIFT
-        facts = {} if isinstance(result, activity.Result) else result.facts()
-        findings.records[folder] = facts | result.run.record(kind, {})
-    # A gene's call is that of the first result that scored it.
-    order = sorted(
-        findings.shift,
-        key=lambda name: findings.records[f"shift/{name}"].get("method") != "regulons",
-    )
-    return replace(findings, shift={name: findings.shift[name] for name in order})
+
+
+def _check_same_data(records: Mapping[str, Mapping[str, Any]]) -> None:
+    """Refuse results whose expression files differ in content, whatever their names are."""
+    sources = {}
+    for folder, record in records.items():
+        path = record["settings"].get("expression")
+        files = {
+            own
+            for file, own in record["inputs"].items()
+            if path and PurePath(file).is_relative_to(path)
+        }
+        if files:
+            sources[frozenset(files)] = f"{folder} from {path}"
+    if len(sources) > 1:
+        raise InputError(
+            f"The results were made from different data: {', and '.join(sources.values())}. "
+            "These files differ in content. Give the results of one expression file."
+        )
 
 
 def _perturbations(result: nempi.Result) -> Perturbations:
-    gamma, accuracy = result.gamma.rename(columns=str), result.accuracy
-    if "p_value" in accuracy:  # folders of format 1 say `none` of a gene without a test
-        accuracy = accuracy.assign(
-            trust=accuracy["trust"].mask(accuracy["p_value"].isna(), UNTESTED)
-        )
+    gamma = result.gamma.rename(columns=str)
     if result.validation:
         checked = vars(result.validation)
     else:
@@ -198,7 +165,7 @@ def _perturbations(result: nempi.Result) -> Perturbations:
         result.omega,
         phi=result.phi,
         edges=result.edges,
-        accuracy=accuracy,
+        accuracy=result.accuracy,
         held_fixed=result.held_fixed,
         validated=result.validation is not None,
         **checked,

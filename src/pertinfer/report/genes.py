@@ -1,12 +1,12 @@
 """What NEMπ and SHIFT found of each gene in the whole data set, as the report shows it."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
 from pertinfer.nempi.accuracy import UNTESTED
 from pertinfer.paradigm.shifts.calls import REGULONS
+from pertinfer.paradigm.shifts.result import ShiftResult
 from pertinfer.report.findings import Findings, Perturbations
 from pertinfer.report.patients import NOT_SCORED
 from pertinfer.report.words import Sentence, Standing, Tables, gene_links, listed, say, stacked
@@ -56,19 +56,13 @@ def nempi_tables(nempi: Perturbations, beside_screen: bool) -> dict[str, pd.Data
     return {"trust": table, "edges": network_edges(nempi.phi, nempi.edges)}
 
 
-def shift_source(name: str, records: Mapping[str, Mapping[str, Any]]) -> str:
-    return (
-        "activities"
-        if records.get(f"shift/{name}", {}).get("method") == REGULONS
-        else f"the collection {name}"
-    )
+def shift_source(result: ShiftResult, collection: str) -> str:
+    return "activities" if result.method == REGULONS else f"the collection {collection}"
 
 
 def shift_tables(findings: Findings) -> dict[str, pd.DataFrame]:
     table = stacked(
-        shifts.calls.rename_axis("gene")
-        .reset_index()
-        .assign(source=shift_source(name, findings.records))
+        shifts.shift.rename_axis("gene").reset_index().assign(source=shift_source(shifts, name))
         for name, shifts in findings.shift.items()
     )
     tables = {
@@ -96,8 +90,8 @@ def nempi_sentences(findings: Findings) -> Iterator[Sentence]:
     for trust, (standing, text) in sentences.items():
         if len(genes := accuracy.index[accuracy["trust"] == trust]):
             yield say(standing, "trust", text, genes=gene_links(genes), **words)
-    # A folder of format 1 has no such tests, and a screen's own tests come first.
-    if "effects_p_value" in accuracy and not findings.screen:
+    # A screen's own tests come first.
+    if not findings.screen:
         effects, kind = (
             accuracy["has_effects"],
             "mutations of " * findings.are_mutations(accuracy.index),

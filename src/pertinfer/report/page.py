@@ -1,9 +1,8 @@
 """The report: one HTML page that holds all it needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePath
 from typing import Any
-from urllib.parse import unquote
 
 import pandas as pd
 import yaml
@@ -17,6 +16,7 @@ from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.estimators import ESTIMATORS
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.plots.activities import ASSOCIATION_LEVEL
+from pertinfer.plots.shift_figures import figure_name
 from pertinfer.report import activities, screens
 from pertinfer.report.behind import MOST_BEHIND
 from pertinfer.report.embedding import coded, packed, picture_attributes, security_policy
@@ -47,10 +47,10 @@ _LIMITS = {
 def render_page(
     findings: Findings,
     patients: pd.DataFrame,
-    figures: Mapping[str, Path],
+    figures: Mapping[str, Callable[[], bytes]],
     with_exports: bool = False,
 ) -> str:
-    """`figures` are PNG files, by their paths in the data set's folder without the ending."""
+    """`figures` give PNGs, by their paths in the workflow. Only those that are shown are called."""
     environment = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -66,7 +66,7 @@ def render_page(
         "number": "{:,}".format,
         "picture": picture_attributes,
         "shift_source": shift_source,
-        "unquote": unquote,
+        "figure_name": figure_name,
     }
     style = (_ASSETS / "page.css").read_text("utf-8")
     script = "".join(path.read_text("utf-8") for path in sorted(_ASSETS.glob("scripts/*.js")))

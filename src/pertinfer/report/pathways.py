@@ -7,9 +7,10 @@ import pandas as pd
 
 from pertinfer import activity
 from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES, as_read_by
+from pertinfer.paradigm.result import Fitted
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.report.behind import behind_changes, weightiest
-from pertinfer.report.findings import Activities, Findings
+from pertinfer.report.findings import Findings
 from pertinfer.report.words import (
     Sentence,
     Standing,
@@ -36,7 +37,7 @@ def activity_names(names: pd.Series, kinds: pd.Series) -> pd.Series:
 def pathway_names(findings: Findings) -> dict[str, pd.Series]:
     """By collection and pathway, what its page is called: its title, if no other has that."""
     parts = {
-        collection: pd.Series({one.name: one.title or one.name for one in found.pathways})
+        collection: pd.Series({one.name: one.title or one.name for one in found.model.pathways})
         for collection, found in findings.paradigm.items()
     }
     if not parts:
@@ -44,7 +45,10 @@ def pathway_names(findings: Findings) -> dict[str, pd.Series]:
     titles = pd.concat(parts)
     # Genes and pathways share their links, so a title that could be a gene's name is unclear too.
     genes = {
-        gene for found in findings.paradigm.values() for one in found.pathways for gene in one.genes
+        gene
+        for found in findings.paradigm.values()
+        for one in found.model.pathways
+        for gene in one.genes
     }
     is_gene = titles.isin([*genes, *findings.genes]) | titles.str.fullmatch(r"[A-Z0-9-]+")
     is_unclear = titles.duplicated(keep=False) | is_gene
@@ -63,9 +67,9 @@ def pathway_tables(findings: Findings) -> dict[str, pd.DataFrame]:
         members.append(_footprint_members(findings.activity))
     for collection, names in pathway_names(findings).items():
         found = findings.paradigm[collection]
-        genes = pd.Series({one.name: tuple(sorted(set(one.genes))) for one in found.pathways})
+        genes = pd.Series({one.name: tuple(sorted(set(one.genes))) for one in found.model.pathways})
         members.append(pd.DataFrame({"pathway": names, "gene": genes}).explode("gene").dropna())
-        ranking = found.ranking.assign(pathway=names, genes=genes, id=found.ranking.index)
+        ranking = found.pathways.assign(pathway=names, genes=genes, id=found.pathways.index)
         ranking["measured"] = ~ranking["poorly_measured"]
         if len(findings.paradigm) > 1:
             ranking["collection"] = collection
@@ -87,9 +91,9 @@ def pathway_tables(findings: Findings) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _paradigm_changes(found: Activities, ranking: pd.DataFrame) -> pd.DataFrame:
-    behind = behind_changes(found.pathways, found.by_sample, found.ipa)
-    rows = found.by_sample.loc[behind.index, ["direction", "q_value"]].join(behind)
+def _paradigm_changes(found: Fitted, ranking: pd.DataFrame) -> pd.DataFrame:
+    behind = behind_changes(found.model.pathways, found.pathway_by_sample, found.ipa)
+    rows = found.pathway_by_sample.loc[behind.index, ["direction", "q_value"]].join(behind)
     rows = rows.reset_index(names=["name", "sample"]).astype({"sample": str})
     return rows.join(ranking[["pathway", "measured"]], on="name").assign(method=PARADIGM)
 

@@ -148,7 +148,8 @@ def _shift_columns(findings: Findings, table: pd.DataFrame) -> dict[str, pd.Seri
     call = pd.Series(NOT_SCORED, table.index)
     shift, source = pd.Series(np.nan, table.index), pd.Series("", table.index)
     pairs = pd.MultiIndex.from_frame(table[["gene", "sample"]])
-    for collection, (calls, scores, _) in findings.shift.items():
+    for collection, result in findings.shift.items():
+        calls, scores = result.shift, result.scores
         scored = calls["call"][calls["p_value"].notna()]
         chosen = table["gene"].isin(scored.index) & (call == NOT_SCORED)
         if chosen.any():
@@ -176,9 +177,11 @@ def _changes(findings: Findings) -> defaultdict[str, list[_Change]]:
         prefix = f"{collection}: " if len(findings.paradigm) > 1 else ""
         known = {
             pathway.name: (prefix + (pathway.title or pathway.name), frozenset(pathway.genes))
-            for pathway in activities.pathways
+            for pathway in activities.model.pathways
         }
-        changed = activities.by_sample[activities.by_sample["q_value"].astype(float) <= LEVEL]
+        changed = activities.pathway_by_sample[
+            activities.pathway_by_sample["q_value"].astype(float) <= LEVEL
+        ]
         measures = changed[["q_value", "score", "direction"]]
         for (name, sample), q_value, score, direction in measures.itertuples():
             title, genes = known[name]

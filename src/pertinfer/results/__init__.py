@@ -1,1 +1,1 @@
-"""Results to files, and back."""
+"""What every result shares: its interface, its folder, the model store and the guard of files."""

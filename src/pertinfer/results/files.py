@@ -1,6 +1,5 @@
-"""What every writer of results needs: checksums, and no leftovers when a run is stopped."""
+"""What every writer of results needs: no leftovers when a run is stopped."""
 
-import hashlib
 import signal
 import sys
 import threading
@@ -9,11 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pertinfer.errors import writing
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def files_below(path: Path) -> list[Path]:

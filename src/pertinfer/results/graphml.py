@@ -1,5 +1,6 @@
 """Networks as GraphML, which Cytoscape opens."""
 
+import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -31,10 +32,10 @@ def network_edges(phi: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
 
 
-def write_network(phi: pd.DataFrame, edges: pd.DataFrame, path: Path, simulated: bool) -> None:
+def network_graphml(phi: pd.DataFrame, edges: pd.DataFrame, simulated: bool) -> str:
     """The P-genes, with each edge's probability."""
     nodes = pd.DataFrame({"id": phi.index, "name": phi.index})
-    _write(nodes, network_edges(phi, edges), path, simulated)
+    return _graphml(nodes, network_edges(phi, edges), "network", simulated)
 
 
 def write_pathways(
@@ -53,25 +54,27 @@ def write_pathways(
             (ids[edge.source], ids[edge.target], edge.symbol, edge.sign)
             for edge in pathway.interactions
         ]
-    _write(
+    text = _graphml(
         pd.DataFrame(nodes, columns=["id", "name", "type", "pathway", "title", "mean_ipa"]),
         pd.DataFrame(edges, columns=["source", "target", "interaction", "sign"]),
-        path,
+        path.stem,
         simulated,
     )
+    with writing(path):
+        path.write_text(text, "utf-8")
 
 
-def _write(nodes: pd.DataFrame, edges: pd.DataFrame, path: Path, simulated: bool) -> None:
+def _graphml(nodes: pd.DataFrame, edges: pd.DataFrame, name: str, simulated: bool) -> str:
     """Columns other than ids and ends become attributes."""
     import networkx as nx
 
     # Two entities may be joined by several interactions. An edge's key becomes its id.
-    graph = nx.MultiDiGraph(id=path.stem, simulated=simulated)
+    graph = nx.MultiDiGraph(id=name, simulated=simulated)
     graph.add_nodes_from((node.pop("id"), node) for node in _records(nodes))
     for number, edge in enumerate(_records(edges)):
         graph.add_edge(edge.pop("source"), edge.pop("target"), f"e{number}", **edge)
-    with writing(path):
-        nx.write_graphml(graph, path, named_key_ids=True)
+    nx.write_graphml(graph, content := io.BytesIO(), named_key_ids=True)
+    return content.getvalue().decode()
 
 
 def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:

@@ -8,12 +8,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pertinfer.errors import writing
-from pertinfer.results.folder import tables
 from pertinfer.results.tables import read_parquet, read_table, write_table
 
 # A matrix is large if it exceeds both.
 MOST_SAMPLES_AS_TEXT, MOST_VALUES_AS_TEXT = 20_000, 20_000_000
-_PARQUET = "{}.by_sample.parquet"
 
 
 def is_large(genes: int, samples: int) -> bool:
@@ -25,14 +23,14 @@ def result_matrix(genes: int, samples: int) -> NDArray[np.floating]:
     return np.empty((genes, samples), np.float32 if is_large(genes, samples) else np.float64)
 
 
-def matrices(*names: str) -> tuple[str, ...]:
-    """The files that `write_matrix` may write."""
-    return *tables(*names), *map(_PARQUET.format, names)
+def matrix_files(name: str) -> tuple[str, str]:
+    """The text file and the Parquet file, of which a matrix has one."""
+    return f"{name}.tsv", f"{name}.by_sample.parquet"
 
 
 def write_matrix(matrix: pd.DataFrame, folder: Path, name: str) -> None:
-    """The text file of a large one only names its Parquet file, which has a row per sample."""
-    text, binary = folder / f"{name}.tsv", folder / _PARQUET.format(name)
+    """The Parquet file of a large matrix has a row per sample."""
+    text, binary = (folder / file for file in matrix_files(name))
     if not is_large(*matrix.shape):
         write_table(matrix.rename_axis(index="gene"), text)
         return
@@ -42,12 +40,12 @@ def write_matrix(matrix: pd.DataFrame, folder: Path, name: str) -> None:
     table = pa.table(columns, names=["sample", *map(str, matrix.index)])
     with writing(binary):
         pyarrow.parquet.write_table(table, binary, use_dictionary=False)
-        text.write_text(f"Too large for text: read {binary.name}\n", encoding="utf-8")
 
 
 def read_matrix(folder: Path, name: str) -> pd.DataFrame:
-    if not (binary := folder / _PARQUET.format(name)).exists():
-        return read_table(folder / f"{name}.tsv", ["gene"]).astype(float)
+    text, binary = (folder / file for file in matrix_files(name))
+    if not binary.exists():
+        return read_table(text, ["gene"]).astype(float)
     samples, *genes = (table := read_parquet(binary)).columns
     values = np.stack([gene.to_numpy() for gene in genes])
     index = pd.Index(table.column_names[1:], name="gene")

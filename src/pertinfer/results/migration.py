@@ -1,11 +1,19 @@
-"""Format 1 of stored models, rewritten as format 2: JSON to JSON. The arrays stay as they are.
+"""Whatever an earlier release stored, brought into the current form as it is read.
 
-Format 1 named Python classes and fields. The names here are those of the files, and never change.
+No other module knows of older forms. The names here are those of the files, and never change.
+Models of format 1 named Python classes and fields; they are rewritten from JSON to JSON, and their
+arrays stay as they are. Results folders get the entries, tables and columns that they lack.
 """
 
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 _KINDS = {
     "NempiModel": "nempi",
@@ -62,12 +70,6 @@ def from_format_1(value: Any) -> Any:
     return value
 
 
-def cohort_of_first_release(name: str, record: Mapping[str, Any]) -> dict[str, Any]:
-    """The entry `cohort`, which its `run.json` lacks. Its notes had no types yet."""
-    has_cells = any(note["detail"].startswith("cells by") for note in record["intake"])
-    return {"name": name, "assay": "single-cell" if has_cells else "bulk", "copy_number_kind": None}
-
-
 def _values(items: dict[str, Any]) -> dict[str, Any]:
     return {key: item if type(item) is str else from_format_1(item) for key, item in items.items()}
 
@@ -79,3 +81,114 @@ def _part(kind: str, entries: dict[str, Any]) -> dict[str, Any]:
         cuts = {name: entries.pop(name) for name in _DATA_TYPES}
         entries["cuts"] = {"map": {name: each for name, each in cuts.items() if each is not None}}
     return {"kind": kind, "entries": entries}
+
+
+# The first release's records name no kind, but each kind had a table of its own.
+_OWN_TABLES = {
+    "output.txt": "original",
+    "gamma.tsv": "nempi",
+    "ipa.tsv": "paradigm",
+    "shift.tsv": "shift",
+}
+_UNTESTED = "untested"
+Read = Callable[[str], Any]  # from the name of a result's part to its value
+
+
+def current_record(record: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A folder's `run.json` with every entry that readers expect. Unknown checksums are None."""
+    settings, written = record["settings"], record["results"]
+    if isinstance(written, list):
+        names = [name for name in written if name not in ("model", "states", "run.json")]
+        for store in {"model", "states"}.intersection(written):
+            names += [f"{store}/model.json", f"{store}/arrays.npz"]
+        record["results"] = dict.fromkeys(names)
+    if "kind" not in record:
+        kind = next(kind for name, kind in _OWN_TABLES.items() if name in written)
+        record["kind"] = kind + " prediction" * ("fitted" in settings)
+    kind = record["kind"]
+    if "cohort" not in record and kind != "original" and isinstance(written, list):
+        # Its notes had no types yet.
+        has_cells = any(note["detail"].startswith("cells by") for note in record["intake"])
+        record["cohort"] = {
+            "name": folder.resolve().name,
+            "assay": "single-cell" if has_cells else "bulk",
+            "copy_number_kind": None,
+            "data_types": [],
+        }
+    lacking: dict[str, Any] = {"expressed_genes": 0, "held_fixed": []}
+    if kind == "nempi" and "estimator" not in record:
+        from_log_odds = settings.get("log_odds") or settings.get("recipe") == "paper"
+        posterior = "sampler" if from_log_odds else "effects"
+        lacking["estimator"] = "paper" if settings.get("method") == "paper" else posterior
+    if kind == "shift":
+        lacking |= {"method": "paradigm", "repeated_samples": 0}
+    return record | {key: value for key, value in lacking.items() if key not in record}
+
+
+def samples_without_observed(folder: Path, record: Mapping[str, Any]) -> list[str] | None:
+    """The samples of a folder of the first release, which has no `observed/`; or else None."""
+    if "observed/samples.tsv" in record["results"]:
+        return None
+    name = next(n for n in ("gamma.tsv", "ipa.tsv", "activities.tsv") if n in record["results"])
+    columns = pd.read_table(folder / name, nrows=0).columns
+    return columns.drop(["gene", "pathway", "run", "entity"], errors="ignore").tolist()
+
+
+def workflow_checksums(results: Path) -> dict[str, dict[str, str]]:
+    """By output, the checksums that the second release's workflow kept in one file."""
+    path = results / ".checksums.json"
+    return json.loads(path.read_text("utf-8")) if path.exists() else {}
+
+
+def current_parts(kind: str, read: Read) -> Read:
+    """Wrap the reader of a result's parts, so that it gives each in the current form, once."""
+
+    @cache
+    def current(name: str) -> Any:
+        upgrade = _UPGRADES.get((kind.split()[0], name))
+        return upgrade(read(name), current) if upgrade else read(name)
+
+    return current
+
+
+def _accuracy(table: pd.DataFrame | None, read: Read) -> pd.DataFrame:
+    """The first release tested no effects, and said `none` of a gene that it had not tested."""
+    if table is None:
+        table = pd.DataFrame({"trust": _UNTESTED}, read("gamma").index)
+    if "has_effects" in table:
+        return table
+    if "p_value" in table:
+        table["trust"] = table["trust"].mask(table["p_value"].isna(), _UNTESTED)
+    return table.assign(has_effects=_UNTESTED)
+
+
+def _log_likelihood(table: pd.DataFrame | None, read: Read) -> pd.DataFrame:
+    ipa = read("ipa")
+    return (
+        pd.DataFrame(np.nan, ipa.index.unique("pathway"), ipa.columns) if table is None else table
+    )
+
+
+def _p_any(table: pd.DataFrame | None, read: Read) -> pd.DataFrame | None:
+    """The first release did not count unconverged null samples, which `significance` needs."""
+    return table if "unconverged_nulls" in read("pathways") else None
+
+
+def current_associations(table: pd.DataFrame | None, read: Read | None = None) -> Any:
+    """Until the columns `gene` and `lesion` came, only a variable's name told them."""
+    if table is None or "gene" in table:
+        return table
+    names = pd.Series(table.index.get_level_values("variable"), table.index, object)
+    parts = names.str.extract(r"^(.*?)(?: (amplified|deleted))?$")
+    is_lesion = table["type"] == "lesion"
+    gene, lesion = parts[0], parts[1].where(parts[1].notna(), "labelled")
+    return table.assign(gene=gene.where(is_lesion, ""), lesion=lesion.where(is_lesion, ""))
+
+
+_UPGRADES: dict[tuple[str, str], Callable[[Any, Read], Any]] = {
+    ("nempi", "accuracy"): _accuracy,
+    ("paradigm", "log_likelihood"): _log_likelihood,
+    ("paradigm", "p_any"): _p_any,
+    ("paradigm", "associations"): current_associations,
+    ("activity", "associations"): current_associations,
+}

@@ -1,6 +1,6 @@
 """`observed/`: what was seen of a result's samples and genes, for its figures and its report."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,12 @@ from pertinfer.data.labels import NOT_GENES, label_table
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, EXPRESSION
-from pertinfer.results.folder import tables
 from pertinfer.results.held_fixed import HELD_FIXED
-from pertinfer.results.migration import cohort_of_first_release
+from pertinfer.results.migration import samples_without_observed
 from pertinfer.results.tables import read_table, write_table
 
 # What any result may keep of its samples.
-OBSERVED = (*tables(*(f"observed/{n}" for n in ("labels", "samples", *DATA_TYPES))), HELD_FIXED)
+OBSERVED = (*(f"observed/{name}.tsv" for name in ("labels", "samples", *DATA_TYPES)), HELD_FIXED)
 _DESCRIBED = ("name", "assay", "copy_number_kind")
 _NO_GENES = pd.Index([], dtype=object)
 
@@ -63,18 +62,15 @@ def write_observed(cohort: Cohort, folder: Path) -> dict[str, Any]:
     return {key: getattr(cohort, key) for key in _DESCRIBED} | {"data_types": list(matrices)}
 
 
-def read_observed(folder: Path, record: Mapping[str, Any], samples: Sequence[str]) -> Cohort:
-    """Folders without `observed/` give unlabelled samples."""
-    described = record.get("cohort")
-    labels, matrices = label_table([], folder), {}
-    if described:
-        folder = folder / "observed"
+def read_observed(folder: Path, record: Mapping[str, Any]) -> Cohort:
+    described, matrices = record["cohort"], {}
+    samples, labels = samples_without_observed(folder, record), label_table([], folder)
+    folder = folder / "observed"
+    if samples is None:
         samples = read_table(folder / "samples.tsv", text=["sample"])["sample"].tolist()
         labels = read_table(folder / "labels.tsv", text=["sample", "gene", "source"])
-        for name in described["data_types"]:
-            matrices[name] = read_table(folder / f"{name}.tsv", ["gene"]).astype(float)
-    else:
-        described = cohort_of_first_release(folder.resolve().name, record)
+    for name in described["data_types"]:
+        matrices[name] = read_table(folder / f"{name}.tsv", ["gene"]).astype(float)
     expression = matrices.pop(EXPRESSION, None)
     return Cohort(
         **{key: described[key] for key in _DESCRIBED},

@@ -15,8 +15,9 @@ from pertinfer import __version__
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory, paths_in
 from pertinfer.errors import InputError, examples
-from pertinfer.results.files import checksum, files_below
+from pertinfer.results.files import files_below
 from pertinfer.results.folder import RUN_RECORD, Kind, read_record, result_folder
+from pertinfer.results.guard import checksum
 from pertinfer.results.held_fixed import HELD_FIXED, read_held_fixed, write_held_fixed
 from pertinfer.results.observed import read_observed, write_observed
 
@@ -36,10 +37,16 @@ class Run:
     # Of a result that was read from a folder: its `run.json`.
     stored: Facts = field(default_factory=dict)
     confounders: pd.DataFrame | None = None  # by sample, whatever was held fixed
+    is_prediction: bool = False
 
     @classmethod
     def of(
-        cls, *parts: Any, cohort: Cohort | None = None, expressed_genes: int = 0, **more: Any
+        cls,
+        *parts: Any,
+        cohort: Cohort | None = None,
+        expressed_genes: int = 0,
+        is_prediction: bool = False,
+        **more: Any,
     ) -> "Run":
         """From dataclasses of settings, and `more` of them."""
         values = {key.name: getattr(part, key.name) for part in parts for key in fields(part)}
@@ -47,7 +54,7 @@ class Run:
         listed = (item if isinstance(item, list) else [item] for item in more.values())
         inputs += [path for items in listed for path in items if isinstance(path, Path)]
         settings = {name: _plain(value) for name, value in (values | more).items()}
-        return cls(settings, inputs, cohort, expressed_genes)
+        return cls(settings, inputs, cohort, expressed_genes, is_prediction=is_prediction)
 
     @property
     def samples(self) -> Cohort:
@@ -55,11 +62,18 @@ class Run:
         assert self.cohort is not None
         return self.cohort
 
-    def record(self, kind: Kind, facts: Facts) -> dict[str, Any]:
+    def is_unchanged(self, path: Path) -> bool:
+        """Whether a file or folder that the run read is still there as it was."""
+        read = self.stored.get("inputs")
+        files = files_below(path)
+        return bool(files) and (read is None or all(read.get(str(f)) == checksum(f) for f in files))
+
+    def record(self, kind: str, facts: Facts) -> dict[str, Any]:
+        """The content of `run.json`, but for the list of the results' files."""
         if self.stored:
             return dict(self.stored)
         return {
-            "kind": kind.name,
+            "kind": kind,
             "versions": _versions(),
             "settings": self.settings,
             **_plain(facts),
@@ -72,25 +86,20 @@ class Run:
         }
 
 
-class Recorded:
-    """A result with the record of its run."""
-
-    run: Run
-
-    @property
-    def confounders(self) -> pd.DataFrame | None:
-        """By sample, whatever was held fixed, given or inferred. None if nothing was."""
-        return self.run.confounders
-
-
-def save_results(folder: Path, kind: Kind, run: Run, write: Callable[[Path], Facts]) -> None:
+def save_results(
+    folder: Path,
+    kind: Kind,
+    run: Run,
+    write: Callable[[Path], Facts],
+    confounders: pd.DataFrame | None = None,
+) -> None:
     """`write` fills a folder with the files of `kind`, and returns facts for the record."""
     with result_folder(folder, kind, run.inputs) as scratch:
-        record = run.record(kind, write(scratch))
+        record = run.record(kind.name, write(scratch))
         if run.cohort:
             record["cohort"] = write_observed(run.cohort, scratch)
-        if run.confounders is not None:
-            record["held_fixed_groups"] = write_held_fixed(run.confounders, scratch / HELD_FIXED)
+        if confounders is not None:
+            record["held_fixed_groups"] = write_held_fixed(confounders, scratch / HELD_FIXED)
         record["results"] = {
             file.relative_to(scratch).as_posix(): checksum(file) for file in files_below(scratch)
         }
@@ -105,26 +114,19 @@ def save_results(folder: Path, kind: Kind, run: Run, write: Callable[[Path], Fac
         (scratch / RUN_RECORD).write_text(text + "\n", encoding="utf-8")
 
 
-def read_kind(folder: Path, *kinds: Kind) -> dict[str, Any]:
-    """The record of a folder that must be of one of these kinds."""
-    record = read_record(folder)
-    if record["kind"] not in [kind.name for kind in kinds]:
-        raise InputError(f"{folder} holds the results of {record['kind']}, not of {kinds[0].name}.")
-    return record
-
-
 def read_settings(folder: Path) -> Facts:
     """Those of a fit. A `model/` that was copied alone has none."""
     return read_record(folder)["settings"] if (folder / RUN_RECORD).exists() else {}
 
 
-def read_run(folder: Path, record: Facts, samples: Sequence[str]) -> Run:
-    """`samples` are those of the result, for folders that say nothing more of them."""
-    cohort = read_observed(folder, record, samples)
+def read_run(folder: Path, record: Facts, is_prediction: bool) -> Run:
+    cohort = read_observed(folder, record) if "cohort" in record else None
     held = None
     if HELD_FIXED in record["results"]:
         held = read_held_fixed(folder / HELD_FIXED, record["held_fixed_groups"])
-    return Run(record["settings"], (), cohort, record.get("expressed_genes", 0), record, held)
+    return Run(
+        record["settings"], (), cohort, record["expressed_genes"], record, held, is_prediction
+    )
 
 
 @cache

@@ -13,13 +13,18 @@ import numpy as np
 
 from pertinfer.data.schema import PARTS_BY_CLASS, PARTS_BY_KIND
 from pertinfer.errors import InputError, writing
-from pertinfer.io.tables.damage import naming_damage
+from pertinfer.results.folder import reading_result
 from pertinfer.results.migration import from_format_1
 
 FORMAT = 2
 _DESCRIPTION, _ARRAYS = "model.json", "arrays.npz"
 
 Stored = TypeVar("Stored")
+
+
+def model_files(folder: str) -> tuple[str, ...]:
+    """The files that `save_model` writes into a folder."""
+    return f"{folder}/{_DESCRIPTION}", f"{folder}/{_ARRAYS}"
 
 
 def save_model(model: object, folder: Path, compressed: bool = False) -> None:
@@ -62,7 +67,7 @@ def load_model(folder: Path, annotation: type[Stored] | Any) -> Stored:
 
 
 def _reading(path: Path) -> AbstractContextManager[None]:
-    return naming_damage(path, "part of a model", "Give the whole folder that a fit wrote.")
+    return reading_result(path, "part of a model", "Give the whole folder that a fit wrote.")
 
 
 def _read_description(folder: Path) -> Any:

@@ -96,6 +96,6 @@ def _parse(path: Path | str, names: list[str]) -> pd.DataFrame:
     columns = [c.cast(pa.float64()) if pa.types.is_null(c.type) else c for c in parsed.columns]
     table = pa.table(columns, names=parsed.column_names).to_pandas()
     table.columns = table.columns.str.replace(_ESCAPED, "", regex=True)
-    for name in names:
+    for name in table.columns.intersection(names):
         table[name] = table[name].str.replace(_ESCAPED, "", regex=True)
     return table

@@ -1,48 +1,31 @@
 """What a user holds of a screen's analysis: its tables, and the ways to keep them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
 from pertinfer.data.annotations import Annotations
-from pertinfer.errors import counted, writing
-from pertinfer.results.folder import Kind, tables
-from pertinfer.results.observed import OBSERVED
-from pertinfer.results.record import Recorded, Run, read_kind, read_run, save_results
-from pertinfer.results.tables import read_parquet, read_table, write_table
-
-if TYPE_CHECKING:
-    from anndata import AnnData
-
-# Each table's index, and its other columns of text.
-_TABLES: dict[str, tuple[list[str], list[str]]] = {
-    "cells": ([], ["sample", "gene", "guide"]),
-    "targets": (["gene"], ["group", "verdict"]),
-    "guides": ([], ["gene", "guide", "flag"]),
-    "doubles": ([], ["gene", "first", "second", "verdict"]),
-    "activities": ([], ["gene", "kind", "name"]),
-    "programme_targets": ([], ["gene"]),
-    "programme_genes": ([], ["e_gene"]),
-    "calibration": ([], []),
-    "control_strengths": (["gene"], []),
-}
-_IF_ANY = ("doubles", "activities", "programme_targets", "programme_genes")
-_EFFECTS = "effects.parquet"
-SCREEN = Kind("screen", (*tables(*_TABLES), _EFFECTS, *OBSERVED))
+from pertinfer.errors import counted
+from pertinfer.results.interface import BaseResult, Explanation, Question, find_name, find_sample
+from pertinfer.results.parts import Parquet, Table
+from pertinfer.results.record import Facts, Run
+from pertinfer.screen.design import parts_of
+from pertinfer.screen.discoveries import Q_LEVEL
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result(Recorded):
+class Result(BaseResult):
     """What a screen shows; docs/screen_results.md explains the columns.
 
     Attributes
     ----------
     effects
-        A row per target `gene` and `e_gene`: the log2 fold change, its error and its test.
+        A row per target `gene` and `e_gene`: the log2 fold change, its error and its test, and
+        the shrunken change with its false sign rate.
     cells
         A row per cell and target: the `probability` that it responded, and its `strength`.
     targets, guides
@@ -51,8 +34,11 @@ class Result(Recorded):
         A row per double whose singles are present: how far it departs from their sum.
     activities
         A row per target and regulator or pathway, if priors were given.
+    programme_targets, programme_genes
+        The sets of genes that several targets move together: a row per programme and target, and
+        per programme and gene.
     calibration
-        How often the control guides' p-values fall below each level.
+        What the control guides give when they are tested like targets.
     control_strengths
         Targets by some unperturbed cells: the strengths that those would be given.
     contrast
@@ -61,16 +47,20 @@ class Result(Recorded):
         By sample, whatever was held fixed; None if nothing was.
     """
 
-    effects: pd.DataFrame
-    cells: pd.DataFrame
-    targets: pd.DataFrame
-    guides: pd.DataFrame
-    doubles: pd.DataFrame
-    activities: pd.DataFrame
-    programme_targets: pd.DataFrame
-    programme_genes: pd.DataFrame
-    calibration: pd.DataFrame
-    control_strengths: pd.DataFrame
+    METHOD = "screen"
+
+    effects: Annotated[pd.DataFrame, Parquet(["gene", "e_gene"])]
+    cells: Annotated[pd.DataFrame, Table(text=["sample", "gene", "guide"])]
+    targets: Annotated[pd.DataFrame, Table(["gene"], ["group", "verdict"])]
+    guides: Annotated[pd.DataFrame, Table(text=["gene", "guide", "flag"])]
+    doubles: Annotated[
+        pd.DataFrame, Table(text=["gene", "first", "second", "verdict"], if_any=True)
+    ]
+    activities: Annotated[pd.DataFrame, Table(text=["gene", "kind", "name"], if_any=True)]
+    programme_targets: Annotated[pd.DataFrame, Table(text=["gene"], if_any=True)]
+    programme_genes: Annotated[pd.DataFrame, Table(text=["e_gene"], if_any=True)]
+    calibration: Annotated[pd.DataFrame, Table()]
+    control_strengths: Annotated[pd.DataFrame, Table(["gene"])]
     contrast: str
     run: Run
 
@@ -82,67 +72,63 @@ class Result(Recorded):
             {}, {"response": likeliest.set_index("sample")[["gene", "probability", "strength"]]}
         )
 
-    def annotate(self, adata: "AnnData", *, prefix: str = "") -> None:
-        """Write each cell's likeliest response into `adata.obs`.
-
-        It gains `response:gene`, `response:probability` and `response:strength`.
+    def explain(self, name: str | None = None, sample: str | None = None) -> pd.DataFrame:
+        """Name a target's changed genes, or a cell's responses.
 
         Parameters
         ----------
-        adata
-            Its rows are matched by name. Cells without a target get NaN.
-        prefix
-            Put before every new name.
+        name
+            A target.
+        sample
+            A cell. With a target too, only its response to that one is given.
+
+        Returns
+        -------
+        For a target its changed rows of `effects`, the clearest first; for a cell its `cells`.
 
         Examples
         --------
         >>> from pertinfer.screen import fit
-        >>> fit(screen).annotate(screen)
-        >>> "response:probability" in screen.obs
+        >>> "log2_fold_change" in fit(screen).explain("simTF1")
         True
         """
-        self.annotations().add_to(adata, prefix)
+        return self.explanation(Question(name, sample)).table
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the folder that `pertinfer screen` writes.
+    def explanation(self, question: Question) -> Explanation:
+        if question.sample is None:
+            target = find_name(question.name, self.targets.index, "target")
+            rows = self.effects[self.effects["gene"] == target]
+            rows = rows[rows["q_value"] < Q_LEVEL].sort_values("p_value", kind="stable")
+            return Explanation.of(f"{target}: {self.targets.loc[target, 'verdict']}", rows)
+        cell = find_sample(question.sample, self.run.samples.samples.index)
+        rows = self.cells[self.cells["sample"].astype(str) == cell]
+        heading = f"{cell} carries {counted(len(rows), 'analysed target')}."
+        if question.name is not None:
+            rows = rows[rows["gene"] == find_name(question.name, self.targets.index, "target")]
+        return Explanation.of(heading, rows.sort_values("probability", ascending=False))
 
-        Parameters
-        ----------
-        folder
-            Only the unchanged results of an earlier run of this kind are replaced in it.
-
-        Examples
-        --------
-        >>> from pertinfer.screen import fit
-        >>> fit(screen).save("screened")
-        """
-        save_results(Path(folder), SCREEN, self.run, self.write)
-
-    def write(self, folder: Path) -> dict[str, Any]:
-        """Write the tables alone; return what the run's record says of them."""
-        for name in _TABLES:
-            if len(table := getattr(self, name)) or name not in _IF_ANY:
-                write_table(table, folder / f"{name}.tsv")
-        with writing(folder / _EFFECTS):
-            names = ["gene", "e_gene"]
-            self.effects.to_parquet(
-                folder / _EFFECTS, index=False, use_dictionary=names, write_statistics=names
-            )
-        return self.facts()
+    @classmethod
+    def assembled(cls, read: Callable[[str], Any], record: Facts) -> dict[str, Any]:
+        return {"contrast": record["contrast"]}
 
     def facts(self) -> dict[str, Any]:
         share = self.calibration["share_below"][np.isclose(self.calibration["level"], 0.05)]
+        is_single = np.array([len(parts_of(name)) == 1 for name in self.targets.index], bool)
+        responds = self.targets["share_responding"] > 0
         return {
             "contrast": self.contrast,
-            "targets": len(self.targets),
-            "targets_with_responses": int((self.targets["share_responding"] > 0).sum()),
+            "targets": int(is_single.sum()),
+            "combinations": int((~is_single).sum()),
+            "targets_with_responses": int(responds[is_single].sum()),
             "control_p_values_below_0.05": float(share.iloc[0]) if len(share) else None,
         }
 
-    def __repr__(self) -> str:
+    def describe(self) -> str:
         facts = self.facts()
         targets = counted(facts["targets"], "target")
-        return f"<Screen of {targets}, {facts['targets_with_responses']:,} with responding cells>"
+        further = f", and {counted(facts['combinations'], 'combination')}" * bool(facts["combinations"])
+        responding = f"{facts['targets_with_responses']:,} with responding cells"
+        return f"Screen of {targets}, {responding}{further}"
 
 
 def load(folder: str | PathLike[str]) -> Result:
@@ -164,14 +150,4 @@ def load(folder: str | PathLike[str]) -> Result:
     >>> load("screened").contrast
     'controls'
     """
-    folder = Path(folder)
-    record = read_kind(folder, SCREEN)
-    found = {
-        name: read_table(path, *layout)
-        if (path := folder / f"{name}.tsv").exists()
-        else pd.DataFrame(columns=layout[1])
-        for name, layout in _TABLES.items()
-    }
-    run = read_run(folder, record, found["cells"]["sample"].unique().tolist())
-    effects = read_parquet(folder / _EFFECTS).to_pandas()
-    return Result(effects, **found, contrast=record["contrast"], run=run)
+    return Result.read(folder)

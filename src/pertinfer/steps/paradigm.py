@@ -1,5 +1,6 @@
 """PARADIGM from files to a folder of results."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,15 +9,14 @@ from pertinfer.activity.associations import COLUMNS, INDEX
 from pertinfer.data.inputs import paths_in
 from pertinfer.paradigm.associations import associate_pathways
 from pertinfer.paradigm.fitting import fit_pathways
-from pertinfer.paradigm.folder import PARADIGM
 from pertinfer.paradigm.reading import Collection, read_evidence
 from pertinfer.paradigm.result import Fitted
 from pertinfer.preprocess.stages import Stages
-from pertinfer.results.folder import check_folder
 from pertinfer.results.held_fixed import write_held_fixed
 from pertinfer.results.store import save_model
 from pertinfer.results.tables import read_table, write_table
 from pertinfer.settings import AssociationSettings, EvidenceSettings, ParadigmSettings
+from pertinfer.steps.produce import Draw, produce
 
 
 def run_discretise(stages: Stages, settings: EvidenceSettings, out: Path) -> None:
@@ -30,11 +30,11 @@ def run_paradigm(
     settings: ParadigmSettings,
     out: Path,
     asked: AssociationSettings | None = None,
+    draw: Draw | None = None,
 ) -> Fitted:
-    check_folder(out, PARADIGM, [*pathways.files, *paths_in(stages.inputs), *paths_in(settings)])
-    result = fit_pathways(pathways, stages, states, settings, asked)
-    result.save(out, threads=stages.threads)
-    return result
+    inputs = [*pathways.files, *paths_in(stages.inputs), *paths_in(settings)]
+    compute = partial(fit_pathways, pathways, stages, states, settings, asked)
+    return produce(Fitted.layout(), compute, inputs, out, stages.threads, draw)
 
 
 def run_associations(

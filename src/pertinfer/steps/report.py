@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pertinfer.activity.associations import INDEX
+from pertinfer.activity.result import ASSOCIATIONS
 from pertinfer.errors import writing
 from pertinfer.report.api import load_result
 from pertinfer.report.export import write_h5ad
@@ -15,6 +15,7 @@ from pertinfer.report.patients import patient_table
 from pertinfer.results.folder import RUN_RECORD
 from pertinfer.results.graphml import write_pathways
 from pertinfer.results.h5ad import read_cohort, read_frame
+from pertinfer.results.migration import current_associations
 from pertinfer.results.tables import read_table, write_table
 
 _COMPARISONS = ("baselines/summary.tsv", "baselines/brief.tsv")
@@ -39,17 +40,12 @@ def run_report(folder: Path, files: Collection[Path], groups: Sequence[str] = ()
         baselines=read_table(summary, ["method"]) if summary else None,
         groups=clinical_groups(cohort.samples, groups),
     )
-    for name, activities in findings.paradigm.items():
-        # The workflow associates PARADIGM's pathways in a step of its own.
-        for path in files:
-            if path.suffix == ".tsv" and _is_associations_of(name, path.relative_to(folder)):
-                table = read_table(path, INDEX, ["type", "reason"])
-                findings.paradigm[name] = activities._replace(associations=table)
+    # The workflow associates PARADIGM's pathways in a step of its own.
+    for name, result in findings.paradigm.items():
+        if folder / f"associations/{name}.tsv" in files:
+            table = current_associations(ASSOCIATIONS.read(folder / "associations", name))
+            findings.paradigm[name] = replace(result, associations=table)
     write_findings(findings, files, folder)
-
-
-def _is_associations_of(collection: str, path: Path) -> bool:
-    return {collection, "associations"} <= set(path.with_suffix("").parts)
 
 
 def write_findings(findings: Findings, files: Collection[Path], folder: Path) -> None:
@@ -57,7 +53,7 @@ def write_findings(findings: Findings, files: Collection[Path], folder: Path) ->
     patients = patient_table(findings)
     write_table(patients, folder / "patients.tsv")
     figures = {
-        picture.relative_to(folder).with_suffix("").as_posix(): picture
+        picture.relative_to(folder).with_suffix("").as_posix(): picture.read_bytes
         for path in files
         for picture in (sorted(path.glob("*.png")) if path.is_dir() else [path])
         if picture.suffix == ".png"
@@ -69,4 +65,4 @@ def write_findings(findings: Findings, files: Collection[Path], folder: Path) ->
     for name, activities in findings.paradigm.items():
         path = folder / f"networks/pathways_{name}.graphml"
         mean_ipa = activities.ipa.astype(float).mean(axis=1)
-        write_pathways(activities.pathways, mean_ipa, path, findings.cohort.simulated)
+        write_pathways(activities.model.pathways, mean_ipa, path, findings.cohort.simulated)

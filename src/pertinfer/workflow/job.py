@@ -1,4 +1,4 @@
-"""The frame around every script: a log, signs of life, and errors that end in one message."""
+"""The frame around every script: a log, signs of life, checksums, and one message per error."""
 
 import atexit
 import contextlib
@@ -13,11 +13,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from pertinfer.errors import InputError, exit_on_user_error
 from pertinfer.workflow.lock import show_presence
+from pertinfer.workflow.outputs import Outputs
 
 SECONDS_BETWEEN_REPORTS = 60
 _OBJECTS_BETWEEN_COLLECTIONS = 2000
@@ -29,8 +31,9 @@ logger = logging.getLogger("pertinfer")
 
 
 @contextlib.contextmanager
-def job(log: str) -> Iterator[None]:
+def job(snakemake: Any) -> Iterator[None]:
     """Record everything in the rule's log; show progress, warnings and errors on the terminal."""
+    log, outputs = snakemake.log[0], Outputs(snakemake.config["results"])
     gc.freeze()  # what the imports made is never garbage
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # spares the last collection, which takes 0.4 s after numba
@@ -41,7 +44,7 @@ def job(log: str) -> Iterator[None]:
             _use_one_blas_thread()
             if _IN_CONDA in os.environ:
                 _leave_outer_environment()
-            with _reporting_progress(log):
+            with _reporting_progress(log), outputs.recording(snakemake.output):
                 yield
     except Exception:
         logger.exception("unexpected failure")

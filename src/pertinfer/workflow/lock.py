@@ -8,9 +8,10 @@ other machines, and a queued job holds none, so only this machine's own runs are
 import contextlib
 import fcntl
 import os
-import shutil
 import socket
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 _LOCKS = Path(".snakemake/locks")
@@ -24,7 +25,7 @@ def enter_folder() -> None:
     with contextlib.suppress(OSError), _PLACES.open("a+") as places:
         fcntl.flock(places, fcntl.LOCK_EX | fcntl.LOCK_NB)  # fails while a run or job is alive
         if _is_locked() and set(_PLACES.read_text().splitlines()) == {host}:
-            shutil.rmtree(_LOCKS)
+            _unlock()
             print("The last run here was killed; continuing where it stopped.", file=sys.stderr)
         if not _is_locked():
             places.truncate(0)
@@ -45,3 +46,11 @@ def show_presence() -> None:
 
 def _is_locked() -> bool:
     return any(_LOCKS.glob("*.lock"))
+
+
+def _unlock() -> None:
+    """Run `snakemake --unlock`. The lock is the folder's, so an empty workflow serves."""
+    with tempfile.NamedTemporaryFile(suffix=".smk") as empty:
+        command = [sys.executable, "-m", "snakemake", "--unlock", "--snakefile", empty.name]
+        command += ["--profile", "none", "--workflow-profile", "none"]
+        subprocess.run(command, check=True, capture_output=True)

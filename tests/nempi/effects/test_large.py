@@ -165,7 +165,7 @@ def test_large_results_are_parquet_and_load_again(tmp_path, monkeypatch):
     loaded = nempi.load(tmp_path)
     for name in ("gamma", "omega", "out_of_fold"):
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(result, name))
-        assert f"{name}.by_sample.parquet" in (tmp_path / f"{name}.tsv").read_text()
+        assert not (tmp_path / f"{name}.tsv").exists()
     stored = pd.read_parquet(tmp_path / "gamma.by_sample.parquet").set_index("sample")
     np.testing.assert_array_equal(stored.T, result.gamma)
 

@@ -50,9 +50,10 @@ def _read_matrix(path: Path, genes: set[str]) -> pd.DataFrame:
     return frame
 
 
-def write_activities(path: Path, ipa: pd.DataFrame, log_likelihood: pd.Series) -> None:
-    """Write, for each sample, a line with its log-likelihood and then a line per entity."""
-    with path.open("w", encoding="utf-8") as stream:
-        for sample, activities in ipa.items():
-            stream.write(f"> {sample} loglikelihood={log_likelihood[sample]:.6g}\n")
-            stream.writelines(f"{entity}\t{value:.6g}\n" for entity, value in activities.items())
+def activities_text(ipa: pd.DataFrame, log_likelihood: pd.Series) -> str:
+    """Per sample a line with its log-likelihood, then a line per entity."""
+    return "".join(
+        f"> {sample} loglikelihood={log_likelihood[sample]:.6g}\n"
+        + "".join(f"{entity}\t{value:.6g}\n" for entity, value in activities.items())
+        for sample, activities in ipa.items()
+    )

@@ -1,19 +1,17 @@
 """Write observation tables in the form of the original program's parameter files."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 
-def write_original_params(
-    path: Path,
+def original_params_text(
     tables: Mapping[str, NDArray[np.float64]],
     trace: list[float],
     nodes: Mapping[str, str] | None = None,
-) -> None:
-    """Write hidden × observed tables by suffix; in the later form if their `nodes` are given."""
+) -> str:
+    """Format hidden × observed tables by suffix; in the later form if their `nodes` are given."""
     fit = f"em_iters={len(trace)} logZ={trace[-1] if trace else 0:.6g}"
     lines = [f"> parameters {fit}" if nodes else f"> {fit}"]
     for suffix, table in tables.items():
@@ -27,4 +25,4 @@ def write_original_params(
                 f"{observed}\t{hidden}\t{value:.6g}"
                 for (hidden, observed), value in np.ndenumerate(table)
             ]
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return "\n".join(lines) + "\n"

@@ -15,7 +15,7 @@ from pertinfer.errors import InputError, examples
 from pertinfer.paradigm.shifts.calls import make_calls
 from pertinfer.paradigm.shifts.comparison import Comparison, cases_of, held_fixed
 from pertinfer.paradigm.shifts.neighbourhood import UnscorableError
-from pertinfer.paradigm.shifts.result import LAYOUT, ShiftTables
+from pertinfer.paradigm.shifts.result import COLUMNS, ShiftResult, ShiftTables
 from pertinfer.preprocess.confounders import Confounders, with_burden
 from pertinfer.progress import with_progress
 from pertinfer.settings import ShiftSettings
@@ -113,7 +113,7 @@ def score_genes(
         rows[gene] = sizes | statistics
     if unscored := [gene for gene in rows if gene not in details]:
         logger.warning("%s cannot be scored; shift.tsv gives the reason.", examples(unscored))
-    others = {name: _stacked(name, details) for name in LAYOUT if name != "shift"}
+    others = {name: _stacked(name, details) for name in COLUMNS if name != "shift"}
     repeated = len(units) - len(np.unique(shared.units))
     return ShiftTables(
         _summary(rows, method.name),
@@ -169,7 +169,7 @@ def _separation(scores: Floats, status: NDArray[np.str_], held: Confounders) -> 
 
 def _summary(rows: dict[str, dict[str, Any]], method: str) -> pd.DataFrame:
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="gene"))
-    table = table.reindex(columns=LAYOUT["shift"][1])
+    table = table.reindex(columns=COLUMNS["shift"])
     scored = table["p_value"].notna()
     q_values = benjamini_hochberg(table[["p_value"]][scored].to_numpy(float))
     table.loc[scored, "q_value"] = q_values[:, 0]
@@ -182,7 +182,7 @@ def _summary(rows: dict[str, dict[str, Any]], method: str) -> pd.DataFrame:
 
 
 def _stacked(name: str, details: dict[str, dict[str, pd.DataFrame]]) -> pd.DataFrame:
-    index, columns = LAYOUT[name]
+    index, columns = list(ShiftResult.parts()[name].index), COLUMNS[name]  # type: ignore[attr-defined]
     parts = {gene: tables[name] for gene, tables in details.items() if name in tables}
     if not parts:
         return pd.DataFrame(columns=[*index, *columns]).set_index(index)

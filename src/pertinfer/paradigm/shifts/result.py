@@ -1,65 +1,60 @@
 """What PARADIGM-SHIFT returns, and its folder."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import pandas as pd
 
 from pertinfer.data.annotations import Annotations
+from pertinfer.data.genotypes import MUTANT, WILD_TYPE
 from pertinfer.errors import InputError
-from pertinfer.paradigm.shifts.calls import PUBLISHED
-from pertinfer.results.folder import Kind, tables
-from pertinfer.results.observed import OBSERVED
-from pertinfer.results.record import Recorded, Run, read_run, save_results
-from pertinfer.results.tables import read_table, write_table
+from pertinfer.results.interface import BaseResult, Explanation, Question, find_name, find_sample
+from pertinfer.results.parts import Table
+from pertinfer.results.record import Facts, Run
 
 if TYPE_CHECKING:
     from anndata import AnnData
+
+_COUNTS = {"regulators": "Int64", "targets": "Int64"}  # they are missing for a gene without a score
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ShiftTables:
     """The first index level of every table is the focus gene; docs/shift.md lists the columns."""
 
-    shift: pd.DataFrame  # a row per gene, scored or not
-    scores: pd.DataFrame  # a row per scored gene and sample
-    background: pd.DataFrame  # a row per scored gene and background model
-    neighbourhoods: pd.DataFrame  # a row per edge of either run
-    activities: pd.DataFrame  # IPAs of each run's entities, by samples
-    params: pd.DataFrame  # each gene's observation tables
+    # A row per gene, scored or not.
+    shift: Annotated[pd.DataFrame, Table(["gene"], ["call", "reason", "hotspot"], dtypes=_COUNTS)]
+    # A row per scored gene and sample, background model, or edge of either run.
+    scores: Annotated[pd.DataFrame, Table(["gene", "sample"])]
+    background: Annotated[pd.DataFrame, Table(["gene", "model"], dtypes={"model": int})]
+    neighbourhoods: Annotated[pd.DataFrame, Table(["gene", "run"], ["source", "target", "symbol"])]
+    # The IPAs of each run's entities by samples, and each gene's observation tables.
+    activities: Annotated[pd.DataFrame, Table(["gene", "run", "entity"])]
+    params: Annotated[pd.DataFrame, Table(["gene", "data_type"])]
     held_fixed: list[str]
     repeated_samples: int  # of a patient who has another
     method: str  # `PUBLISHED` or `REGULONS`
 
 
-# The index of each table, and the columns that are written even if no gene could be scored.
-LAYOUT = {
-    "shift": (
-        ["gene"],
-        [
-            *("m_separation", "p_value", "q_value", "call", "background_z", "background_p"),
-            *("by_regulators", "by_targets", "by_own_expression", "published_m_separation"),
-            *("mutants", "wild_types", "regulators", "targets", "targets_p", "regulator_weight"),
-            *("truncating_share", "hotspot", "hotspot_share", "reason"),
-        ],
-    ),
-    "scores": (["gene", "sample"], ["status", "regulator_run", "target_run", "shift", "z_score"]),
-    "background": (["gene", "model"], ["m_separation"]),
-    "neighbourhoods": (["gene", "run"], ["source", "target", "symbol"]),
-    "activities": (["gene", "run", "entity"], []),
-    "params": (["gene", "data_type"], ["hidden", "observed", "probability"]),
+# The columns that are written even if no gene could be scored.
+COLUMNS = {
+    "shift": [
+        *("m_separation", "p_value", "q_value", "call", "background_z", "background_p"),
+        *("by_regulators", "by_targets", "by_own_expression", "published_m_separation"),
+        *("mutants", "wild_types", "regulators", "targets", "targets_p", "regulator_weight"),
+        *("truncating_share", "hotspot", "hotspot_share", "reason"),
+    ],
+    "scores": ["status", "regulator_run", "target_run", "shift", "z_score"],
+    "background": ["m_separation"],
+    "neighbourhoods": ["source", "target", "symbol"],
+    "activities": [],
+    "params": ["hidden", "observed", "probability"],
 }
 
 
-SHIFT = Kind("shift", (*tables(*LAYOUT), *OBSERVED))
-_TEXT = {"shift": ["call", "reason"], "neighbourhoods": ["source", "target", "symbol"]}
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class ShiftResult(ShiftTables, Recorded):
+class ShiftResult(ShiftTables, BaseResult):
     """Calls of loss or gain of function; docs/shift.md lists the tables' columns.
 
     Attributes
@@ -78,22 +73,23 @@ class ShiftResult(ShiftTables, Recorded):
         `regulons` if those were given, or else `paradigm`, the published method.
     """
 
+    METHOD = "shift"
+
     run: Run
 
     @property
     def collection(self) -> str:
-        """The name of its pathways as a whole."""
         return self.run.settings.get("collection", "pathways")
 
-    def annotate(self, adata: "AnnData", *, key: str = "shift") -> None:
+    def annotate(self, adata: "AnnData", *, prefix: str = "", key: str = "shift") -> None:
         """Write each sample's shifts into `adata.obsm[key]`, and into `obs` as `<key>:<gene>`.
 
         Parameters
         ----------
         adata
             Its rows are matched by name. Those without a result get NaN.
-        key
-            The start of every new name.
+        prefix, key
+            Together they start every new name.
 
         Examples
         --------
@@ -104,28 +100,56 @@ class ShiftResult(ShiftTables, Recorded):
         """
         if self.scores.empty:
             raise InputError("No gene could be scored, so there is nothing to write.")
-        shifts = {key: self.scores["shift"].unstack("gene")}
-        Annotations(shifts, shifts).add_to(adata)
+        self.annotations(key).add_to(adata, prefix)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the folder that `pertinfer shift` writes.
+    def annotations(self, key: str = "shift") -> Annotations:
+        shifts = {key: self.scores["shift"].unstack("gene")}
+        return Annotations(shifts, shifts)
+
+    def explain(self, name: str, sample: str | None = None) -> pd.DataFrame:
+        """Name the regulators and targets behind a gene's shift.
 
         Parameters
         ----------
-        folder
-            Only the unchanged results of an earlier SHIFT run are replaced in it.
+        name
+            A gene of the result.
+        sample
+            One of its samples. Without one, the mutants' mean stands in for it.
+
+        Returns
+        -------
+        A row per `run` and `entity`: its `activity`, the mean of the `wild_types`, and their
+        `difference`, the largest first.
 
         Examples
         --------
-        >>> paradigm.shift(pathways, counts, mutations=maf, backgrounds=20).save("shifts")
+        >>> result = paradigm.shift(pathways, counts, mutations=maf, backgrounds=20)
+        >>> "difference" in result.explain("simGUARD")
+        True
         """
-        save_results(Path(folder), SHIFT, self.run, self.write)
+        return self.explanation(Question(name, sample)).table
 
-    def write(self, folder: Path) -> Mapping[str, Any]:
-        """Write the tables alone; return what the run's record says of them."""
-        for name in LAYOUT:
-            write_table(getattr(self, name), folder / f"{name}.tsv")
-        return self.facts()
+    def explanation(self, question: Question) -> Explanation:
+        gene = find_name(question.name, self.shift.index, "gene")
+        if pd.isna((row := self.shift.loc[gene])["p_value"]):
+            raise InputError(f"{gene} could not be scored: {row['reason']}. Choose another gene.")
+        scores = self.scores.loc[gene].rename(index=str)
+        values = self.activities.loc[gene].rename(columns=str)[scores.index]
+        chosen, whose = scores.index[scores["status"] == MUTANT], "its mutants"
+        if question.sample is not None:
+            whose = find_sample(question.sample, scores.index)
+            chosen = pd.Index([whose])
+        own = values[chosen].mean(axis=1)
+        wild = values.loc[:, scores["status"] == WILD_TYPE].mean(axis=1)
+        table = pd.DataFrame({"activity": own, "wild_types": wild, "difference": own - wild})
+        table = table.sort_values("difference", key=abs, ascending=False, kind="stable")
+        shift = scores.loc[chosen, "shift"].mean()
+        heading = f"{gene} in {whose}: shift {shift:+.3f}. The gene's call is {row['call']!r}."
+        return Explanation.of(heading, table.reset_index())
+
+    @classmethod
+    def assembled(cls, read: Callable[[str], Any], record: Facts) -> dict[str, Any]:
+        return {name: record[name] for name in ("held_fixed", "repeated_samples", "method")}
 
     def facts(self) -> dict[str, Any]:
         scored = int(self.shift["p_value"].notna().sum())
@@ -137,32 +161,9 @@ class ShiftResult(ShiftTables, Recorded):
             "repeated_samples": self.repeated_samples,
         }
 
-    def summary(self) -> str:
+    def describe(self) -> str:
         calls = self.shift["call"]
         return (
-            f"{self.facts()['scored']:,} of {len(calls):,} genes scored, "
+            f"SHIFT result: {self.facts()['scored']:,} of {len(calls):,} genes scored, "
             f"{(calls == 'loss').sum()} as loss and {(calls == 'gain').sum()} as gain"
         )
-
-    def __repr__(self) -> str:
-        return f"<SHIFT result: {self.summary()}>"
-
-
-def read_shifts(folder: Path, record: Mapping[str, Any]) -> ShiftResult:
-    # Folders that name no method have no spectrum either.
-    text = _TEXT | {"shift": [*_TEXT["shift"], "hotspot"]} if "method" in record else _TEXT
-    read = {
-        name: read_table(folder / f"{name}.tsv", index, text.get(name, []))
-        for name, (index, _) in LAYOUT.items()
-    }
-    read["shift"] = read["shift"].astype({"regulators": "Int64", "targets": "Int64"})
-    background = read["background"].reset_index().astype({"model": int})
-    read["background"] = background.set_index(LAYOUT["background"][0])
-    samples = read["scores"].index.unique("sample").tolist()
-    return ShiftResult(
-        **read,
-        held_fixed=record.get("held_fixed", []),
-        repeated_samples=record.get("repeated_samples", 0),
-        method=record.get("method", PUBLISHED),
-        run=read_run(folder, record, samples),
-    )
