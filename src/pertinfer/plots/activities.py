@@ -8,7 +8,13 @@ from matplotlib.figure import Figure
 
 from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.errors import counted
-from pertinfer.plots.heat_maps import clustered, draw_matrix, samples_label
+from pertinfer.plots.heat_maps import (
+    clustered,
+    colour_limit,
+    draw_matrix,
+    label_right,
+    samples_label,
+)
 from pertinfer.plots.style import BLUE, RED, SIGNED_COLOURS, Plot, describe, notice, shortened
 
 if TYPE_CHECKING:
@@ -57,7 +63,7 @@ def draw_activities(table: pd.DataFrame) -> Figure:
     kinds = list(table.groupby("kind"))
     figure = Figure((9, 2.4 + 0.135 * len(table)))
     panels = figure.subplots(len(kinds), squeeze=False, height_ratios=[len(k) for _, k in kinds])
-    limit = float(np.quantile(np.abs(table.fillna(0).to_numpy()), 0.99)) or 1.0
+    limit = colour_limit(table.to_numpy())
     for axes, (kind, rows) in zip(panels[:, 0], kinds, strict=True):
         image = draw_matrix(axes, rows.droplevel("kind"), SIGNED_COLOURS, -limit, limit)
         axes.tick_params(labelsize=7, labelbottom=axes is panels[-1, 0])
@@ -119,9 +125,7 @@ def draw_associations(table: pd.DataFrame) -> Figure:
             size = "" if pd.isna(cases) else f"{cases:,.0f} {'events in' if is_survival else 'of'} "
             middles.append(at.mean())
             labels.append(f"{shortened(str(variable), 32)}\n{size}{samples:,.0f} patients")
-        right = axes.secondary_yaxis("right")
-        right.set_ticks(middles, labels, size=8)
-        right.tick_params(length=0)
+        label_right(axes, middles, labels, size=8)
         unit = (
             "log hazard ratio per standard deviation" if is_survival else "Difference in activity"
         )

@@ -1,5 +1,6 @@
 """Heat maps of perturbation probabilities and pathway activities."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ _MOST_NAMED_COLUMNS = 40
 _MOST_CLUSTERED = 3000  # clustering takes quadratic memory
 _MOST_COLUMNS = 1000  # more would be thinner than a pixel
 _IPA_ROWS, _IPA_ROWS_PER_PATHWAY = 60, 4
+_COLOURED_SHARE = 0.99  # of the values lie within a signed colour scale
 
 
 def clustered(matrix: pd.DataFrame) -> pd.DataFrame:
@@ -67,6 +69,17 @@ def draw_matrix(
     return image
 
 
+def colour_limit(values: np.ndarray) -> float:
+    """The end of a signed colour scale, which a few extreme values do not stretch."""
+    return float(np.quantile(np.abs(np.nan_to_num(values)), _COLOURED_SHARE)) or 1.0
+
+
+def label_right(axes: Axes, places: Iterable[float], labels: Iterable[str], size: int = 7) -> None:
+    right = axes.secondary_yaxis("right")
+    right.set_ticks(list(places), list(labels), size=size)
+    right.tick_params(length=0)
+
+
 def gamma_table(gamma: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     """Γ and the observed labels, a row per gene and sample, in the order of the heat map."""
     ordered = clustered(gamma).rename_axis(index="gene", columns="sample")
@@ -96,10 +109,8 @@ def draw_gamma(table: pd.DataFrame) -> Figure:
     axes.set(xlabel=samples_label(len(samples)), ylabel="P-genes")
     if "trust" in table:
         verdicts = table.drop_duplicates("gene")
-        right = axes.secondary_yaxis("right")
         words = "effects: " + verdicts["has_effects"] + "; trust: " + verdicts["trust"]
-        right.set_ticks(range(len(genes)), words, size=7)
-        right.tick_params(length=0)
+        label_right(axes, range(len(genes)), words)
     figure.colorbar(image, label="Probability", pad=0.02)
     figure.legend(handles=[Patch(color=RED, label="observed label")], loc="outside lower right")
     return figure
@@ -118,15 +129,13 @@ def draw_ipa(table: pd.DataFrame) -> Figure:
     """The index has `pathway` and `entity`, and perhaps a `title` to show for the pathway."""
     figure = Figure((10, 1.8 + 0.135 * len(table)))
     axes = figure.subplots()
-    limit = float(np.quantile(np.abs(table.to_numpy()), 0.99)) or 1.0
+    limit = colour_limit(table.to_numpy())
     rows = table.index.to_frame()
     image = draw_matrix(axes, table.set_axis(rows["entity"]), SIGNED_COLOURS, -limit, limit)
     axes.tick_params(axis="y", labelsize=7)
     axes.set_xlabel(samples_label(table.shape[1]))
     pathways = [shortened(name, 36) for name in rows.get("title", rows["pathway"])]
     if len(set(pathways)) > 1:
-        right = axes.secondary_yaxis("right")
-        right.set_ticks(range(len(table)), pathways, size=7)
-        right.tick_params(length=0)
+        label_right(axes, range(len(table)), pathways)
     figure.colorbar(image, label="IPA (log10 odds ratio)", shrink=0.4, pad=0.02, extend="both")
     return figure

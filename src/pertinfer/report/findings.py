@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -93,8 +94,9 @@ def results_by_folder(results: Iterable[BaseResult]) -> dict[str, BaseResult]:
         name = stem = "/".join(filter(None, [result.METHOD, result.collection]))
         if name in named and not result.collection:
             raise InputError(f"A report takes one result of {name}. Make a report for each.")
+        numbers = count(2)
         while name in named:
-            name = f"{stem} ({sum(other.startswith(stem) for other in named) + 1})"
+            name = f"{stem} ({next(numbers)})"
         named[name] = result
     if not named:
         raise InputError(f"A report needs results. Give those of {METHODS}.")

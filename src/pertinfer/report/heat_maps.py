@@ -10,7 +10,7 @@ import pandas as pd
 from pertinfer.activity.associations import MOST_GROUPS
 from pertinfer.io.tables.meanings import groups_of
 from pertinfer.plots.activities import activity_map
-from pertinfer.plots.heat_maps import clustered, ipa_table
+from pertinfer.plots.heat_maps import clustered, colour_limit, ipa_table
 from pertinfer.preprocess.confounders import named_column
 from pertinfer.report.embedding import coded
 from pertinfer.report.findings import Findings
@@ -44,7 +44,7 @@ def heat_maps(findings: Findings, tables: Tables) -> dict[str, Any]:
         table = table.rename(columns=str)
         table = table.loc[:, table.columns.isin(samples)]
         values = np.nan_to_num(table.to_numpy(float))
-        limit = limit or float(np.quantile(np.abs(values), 0.99)) or 1
+        limit = limit or colour_limit(values)
         maps[name] = {
             "rows": list(zip(table.index, pages, strict=True)),
             "order": samples.get_indexer(table.columns).tolist(),

@@ -25,6 +25,7 @@ from pertinfer.report.genes import shift_source
 from pertinfer.report.heat_maps import heat_maps
 from pertinfer.report.summary import summarise
 from pertinfer.report.tables import report_tables, within_limit
+from pertinfer.report.tumours import group_column
 from pertinfer.report.words import Tables, listed, named
 from pertinfer.screen.discoveries import Q_LEVEL
 
@@ -75,7 +76,7 @@ def render_page(
     content = {
         "name": findings.cohort.name,
         "isSimulated": findings.cohort.simulated,
-        "tables": _described(tables, words),
+        "tables": _described(tables, words, findings.groups.columns),
         "pathways": _pathways(tables),
         **heat_maps(findings, tables),
     }
@@ -120,7 +121,9 @@ def _words(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _described(tables: Tables, words: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
+def _described(
+    tables: Tables, words: Mapping[str, Any], groups: pd.Index
+) -> dict[str, list[dict[str, Any]]]:
     """Each table's columns that hold anything, with what tables.yaml says of them."""
     known = yaml.safe_load((_ASSETS / "tables.yaml").read_text("utf-8"))
     found = {}
@@ -133,12 +136,8 @@ def _described(tables: Tables, words: Mapping[str, Any]) -> dict[str, list[dict[
             for key, own in known[name].items()
             if key in table
         }
-        for key in table.columns[table.columns.str.startswith("group:")]:
-            columns[key] = {
-                "heading": key.removeprefix("group:"),
-                "filter": True,
-                "empty": "not given",
-            }
+        for group in groups if name == "samples" else ():
+            columns[group_column(group)] = {"heading": group, "filter": True, "empty": "not given"}
         described = ({"key": key, **own, **coded(table[key])} for key, own in columns.items())
         found[name] = [column for column in described if column["values"]]
     return found

@@ -145,13 +145,14 @@ def _other_lesions(table: pd.DataFrame, has_lesion: NDArray[np.bool_]) -> list[s
 
 def _shift_columns(findings: Findings, table: pd.DataFrame) -> dict[str, pd.Series]:
     """From the first collection that could score the gene: the best of several would flatter."""
-    call = pd.Series(NOT_SCORED, table.index)
+    call, is_open = pd.Series(NOT_SCORED, table.index), pd.Series(True, table.index)
     shift, source = pd.Series(np.nan, table.index), pd.Series("", table.index)
     pairs = pd.MultiIndex.from_frame(table[["gene", "sample"]])
     for collection, result in findings.shift.items():
         calls, scores = result.shift, result.scores
         scored = calls["call"][calls["p_value"].notna()]
-        chosen = table["gene"].isin(scored.index) & (call == NOT_SCORED)
+        chosen = table["gene"].isin(scored.index) & is_open
+        is_open &= ~chosen
         if chosen.any():
             call[chosen], source[chosen] = table["gene"][chosen].map(scored), collection
             shift[chosen] = scores["shift"].reindex(pairs[chosen]).to_numpy(float)

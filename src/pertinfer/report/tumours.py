@@ -61,6 +61,11 @@ def _genes_by_sample(rows: pd.DataFrame) -> pd.Series:
     return rows["gene"].astype(object).groupby(rows["sample"]).agg(tuple)
 
 
+def group_column(name: str) -> str:
+    """The key of a clinical group in `samples`, which keeps a user's name apart from ours."""
+    return f"group:{name}"
+
+
 def samples_table(findings: Findings, tables: Tables) -> pd.DataFrame:
     table = pd.DataFrame(index=findings.samples.astype(str).rename("sample"))
     if (calls := tables.get("calls")) is not None:
@@ -73,7 +78,7 @@ def samples_table(findings: Findings, tables: Tables) -> pd.DataFrame:
         )
     if findings.activity:
         table = table.join(extreme_names(findings.activity))
-    groups = findings.groups.rename(index=str).add_prefix("group:")
+    groups = findings.groups.rename(index=str, columns=group_column)
     return table.join(groups).reset_index()
 
 

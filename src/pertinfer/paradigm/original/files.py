@@ -51,7 +51,7 @@ def _read_matrix(path: Path, genes: set[str]) -> pd.DataFrame:
 
 
 def activities_text(ipa: pd.DataFrame, log_likelihood: pd.Series) -> str:
-    """Per sample a line with its log-likelihood, then a line per entity."""
+    """Give each sample a line with its log-likelihood, and then a line per entity."""
     return "".join(
         f"> {sample} loglikelihood={log_likelihood[sample]:.6g}\n"
         + "".join(f"{entity}\t{value:.6g}\n" for entity, value in activities.items())
