@@ -8,6 +8,7 @@ from pertinfer.data.blocks import Floats
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.types import Assay, Scale
 from pertinfer.errors import InputError, examples
+from pertinfer.stats.scaling import fit_scaling
 
 # New data must hold half of the fitted genes, or this many.
 ENOUGH_SHARED_GENES = 200
@@ -71,8 +72,7 @@ def row_means(values: Floats) -> Floats:
 
 def row_deviations(values: Floats) -> Floats:
     """Standard deviations of the measured values, zero where there are fewer than two."""
-    squares = np.nansum(np.square(values - row_means(values)[:, None]), axis=1)
-    return np.sqrt(squares / np.maximum(measured_per_row(values) - 1, 1))
+    return fit_scaling(values, ddof=1).deviation
 
 
 def leading_components(

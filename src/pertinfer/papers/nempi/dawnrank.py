@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 from pertinfer.errors import InputError, examples
+from pertinfer.stats.scaling import standardised
 
 MU = 3.0  # μ in the formula above
 # Iterate until no tumour's ranks, which start with a sum of one, move by more than this in all.
@@ -21,7 +22,8 @@ _TOLERANCE = 1e-8
 def differential_expression(tumours: pd.DataFrame, normals: pd.DataFrame) -> pd.DataFrame:
     """Absolute differences of log expression from the normals' mean, standardised per tumour."""
     differences = tumours.sub(normals.mean(axis=1), axis=0)
-    return ((differences - differences.mean()) / differences.std()).abs().fillna(0)
+    scores = standardised(differences.to_numpy(float).T, ddof=1).T
+    return pd.DataFrame(np.abs(scores), differences.index, differences.columns)
 
 
 def dawnrank(differential: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
