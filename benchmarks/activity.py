@@ -2,7 +2,7 @@
 
 python -m benchmarks.activity DATA [--peers PYTHON] [--parts tumours perturbations ...]
 
-DATA holds the folders `tcga` and `activity`; see `python_peers` for the peer. The truths are
+DATA holds the folders `tcga`, `cptac` and `activity`; see `python_peers` for the peer. The truths are
 model-labelled; that folder's README defines the scores.
 """
 
@@ -43,18 +43,42 @@ COHORTS = {
     },
     "kirc": _PAIRS,
     "thca": _PAIRS,
+    "lusc": _PAIRS
+    | {
+        "expression": "expr_htseq_counts.tsv.gz",
+        "gene_map": "../reference/gencode_v22.probemap.tsv.gz",
+        "mutations": "mutations_firehose.maf.tsv.gz",
+    },
+    "colon": {
+        "expression": "../../cptac/colon_expr_log2.tsv.gz",
+        "mutations": "../../cptac/colon_mutations.tsv.gz",
+    },
 }
+# Model-labelled textbook consequences of lesions, in the form of `tumour_truth.tsv`.
+FURTHER_TRUTHS = [
+    ("lusc", "mutation", "TP53", None, "TP53", -1),
+    ("lusc", "mutation", "NFE2L2", None, "NFE2L2", 1),
+    ("lusc", "mutation", "KEAP1", None, "NFE2L2", 1),
+    ("lusc", "mutation", "RB1", None, "E2F1", 1),
+    ("lusc", "copy_number", "SOX2", 1, "SOX2", 1),
+    ("lusc", "copy_number", "MYC", 1, "MYC", 1),
+    ("lusc", "copy_number", "CDKN2A", -0.5, "E2F1", 1),
+    ("colon", "mutation", "TP53", None, "TP53", -1),
+    ("colon", "mutation", "APC", None, "TCF7L2", 1),
+    ("colon", "mutation", "KRAS", None, "AP1", 1),
+    ("colon", "mutation", "SMAD4", None, "SMAD4", -1),
+]
 
 
 @cache
 def cohort(name: str, data: Path) -> tuple[Cohort, pd.DataFrame]:
     """With its tumours' normalised expression."""
-    files = COHORTS[name] | {
+    files = {
         "mutations": "mutations_mc3.maf.tsv.gz",
         "symbols": "../reference/hgnc_symbols.tsv.gz",
-    }
-    paths = {key: data / "tcga" / name / file for key, file in files.items()}
-    stages = Stages(Inputs(**paths, scale=None if name == "gbm" else "log"))
+    } | COHORTS[name]
+    paths = {key: (data / "tcga" / name / file).resolve() for key, file in files.items()}
+    stages = Stages(Inputs(**paths, scale=None if "gene_map" in files else "log"))
     return stages.cohort, stages.normalised()[0].loc[:, ~stages.cohort.is_control]
 
 
@@ -133,6 +157,8 @@ def tumours(options: argparse.Namespace) -> Rows:
     truths, antibodies = (
         pd.read_table(data / f"activity/{name}.tsv") for name in ("tumour_truth", "antibodies")
     )
+    further = pd.DataFrame(FURTHER_TRUTHS, columns=truths.columns)
+    truths = pd.concat([truths.assign(test="AUC"), further.assign(test="AUC, further")])
     for name in COHORTS:
         (whole, expression), result = cohort(name, data), fitted(name, data)
         methods = {"activity": result.regulators, "ulm": next(theirs)[0], "own_mrna": expression}
@@ -144,7 +170,7 @@ def tumours(options: argparse.Namespace) -> Rows:
             )
             rows.append(
                 {
-                    "test": "AUC",
+                    "test": truth["test"],
                     "what": what,
                     **{
                         m: auc(t, truth["regulator"], positive, truth["sign"])

@@ -1,8 +1,8 @@
 """`predict` on data unlike the fitted ones: what is used, matched or refused, and how well.
 
-Run from the repository: python -m benchmarks.transfer [platforms] [decisions] [cells] [pathways]
-The limits were chosen with BRCA's even columns as the fit, against KIRC, LUSC and the screens.
-Here the patients are split at random, and THCA and GBM are new.
+Run from the repository, with any of these parts:
+    python -m benchmarks.transfer platforms decisions tissues cells pathways
+The limits were chosen on other splits of these cohorts.
 """
 
 import logging
@@ -22,6 +22,7 @@ from pertinfer.errors import InputError
 from pertinfer.io.frames import inputs_of
 from pertinfer.io.pathways import read_pathways
 from pertinfer.nempi.model import NempiModel
+from pertinfer.preprocess.reference import Reference, fit_reference
 from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import adapt
 
@@ -124,14 +125,35 @@ def _draws(frame: pd.DataFrame, size: int, count: int) -> Iterable[pd.DataFrame]
     return (frame.sample(size, axis=1, random_state=SEED + draw) for draw in range(count))
 
 
+def _normalised_tumours(project: str) -> pd.DataFrame:
+    counts = DATA / "tcga" / project / "expr_htseq_counts.tsv.gz"
+    stages = Stages(Inputs(counts, gene_map=DATA / "tcga/reference/gencode_v22.probemap.tsv.gz"))
+    return stages.normalised()[0].loc[:, ~stages.cohort.is_control]
+
+
+def _print_actions(cases: dict[str, pd.DataFrame], reference: Reference | None) -> None:
+    """What is done with each cohort, and with draws of 40, 5 and 1 of its samples."""
+
+    def action(frame: pd.DataFrame) -> str:
+        cohort = Stages(inputs_of(expression=frame.iloc[:2], scale="log")).cohort
+        try:
+            found = adapt(frame, cohort, reference, "expression")[1]
+        except InputError:
+            return "refused"
+        return found.action + " with outliers" * bool(found.outliers)
+
+    for name, frame in cases.items():
+        # Other names keep normals from being known as such.
+        frame = frame.set_axis([f"s{number}" for number in range(frame.shape[1])], axis=1)
+        print(f"{name}: all {frame.shape[1]} {action(frame)}", end="")
+        for size, count in ((40, 20), (5, 20), (1, 400 if name == "RNA-seq" else 50)):
+            if size < frame.shape[1]:
+                print(f"; {size}: {dict(Counter(map(action, _draws(frame, size, count))))}", end="")
+        print(flush=True)
+
+
 def decisions() -> None:
-    (_, rna, arrays), model = split(), brca_model()
-    gbm = Stages(
-        Inputs(
-            expression=DATA / "tcga/gbm/expr_htseq_counts.tsv.gz",
-            gene_map=DATA / "tcga/reference/gencode_v22.probemap.tsv.gz",
-        )
-    ).normalised()[0]
+    _, rna, arrays = split()
     cases = {
         "RNA-seq": rna,
         "basal": subtype(rna, "Basal"),
@@ -145,26 +167,27 @@ def decisions() -> None:
         "arrays, TP53 wild types": mutants(arrays, False),
         "arrays, normals": matrix("brca/expr_agilent_normals", "11"),
         **{name: matrix(f"{name}/expr_rsem_log2_pairs") for name in ("kirc", "thca", "lusc")},
-        "gbm": gbm,
+        "gbm": _normalised_tumours("gbm"),
         "shuffled names": rna.set_axis(np.random.default_rng(SEED).permutation(rna.index)),
     }
+    _print_actions(cases, brca_model().reference)
 
-    def action(frame: pd.DataFrame) -> str:
-        cohort = Stages(inputs_of(expression=frame.iloc[:2], scale="log")).cohort
-        try:
-            found = adapt(frame, cohort, model.reference, "expression")[1]
-        except InputError:
-            return "refused"
-        return found.action + " with outliers" * bool(found.outliers)
 
-    for name, frame in cases.items():
-        # Other names keep normals from being known as such.
-        frame = frame.set_axis([f"s{number}" for number in range(frame.shape[1])], axis=1)
-        print(f"{name}: all {frame.shape[1]} {action(frame)}", end="")
-        for size, count in ((1, 400 if name == "RNA-seq" else 50), (5, 20), (40, 20)):
-            if size < frame.shape[1]:
-                print(f"; {size}: {dict(Counter(map(action, _draws(frame, size, count))))}", end="")
-        print(flush=True)
+def tissues() -> None:
+    """Half of LUSC and half of CPTAC's colon cohort as the fit."""
+    colon = pd.read_table(DATA / "cptac/colon_expr_log2.tsv.gz", index_col=0)
+    cohorts = {"lusc": _normalised_tumours("lusc"), "colon": colon[~colon.index.duplicated()]}
+    for name, other in (("lusc", "colon"), ("colon", "lusc")):
+        fitted = cohorts[name].sample(frac=0.5, axis=1, random_state=SEED)
+        new = cohorts[name].drop(columns=fitted.columns)
+        cases = {
+            f"{name}, other tumours": new,
+            "natural logs": new * LN2,
+            other: cohorts[other],
+            "brca": split()[1],
+            "shuffled names": new.set_axis(np.random.default_rng(SEED).permutation(new.index)),
+        }
+        _print_actions(cases, fit_reference(fitted, np.zeros(fitted.shape[1], dtype=bool)))
 
 
 def cells() -> None:
@@ -215,6 +238,6 @@ def pathways() -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = {part.__name__: part for part in (platforms, decisions, cells, pathways)}
+    parts = {part.__name__: part for part in (platforms, decisions, tissues, cells, pathways)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

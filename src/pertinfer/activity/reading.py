@@ -32,7 +32,7 @@ def cases_among(
 
 
 def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Comparison], Stages]:
-    """Of all samples but normal tissue. Data unlike the fitted ones are matched or refused.
+    """Score all samples but normal tissue. Data unlike the fitted ones are matched or refused.
 
     The stages that come back are those by which the samples were read.
     """
