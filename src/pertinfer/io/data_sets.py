@@ -44,7 +44,7 @@ _NO_GENES = pd.Index([], dtype=object)
 
 
 def read_data_set(inputs: Inputs, name: str = "", reading: Reading | None = None) -> Cohort:
-    """Unless `inputs.assay` says otherwise, tables are bulk, and AnnData and 10x single cells."""
+    """Read a cohort. By default tables hold bulk samples, and AnnData and 10x hold single cells."""
     cohort = _read(inputs, name, reading)
     warn_of_losses(cohort.notes)
     return cohort
@@ -67,7 +67,7 @@ def _read(inputs: Inputs, name: str, reading: Reading | None) -> Cohort:
 
 
 def read_log_odds(inputs: Inputs, reading: Reading) -> tuple[pd.DataFrame, Cohort]:
-    """Given log odds; and their samples, under their own names, as a cohort without genes."""
+    """Return given log odds, and their samples under their own names as a cohort without genes."""
     inputs.check_files()
     _refuse(inputs, (*_OF_ANNOTATED, *_OF_CELLS, *FURTHER_TYPES), "holds log odds")
     inputs, source = _with_maf_as_mutations(inputs), inputs.matrix

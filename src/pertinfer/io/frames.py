@@ -61,7 +61,7 @@ def cohort_from_anndata(
 
 
 def inputs_of(*, labels: Any = None, **arguments: Any) -> Inputs:
-    """From a Python call's arguments. Text for `labels` names a column, unless it is a file."""
+    """Make the inputs of a Python call. Text for `labels` names a column, unless it is a file."""
     if isinstance(labels, str):
         is_column = labels in getattr(arguments.get("expression"), "obs", ())
         if is_column or not (Path(labels).exists() or Path(labels).suffix):

@@ -109,20 +109,20 @@ _ADAMSON_FILES = {
 
 
 def address_of(name: str, addresses: Mapping[str, str]) -> str:
-    """The URL or local path of server/path, by the longest of the addresses that begins it."""
+    """Return the URL or local path of server/path, by the longest address that begins it."""
     known = {key.rstrip("/"): value for key, value in addresses.items()}
     start = max((key for key in known if f"{name}/".startswith(f"{key}/")), key=len)
     return known[start].rstrip("/") + name.removeprefix(start)
 
 
 def projects_in(entry: Entry) -> list[str]:
-    """The codes of a data set's TCGA projects."""
+    """Return the codes of a data set's TCGA projects."""
     codes = entry.get("tcga") or []
     return sorted(set(codes)) if isinstance(codes, list) else [codes]
 
 
 def with_downloads(entry: Entry) -> Entry:
-    """A data set's keys, with a `Download` for each public file that it does not replace."""
+    """Return a data set's keys, with a `Download` for each public file that it does not replace."""
     offered = _tcga(entry) if entry.get("tcga") else _adamson(entry) if entry.get("adamson") else {}
     given = {key: value for key, value in entry.items() if value != DOWNLOAD or key not in offered}
     merged = offered | given
@@ -139,7 +139,7 @@ def with_downloads(entry: Entry) -> Entry:
 
 
 def _tcga(entry: Entry) -> Entry:
-    """What says how to read a download goes with it, and is never applied to a user's file."""
+    """List TCGA's downloads with the settings to read them, which never apply to a user's file."""
     codes, harmonised = projects_in(entry), "xena_gdc/TCGA-{0}"
     expression = {
         "expression": _joined(
@@ -175,7 +175,7 @@ def _tcga(entry: Entry) -> Entry:
 
 
 def _joined(codes: list[str], pattern: str, recipe: Recipe, name: str) -> Download:
-    """One project's file as it is, or those of several as one file of this name."""
+    """Return one project's file as it is, or those of several as one file of this name."""
     parts = tuple(map(pattern.format, codes))
     return Download(f"tcga/{'_'.join(codes)}/{name}", parts, recipe) if codes[1:] else _file(*parts)
 

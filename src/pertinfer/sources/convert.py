@@ -17,7 +17,7 @@ _BAILEY_TITLE_ROWS = 3  # above the header of their table
 
 
 def string(target: Path, links: Path, info: Path) -> None:
-    """Each confident link once, between gene symbols."""
+    """Write each confident link of STRING once, between gene symbols."""
     names = pd.read_csv(info, sep="\t", index_col=0, keep_default_na=False)["preferred_name"]
     with pd.read_csv(links, sep=" ", chunksize=_ROWS_AT_ONCE) as chunks:
         kept = pd.concat(rows[rows["combined_score"] >= STRING_HIGH_CONFIDENCE] for rows in chunks)
@@ -27,14 +27,14 @@ def string(target: Path, links: Path, info: Path) -> None:
 
 
 def drivers(target: Path, workbook: Path) -> None:
-    """Table S1 of Bailey et al., without its title."""
+    """Write Table S1 of Bailey et al. without its title."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about cell formats
         table = pd.read_excel(workbook, "Table S1", skiprows=_BAILEY_TITLE_ROWS)
     write_table(table.dropna(subset="Gene"), target)
 
 
 def pathways(target: Path, *parts: Path) -> None:
-    """One flat folder, from single files and from the pathway files of archives."""
+    """Make one flat folder from single files and from the pathway files of archives."""
     target.mkdir()
     for part in parts:
         if part.suffix == ".zip":

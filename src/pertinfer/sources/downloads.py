@@ -30,7 +30,7 @@ _OPTIONS = {
 
 
 def obtain(download: Download, settings: Mapping[str, Any], replaced_by: Sequence[str]) -> Path:
-    """The download's path. `replaced_by` are the settings that take a local file instead."""
+    """Download once and return the path. `replaced_by` are the settings that take a local file."""
     target = Path(settings["folder"], download.target)
     if target.exists():
         return target
@@ -51,7 +51,7 @@ def obtain(download: Download, settings: Mapping[str, Any], replaced_by: Sequenc
 
 
 def default_reference(name: str) -> Path:
-    """One of `REFERENCES`, downloaded once into the user's cache."""
+    """Return one of `REFERENCES`, downloaded once into the user's cache."""
     config = yaml.safe_load((workflow_folder() / "config/sources.yaml").read_text(encoding="utf-8"))
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pertinfer")
     settings = config["downloads"] | {"folder": os.environ.get("PERTINFER_DOWNLOADS") or cache}
@@ -75,7 +75,7 @@ def _make(download: Download, client: Client, target: Path) -> None:
 
 
 def _gather(download: Download, client: Client, staging: Path) -> tuple[Path, Record]:
-    """What is made, and what its record says beside the time."""
+    """Return what is made, and what its record says beside the time."""
     if download.recipe == "gdc":
         from pertinfer.sources.gdc import data_release, fetch_projects, recorded_queries
 

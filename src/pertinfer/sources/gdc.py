@@ -44,7 +44,7 @@ class Hit(NamedTuple):
 
 
 def data_release(client: Client) -> str | None:
-    """As the server names it. Without an answer the files are still worth having."""
+    """Ask the server for its data release. Without an answer the files are still worth having."""
     try:
         with client.request("GET", client.address("gdc/status")) as reply:
             return str(json.loads(reply.content)["data_release"])
@@ -85,7 +85,7 @@ def fetch_projects(
 
 
 def recorded_queries(client: Client, projects: Sequence[str], data_type: str) -> list[Record]:
-    """The searches that list the files, as they are sent but for each page's offset."""
+    """Return the searches that list the files, as they are sent but for each page's offset."""
     address = shown(client.address("gdc/files"))
     return [
         {"method": "POST", "address": address, "body": _query(project, data_type)}
@@ -141,7 +141,7 @@ def _filters(conditions: dict[str, str]) -> dict[str, Any]:
 
 
 def _on_offer(client: Client, address: str, project: str) -> str:
-    """The end of a message: the project's open data, or else the projects that have any."""
+    """Return the end of a message: the project's open data, or else the projects that have any."""
     of_project = {"data types": "data_type", "workflows": "analysis.workflow_type"}
     questions: tuple[tuple[dict[str, str], dict[str, str]], ...] = (
         ({"cases.project.project_id": project}, of_project),

@@ -14,7 +14,7 @@ from pertinfer.results.tables import write_table
 
 
 def columns(target: Path, *parts: Path) -> None:
-    """Matrices side by side, on the rows that all have. Only one row is held in memory."""
+    """Join matrices side by side, on the rows that all have. Only one row is held in memory."""
     with ExitStack() as stack:
         copies = [stack.enter_context(TemporaryFile(dir=target.parent)) for _ in parts]
         offsets = list(map(_unpack, parts, copies))
@@ -31,7 +31,7 @@ def columns(target: Path, *parts: Path) -> None:
 
 
 def _unpack(path: Path, copy: IO[bytes]) -> dict[tuple[bytes, int], int]:
-    """Where each row starts, by its name and the number of earlier rows of that name."""
+    """Copy a file unpacked, and return where each row starts by its name and repeat."""
     offsets: dict[tuple[bytes, int], int] = {}
     with open_bytes(path) as stream:
         for line in stream:
@@ -44,12 +44,12 @@ def _unpack(path: Path, copy: IO[bytes]) -> dict[tuple[bytes, int], int]:
 
 
 def rows(target: Path, *parts: Path) -> None:
-    """Tables one below the other, with the columns that any has."""
+    """Stack tables, with the columns that any of them has."""
     pd.concat(map(_text, parts)).to_csv(target, sep="\t", index=False)
 
 
 def projects(target: Path, *parts: Path) -> None:
-    """Each patient's project, from clinical matrices that are named as `LUAD_clinicalMatrix`."""
+    """Write each patient's project, from clinical matrices named as `LUAD_clinicalMatrix`."""
     found = {
         patient_of(sample): f"TCGA-{part.name.partition('_')[0]}"
         for part in parts

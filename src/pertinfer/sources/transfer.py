@@ -48,12 +48,12 @@ def in_parallel(fetch: Callable[[_Item], _Result], items: Iterable[_Item]) -> li
 
 
 def shown(address: str) -> str:
-    """Without a mirror's password or signed query, which belong in no message or record."""
+    """Remove a mirror's password and signed query, which belong in no message or record."""
     return re.sub(r"(?<=://)[^/]*@|\?.*", "", address)
 
 
 def _with_query(address: str) -> str:
-    """As `shown`, with the parameters that chose the content. Any other stands as `...`."""
+    """Show an address with the parameters that chose its content. Any other stands as `...`."""
     query = urlsplit(address).query if "://" in address else ""
     kept = [
         part if _CONTENT_PARAMETERS.fullmatch(part.partition("=")[0]) else "..."
@@ -124,7 +124,7 @@ class Client:
 
     @contextmanager
     def request(self, method: str, address: str, **options: Any) -> Iterator[requests.Response]:
-        """An open reply. urllib3 retries until one begins; a fault after that is for `persist`."""
+        """Open a reply. urllib3 retries until one begins, and `persist` handles later faults."""
         retry = _Retry(
             total=self.settings["retries"],
             backoff_factor=self.settings["pause"],

@@ -36,7 +36,7 @@ def checksum(path: Path, algorithm: str) -> str:
 
 
 def mismatch(path: Path, expected: Expected) -> str | None:
-    """How a file differs from what is known of it."""
+    """Say how a file differs from what is known of it, or return None."""
     if expected.size is not None and (size := path.stat().st_size) != expected.size:
         return f"has {size:,} bytes, not the expected {expected.size:,}"
     for algorithm, known in (("md5", expected.md5), ("sha256", expected.sha256)):
@@ -46,7 +46,7 @@ def mismatch(path: Path, expected: Expected) -> str | None:
 
 
 def verify(path: Path, name: str, expected: Expected) -> None:
-    """`name` says what the file should be: an archive, one of `HEADERS`, or any TSV."""
+    """Refuse a file that is not what its `name` says: an archive, one of `HEADERS`, or any TSV."""
     with path.open("rb") as stream:
         start = stream.read(DEFAULT_BUFFER_SIZE)
     if start.startswith(b"version https://git-lfs"):
@@ -76,7 +76,7 @@ def verify(path: Path, name: str, expected: Expected) -> None:
 
 
 def _check_table(path: Path, columns: tuple[str, ...]) -> None:
-    """OmniPath refuses a query in plain text with status 200, and streams without a length."""
+    """Check the header and last row. OmniPath refuses with status 200, and gives no length."""
     with open_bytes(path) as stream:
         lines = stream.read().decode("utf-8-sig", "replace").splitlines()
     header, *rows = [line for line in lines if line] or [""]
@@ -91,7 +91,7 @@ def _check_table(path: Path, columns: tuple[str, ...]) -> None:
 
 
 def _read_through(path: Path) -> bytes:
-    """The start of the content. Reading on to the end checks a compressed file's checksum."""
+    """Return the start of the content, and read to the end to check a compressed file."""
     with open_bytes(path) as stream:
         start = stream.read(DEFAULT_BUFFER_SIZE)
         while stream.read(DEFAULT_BUFFER_SIZE):

@@ -18,7 +18,7 @@ from pertinfer.io.tables.matrix import check_samples
 def with_samples_in_columns(
     frame: pd.DataFrame, path: Source, data: str, notes: list[Note], samples: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Transposed, if its names show that it must be. `samples` are those known so far."""
+    """Transpose a matrix if its names show the need. `samples` are those known so far."""
     rows, columns = (list(map(str, axis.tolist())) for axis in frame.axes)
     known = set(samples)
     if not known.isdisjoint(columns):
@@ -37,7 +37,7 @@ def with_samples_in_columns(
 
 
 def summary_rows(frame: pd.DataFrame, data: str, notes: list[Note]) -> NDArray[np.bool_]:
-    """Which rows are such as `Total` or `N_unmapped`. They are noted as dropped."""
+    """Mark the rows such as `Total` or `N_unmapped`, and note them as dropped."""
     found = np.array([bool(SUMMARY_ROW.fullmatch(str(name))) for name in frame.index], bool)
     detail = f"summary rows that are not genes: {examples(frame.index[found])}"
     notes.append(Note(data, "dropped", int(found.sum()), detail))

@@ -41,7 +41,7 @@ _MAY_BE_DATE = re.compile(rf"\d+\W|{_MONTH}[- ]\d", re.IGNORECASE)
 
 
 def without_ids(names: Sequence[str]) -> list[str]:
-    """`TP53|7157`, `TP53 (7157)` and `TP53_ENSG00000141510` are TP53; so may `TP53_7157` be."""
+    """Reduce names such as `TP53|7157`, `TP53 (7157)` and `TP53_ENSG00000141510` to the symbol."""
     numbered = [match for name in names if (match := _WITH_NUMBER.fullmatch(name))]
     are_ids = (
         2 * len(numbered) > len(names)
@@ -57,7 +57,7 @@ def without_ids(names: Sequence[str]) -> list[str]:
 
 
 def without_dates(names: Sequence[str]) -> list[str]:
-    """`2-Sep`, `Sep-02` and `2024-09-02` are SEPT2. What may be two genes gets the empty name."""
+    """Restore symbols from dates, as SEPT2 from `2-Sep`. An ambiguous date gets the empty name."""
     dates = {name: date for name in names if _MAY_BE_DATE.match(name) and (date := _date(name))}
     # Excel may also take SEPT2 for September 2002; then every day is the first.
     by_year = all(int(date["day"]) == 1 for date in dates.values())
@@ -68,7 +68,7 @@ def without_dates(names: Sequence[str]) -> list[str]:
 
 
 def genes_are_columns(rows: Sequence[str], columns: Sequence[str]) -> bool:
-    """Whether the names show that the columns are genes, and the rows are not."""
+    """Say whether the names show that the columns are genes, and the rows are not."""
     symbols = without_ids(columns)
     joined = 2 * sum(a != b for a, b in zip(columns, symbols, strict=True)) > len(columns)
     plain = _well_known(symbols) >= 3 and len(columns) > len(rows)

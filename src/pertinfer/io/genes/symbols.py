@@ -49,7 +49,7 @@ class SymbolTable:
         return name in self.approved or name.upper() in self.replacements
 
     def current(self, names: Iterable[str]) -> list[str]:
-        """Each name's approved symbol. Unknown and ambiguous names stay as they are."""
+        """Return each name's approved symbol. Unknown and ambiguous names stay as they are."""
         return [
             name if name in self.approved else self.replacements.get(name.upper(), name)
             for name in names
@@ -83,7 +83,7 @@ def read_symbol_table(path: Source) -> SymbolTable:
 
 
 def read_gene_map(path: Source) -> dict[str, str]:
-    """Ids of genes or probes to symbols, and Entrez ids too if the table has both."""
+    """Map the ids of genes or probes to symbols, and Entrez ids too if the table has both."""
     table = table_of(path, known=(*_ID_COLUMNS, *ENTREZ_COLUMNS, *GENE_COLUMNS))
     symbols = table.require(*GENE_COLUMNS)
     ids, entrez = table.find(*_ID_COLUMNS), table.find(*ENTREZ_COLUMNS)
@@ -93,7 +93,7 @@ def read_gene_map(path: Source) -> dict[str, str]:
 
 
 def _symbols_by_id(ids: pd.Series, symbols: pd.Series) -> dict[str, str]:
-    """An id with several symbols takes the first. A column with gaps may be saved as `7157.0`."""
+    """Map each id to its first symbol. In a column with gaps, an id may be saved as `7157.0`."""
     pairs = zip(ids[::-1], map(first_symbol, symbols[::-1]), strict=True)
     return {
         _unversioned(name).removesuffix(".0"): gene
@@ -107,7 +107,7 @@ def mostly(names: Collection[str], test: Callable[[str], object]) -> bool:
 
 
 def is_gene_id(name: str) -> bool:
-    """Entrez's or Ensembl's."""
+    """Say whether a name is an id of Entrez or Ensembl."""
     return name.isdigit() or ENSEMBL_ID.fullmatch(name) is not None
 
 
@@ -130,7 +130,7 @@ class GeneNamer:
     find_gene_map: Callable[[], Path] | None = None
 
     def names(self, mentioned: Iterable[str]) -> dict[str, str]:
-        """The current names of genes that are mentioned, as in labels."""
+        """Return the current names of genes that are mentioned, as in labels."""
         distinct = list(dict.fromkeys(mentioned))
         repaired = zip(without_dates(without_ids(distinct)), distinct, strict=True)
         renamed = self._current(self._mapped([new or old for new, old in repaired]))

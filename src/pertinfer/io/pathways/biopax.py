@@ -47,7 +47,7 @@ def read_biopax(path: Path) -> Pathway:
 
 
 def _parse(path: Path) -> list[Any]:
-    """The file's objects, ordered by id. Nothing that it refers to outside itself is loaded."""
+    """Return the file's objects in the order of their ids, and load nothing from outside it."""
     from lxml import etree
     from pybiopax.biopax.model import PYBIOPAX_TQDM_CONFIG, BioPaxModel
 
@@ -80,7 +80,7 @@ def _label(item: Any) -> str:
 
 
 def _stated_symbol(*items: Any) -> str | None:
-    """The gene symbol in a cross-reference to HGNC, or in a name of Reactome's form."""
+    """Return the gene symbol in a cross-reference to HGNC, or in a name of Reactome's form."""
     for item in items:
         for xref in getattr(item, "xref", []):
             is_hgnc = (getattr(xref, "db", None) or "").lower().startswith("hgnc")
@@ -99,7 +99,7 @@ def _is_inactive(item: Any) -> bool:
 
 
 def _sides(conversion: Any, direction: str | None = None) -> tuple[list[Any], list[Any]]:
-    """What is used up and what is made."""
+    """Return what is used up and what is made."""
     left, right = conversion.left, conversion.right
     if (direction or conversion.conversion_direction or "").upper().startswith("RIGHT"):
         left, right = right, left
@@ -110,11 +110,11 @@ class _Translation:
     def __init__(self, draft: PathwayDraft) -> None:
         self.draft = draft
         self._entities: dict[Any, Entity | None] = {}
-        self._namesakes: dict[str, list[set[Entity]]] = defaultdict(list)
+        self._groups_by_name: dict[str, list[set[Entity]]] = defaultdict(list)
         self._parts: dict[Entity, set[Entity]] = defaultdict(set)  # at any depth
 
     def entity(self, item: Any) -> Entity | None:
-        """None for DNA, a currency metabolite or an object that the file lacks."""
+        """Return an object's entity, or None for DNA, a currency metabolite or a missing one."""
         if item not in self._entities:
             self._entities[item] = None  # in case it contains itself
             self._entities[item] = self._translate(item)
@@ -152,12 +152,12 @@ class _Translation:
         return symbol or _label(item)
 
     def _group(self, item: Any, contents: list[Any], kind: str) -> Entity:
-        """Groups of one name are one entity only if they have the same parts."""
+        """Add a complex or family. Those of one name are one only if they have the same parts."""
         parts = self._entities_of(contents)
         name = f"{_label(item)} ({kind})"
-        if parts not in self._namesakes[name]:
-            self._namesakes[name].append(parts)
-        number = self._namesakes[name].index(parts) + 1
+        if parts not in self._groups_by_name[name]:
+            self._groups_by_name[name].append(parts)
+        number = self._groups_by_name[name].index(parts) + 1
         group = (name if number == 1 else f"{name} {number}", kind)
         for part in parts:
             self.draft.connect(part, group, "component>" if kind == "complex" else "member>")
@@ -165,7 +165,7 @@ class _Translation:
         return group
 
     def add_conversion(self, conversion: Any) -> None:
-        """An input promotes a new product, unless one contains the other."""
+        """Add an edge from each input to each new product, unless one contains the other."""
         used, made = map(self._entities_of, _sides(conversion))
         for source in used - made:
             for target in made - used:
@@ -183,7 +183,7 @@ class _Translation:
                 self.draft.connect(source, target, signed_symbol(sign, kind))
 
     def _effects(self, control: Any, outer: tuple[Any, ...]) -> Iterator[tuple[Entity, int, str]]:
-        """What a control acts on, with the sign and the kind of edge."""
+        """Return what a control acts on, with the sign and the kind of edge."""
         sign, process = _control_sign(control), control.controlled
         if not sign or process is None or control in outer:
             return
@@ -204,7 +204,7 @@ def _control_sign(control: Any) -> int:
 
 
 def _outcomes(process: Any, direction: str | None) -> list[tuple[Any, int, str]]:
-    """What a process raises (1) or lowers (-1), and the kind of edge that says so."""
+    """Return what a process raises (1) or lowers (-1), and the kind of edge that says so."""
     if _is(process, "TemplateReaction"):
         return [(product, 1, "t") for product in process.product]
     if not _is(process, "Conversion"):

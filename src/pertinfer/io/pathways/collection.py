@@ -51,7 +51,7 @@ def read_pathways(path: Path, symbols: Source | None = None) -> list[Pathway]:
 
 
 def coverage(pathways: Iterable[Pathway], measured: Collection[str]) -> pd.DataFrame:
-    """A row per pathway protein: its current symbol, and whether that is a `measured` gene."""
+    """List each pathway's proteins with their current symbols, and whether those are `measured`."""
     rows = [
         (pathway.name, protein, symbol)
         for pathway in pathways
@@ -106,7 +106,7 @@ def _read_collection(path: Path) -> list[Pathway]:
 
 
 def _read_file(path: Path) -> list[Pathway]:
-    """The content tells the format."""
+    """Read the pathways of one file, whose content tells its format."""
     if path.suffix.lower() == ".zip":
         raise InputError(f"{path} is not a complete zip archive. Download it again.")
     with open_text(path) as stream:

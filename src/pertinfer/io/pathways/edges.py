@@ -43,7 +43,7 @@ _ENTITY_TYPES = {
 
 
 def read_edge_table(path: Path) -> list[Pathway]:
-    """The header tells the dialect; a table without one is SIF."""
+    """Read a table of edges. Its header tells the dialect, and a table without one is SIF."""
     table = open_table(path, known=(*_SOURCES, *_TARGETS, "entitya"))
     if table.find("entitya") is not None:
         return _read_signor(table)
@@ -65,7 +65,7 @@ def read_edge_table(path: Path) -> list[Pathway]:
 
 
 def _sign(relation: str) -> int:
-    """1 or -1, or 0 for a relation that states no sign."""
+    """Return 1 or -1, or 0 for a relation that states no sign."""
     weight = value_of(relation, SIGN) or 0
     return (weight > 0) - (weight < 0)
 
@@ -107,13 +107,13 @@ def _on_transcription(*descriptions: str) -> bool:
 
 
 def _rows(table: Table) -> list[Row]:
-    """All records but comments. Unlike a table's, they may differ in length."""
+    """Return all records but comments. Unlike a table's, they may differ in length."""
     with open_text(table.path) as stream:
         return [row for row in split_rows(stream, table.delimiter) if not row.is_comment]
 
 
 def _add_sif(draft: PathwayDraft, table: Table) -> None:
-    """`source relation target [target ...]`, or `source target sign`, or a lone node."""
+    """Add lines of `source relation target [target ...]`, `source target sign` or a lone node."""
     rows = [Row(row.line, [cell for cell in row.cells if cell]) for row in _rows(table)]
     signed = [
         sum(len(row.cells) > column and _sign(row.cells[column]) != 0 for row in rows)
@@ -198,7 +198,7 @@ def _add_omnipath(draft: PathwayDraft, table: Table) -> None:
 
 
 def _omnipath_entity(identifier: str, symbol: str, kind: str) -> tuple[str, str]:
-    """A complex goes by the symbols of its parts, joined by underscores."""
+    """Return a name and a type. A complex is named by its parts, joined by underscores."""
     name = (symbol or identifier).removeprefix("COMPLEX:")
     if identifier.startswith("COMPLEX:"):
         return name, "complex" if "_" in name else PROTEIN
@@ -210,7 +210,7 @@ def _entity_type(kind: str) -> str:
 
 
 def _read_signor(table: Table) -> list[Pathway]:
-    """A table of several pathways gives one for each `pathway_id`."""
+    """Read SIGNOR's table as one pathway for each `pathway_id`."""
     required = ["entitya", "typea", "entityb", "typeb", "effect"]
     drafts: dict[str, PathwayDraft] = {}
     titles: dict[str, str] = {}

@@ -14,14 +14,14 @@ _ENDS = ["source", "target"]
 
 
 def read_links(path: Path) -> pd.DataFrame:
-    """A table of undirected links, such as the `string` reference: each in both directions."""
+    """Read undirected links, such as those of STRING, and return each in both directions."""
     links = open_table(path, known=_ENDS).records(_ENDS)
     reverse = links.set_axis(_ENDS[::-1], axis=1)
     return pd.concat([links, reverse]).drop_duplicates(ignore_index=True)
 
 
 def pathway_network(pathways: Iterable[Pathway]) -> pd.DataFrame:
-    """Regulation between genes. A complex or family stands for all the genes in it."""
+    """List which genes regulate which. A complex or family stands for all the genes in it."""
     edges = {edge for pathway in pathways for edge in _gene_edges(pathway) if edge[0] != edge[1]}
     return pd.DataFrame(sorted(edges), columns=_ENDS)
 

@@ -9,7 +9,7 @@ from pertinfer.io.tables.text import check_is_data, open_text
 
 
 def read_gmt(path: Path) -> dict[str, set[str]]:
-    """A line per set: its name, a description and its genes, separated by tabs."""
+    """Read a line per set: its name, a description and its genes, separated by tabs."""
     check_is_data(path)
     sets: dict[str, set[str]] = {}
     with open_text(path) as stream:

@@ -6,6 +6,6 @@ from pertinfer.io.tables.compression import COMPRESSED
 
 
 def pathway_name(path: Path) -> str:
-    """The file's name, without its endings and `_pathway`."""
+    """Return the file's name, without its endings and `_pathway`."""
     unpacked = path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
     return unpacked.stem.removesuffix("_pathway")

@@ -34,7 +34,7 @@ class ParameterTable(NamedTuple):
 
 
 def numbered_lines(path: Path) -> list[tuple[str, str]]:
-    """The lines that are neither blank nor comments, each after its place for messages."""
+    """Return the lines that are neither blank nor comments, each after its place for messages."""
     with open_text(path) as stream:
         lines = [(f"{path}, line {number}", line.strip()) for number, line in enumerate(stream, 1)]
     return [(place, line) for place, line in lines if line and not line.startswith("#")]

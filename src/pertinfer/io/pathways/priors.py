@@ -32,7 +32,7 @@ _ANNOTATIONS = ("genesymbol", "label", "value", "record_id")
 
 
 def read_prior(source: Source, namer: GeneNamer) -> pd.DataFrame:
-    """A row per edge, sorted: `COLUMNS`, the last being the number of references, at least 1."""
+    """Read a row per edge, with its weight and its number of references, which is at least 1."""
     if isinstance(source, Path) and ".gmt" in source.name.lower():
         pairs = [(name, gene) for name, genes in read_gmt(source).items() for gene in genes]
         edges = pd.DataFrame(pairs, columns=COLUMNS[:2]).assign(weight=1.0, references=1.0)
@@ -87,7 +87,7 @@ def _weights(table: Table, rows: pd.DataFrame) -> pd.Series:
 
 
 def _of_annotations(table: Table) -> pd.DataFrame:
-    """PROGENy as OmniPath serves it: a row per gene, pathway and field."""
+    """Read PROGENy as OmniPath serves it, and keep each pathway's most significant genes."""
     rows = table.records(_ANNOTATIONS)
     keys = ["record_id", "genesymbol"]
     wide = rows.drop_duplicates([*keys, "label"]).set_index([*keys, "label"])["value"].unstack()

@@ -16,7 +16,7 @@ _INTERACTION = re.compile(rf'.+[\s,;"]({"|".join(map(re.escape, SYMBOLS))})[\s,;
 
 
 def is_pathway_tab(lines: list[str]) -> bool:
-    """Whether a file that starts with these lines is meant to be in this format."""
+    """Say whether a file that starts with these lines is meant to be in this format."""
     return any(_DECLARATION.fullmatch(line) or _INTERACTION.fullmatch(line) for line in lines)
 
 

@@ -36,7 +36,7 @@ _TECHNICAL = ("batch", "depth")
 def sample_table(
     inputs: Inputs, names: pd.Index, notes: list[Note], has_batch: bool = False
 ) -> pd.DataFrame:
-    """All that the sample and clinical tables say of these bulk samples.
+    """Return all that the sample and clinical tables say of these bulk samples.
 
     has_batch: the expression's own file gives the batches.
     """
@@ -98,7 +98,7 @@ def _filled(first: pd.Series, second: pd.Series) -> pd.Series:
 
 
 def field_of(heading: str) -> str:
-    """A heading's key without the GDC's entity, which the portal puts first and Xena last."""
+    """Return a heading's key without the GDC's entity, which stands first or, in Xena, last."""
     parts = heading.partition(" (")[0].split(".")
     return header_key("".join(part for part in parts if part not in _GDC_ENTITIES))
 
@@ -151,7 +151,7 @@ def _value_key(cell: str) -> str:
 
 
 def _rows_of_samples(ids: pd.Index, samples: pd.DataFrame, by_patient: bool) -> list[str | None]:
-    """Per sample, the id of its own row, or else of its patient's."""
+    """Return for each sample the id of its own row, or else that of its patient's."""
     keys = [
         barcodes.sample_keys([name])[0] if barcodes.sample_type(name) else barcodes.patient_of(name)
         for name in ids
@@ -169,7 +169,7 @@ def _rows_of_samples(ids: pd.Index, samples: pd.DataFrame, by_patient: bool) -> 
 
 
 def _typed(cells: pd.Series) -> pd.Series:
-    """Floats if every known cell is a number. Codes such as 007, and 1,234, stay text."""
+    """Convert a column to floats if all its known cells are numbers. 007 and 1,234 stay text."""
     present = [cell for cell in cells.dropna().unique() if cell.lower() not in NO_VALUE]
     if all(map(is_plain_number, present)) and (present or cells.isna().all()):
         with suppress(InputError):

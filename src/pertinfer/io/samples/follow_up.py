@@ -25,7 +25,7 @@ _ORIGIN = "The clinical data"
 
 
 def follow_up(samples: pd.DataFrame, named: Sequence[str] | None) -> pd.DataFrame | None:
-    """Each sample's time and event (1 or 0), or NaN in both; None if there is no survival.
+    """Return each sample's time and event (1 or 0), or NaN in both; None if there is no survival.
 
     named: the columns of the two. By default they are those of overall survival.
     """

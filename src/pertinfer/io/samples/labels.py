@@ -49,7 +49,7 @@ def read_labels(
     genes: Collection[str] = (),
     wild_type: str = NOTHING_FOUND,
 ) -> list[Label]:
-    """The labels of these samples, under their names. `genes` are the measured ones.
+    """Return the labels of these samples, under their names. `genes` are the measured ones.
 
     wild_type: what `WT` stands for.
     """
@@ -67,12 +67,12 @@ def read_labels(
     joined = barcodes.join_names({row[0] for row in rows}, samples)
     matched = [name for given, found in joined.items() for name in found or [given]]
     notes += barcodes.match_samples(matched, samples, source, "labels")
-    foreign = sorted(given for given, found in joined.items() if not found)
-    if 2 * (len(joined) - len(foreign)) < min(len(joined), len(samples)):
+    absent = sorted(given for given, found in joined.items() if not found)
+    if 2 * (len(joined) - len(absent)) < min(len(joined), len(samples)):
         unmatched = sorted(set(samples) - set(matched))
         raise InputError(
-            f"{source}: {len(foreign):,} of {len(joined):,} samples are not in the data, such as "
-            f"{examples(foreign)}; the data have {examples(unmatched)}. "
+            f"{source}: {len(absent):,} of {len(joined):,} samples are not in the data, such as "
+            f"{examples(absent)}; the data have {examples(unmatched)}. "
             "Use the same names in both, or remove the rows of other samples."
         )
     rows = [(sample, *row[1:]) for row in rows for sample in joined[row[0]]]
@@ -80,7 +80,7 @@ def read_labels(
 
 
 def _as_meant(rows: list[Label], genes: set[str], wild_type: str, notes: list[Note]) -> list[Label]:
-    """A label per gene of a cell, spelled as the measured gene, or else as most labels spell it."""
+    """Make a label for each gene in a cell, spelled as the measured gene or as most labels are."""
     cells = {cell: _names_in(cell, genes) for cell in dict.fromkeys(row[1] for row in rows)}
     written = Counter(name for row in rows for name in cells[row[1]])
     spelling = {
@@ -107,7 +107,7 @@ def _as_meant(rows: list[Label], genes: set[str], wild_type: str, notes: list[No
 
 
 def _names_in(cell: str, genes: set[str]) -> list[str]:
-    """Spaces and slashes separate only measured genes, since other names may hold them."""
+    """Split a cell into names. Spaces and slashes separate only measured genes."""
     if cell in genes:
         return [cell]
     if genes.issuperset(names := re.split(r"[\s/]+", cell)):
@@ -116,14 +116,14 @@ def _names_in(cell: str, genes: set[str]) -> list[str]:
 
 
 def with_current_genes(rows: list[Label], namer: GeneNamer) -> list[Label]:
-    """Genes get their current names, and `Control` and `NONE` are written in small letters."""
+    """Give genes their current names, and write `Control` and `NONE` in small letters."""
     names = namer.names({row[1] for row in rows})
     names |= {name: name.lower() for name in names if name.lower() in NOT_GENES}
     return [(sample, names[gene], weight, source) for sample, gene, weight, source in rows]
 
 
 def _of_table(table: Table, notes: list[Note]) -> list[Label]:
-    """A row without a gene leaves its sample unlabelled."""
+    """Read a row per sample and gene. A row without a gene leaves its sample unlabelled."""
     if table.find(*_GENE_COLUMNS) is None:
         raise InputError(
             f"{table.path} has no column 'gene' among {examples(table.columns, 6)}. Name one so, "
@@ -164,7 +164,7 @@ def _of_table(table: Table, notes: list[Note]) -> list[Label]:
 def _name_unread_status(
     table: Table, read: Collection[int | None], pairs: set[tuple[str, str]]
 ) -> None:
-    """A column of yes and no under another heading may say which rows are perturbations.
+    """Warn of an unread column of yes and no, which may say which rows are perturbations.
 
     It surely matters if most samples are listed with most genes, as in a melted matrix.
     """
@@ -205,7 +205,7 @@ def _statuses(table: Table, source: Source) -> pd.DataFrame | None:
 
 
 def _of_matrix(matrix: pd.DataFrame, source: Source, samples: list[str]) -> list[Label]:
-    """Samples may be rows or columns. One without a 1 has nothing found; a gap is unknown."""
+    """Label from a 0/1 matrix. A sample without a 1 has nothing found, and a gap is unknown."""
     in_rows, in_columns = (
         sum(map(bool, barcodes.join_names(axis, samples).values())) for axis in matrix.axes
     )

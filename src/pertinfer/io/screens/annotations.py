@@ -42,7 +42,7 @@ ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id")
 
 
 def gene_names(var: pd.DataFrame) -> pd.Index:
-    """Symbols where there are any. Genes that share one go by their ids."""
+    """Name the genes by their symbols, or by their ids where they lack or share a symbol."""
     names = pd.Series(var.index.astype(str), dtype=object)
     ids = find_column(var, ID_COLUMNS)
     symbols = find_column(var, _SYMBOL_COLUMNS)
@@ -72,7 +72,7 @@ def is_guide_feature(var: pd.DataFrame) -> NDArray[np.bool_]:
 
 
 def is_annotated(source: Source) -> bool:
-    """Whether the expression is an AnnData, or a file that is read as one."""
+    """Say whether the expression is an AnnData, or a file that is read as one."""
     return is_cell_matrix(source) if isinstance(source, Path) else hasattr(source.value, "obs")
 
 
@@ -82,7 +82,7 @@ def open_annotated(
     barcodes: Path | None = None,
     files: ExitStack | None = None,
 ) -> "AnnData":
-    """A file as `read_cell_matrix` reads it, or an AnnData or a MuData in memory."""
+    """Open a file as `read_cell_matrix` does, or take an AnnData or a MuData in memory."""
     if isinstance(source, Path):
         return read_cell_matrix(source, features, barcodes, files)
     if (modalities := getattr(source.value, "mod", None)) is not None:
@@ -96,7 +96,7 @@ def annotated_data(
     find_layer: "Callable[[AnnData], str | None]" = lambda _: None,
     files: ExitStack | None = None,
 ) -> "AnnData | None":
-    """The expression with the chosen or found layer as `X`, or None if it is a plain matrix.
+    """Return the expression with the chosen or found layer as `X`, or None if it is a plain matrix.
 
     files: as for `read_cell_matrix`.
     """
@@ -133,7 +133,7 @@ def _with_layer(data: "AnnData", layer: str, source: Source) -> "AnnData":
 
 
 def as_fitted(inputs: Inputs, settings: Mapping[str, Any]) -> Inputs:
-    """New samples are read from the fit's layer and batch column, if they have those too."""
+    """Choose the fit's layer and batch column for new samples, if they have those too."""
     for key, part in (("layer", "layers"), ("batch_column", "obs")):
         name = settings.get(key)
         if name and not inputs.given(key) and name in _names_in(inputs.matrix, part):
@@ -142,7 +142,7 @@ def as_fitted(inputs: Inputs, settings: Mapping[str, Any]) -> Inputs:
 
 
 def _names_in(source: Source, part: str) -> list[str]:
-    """Of an AnnData's `layers` or `obs`. What is wrong with a file is left to its reader."""
+    """List the names in an AnnData's `layers` or `obs`. A file's faults are left to its reader."""
     if is_store(source) if isinstance(source, Path) else is_annotated(source):
         with suppress(InputError), ExitStack() as files:
             return list(getattr(open_annotated(source, files=files), part))
@@ -154,12 +154,12 @@ def is_simulated(data: "AnnData") -> bool:
 
 
 def is_gears(condition: pd.Series) -> bool:
-    """`condition` holds labels only as GEARS writes it: elsewhere it is a treatment."""
+    """Say whether `condition` holds labels as GEARS writes them. Elsewhere it is a treatment."""
     return bool(condition.astype(str).str.contains(r"\+ctrl$|^ctrl\+").any())
 
 
 def obs_labels(obs: pd.DataFrame, genes: Collection[str], inputs: Inputs) -> pd.DataFrame | None:
-    """Of bulk samples."""
+    """Read the labels of bulk samples from `obs`; return None if no column holds any."""
     if inputs.label_column:
         return perturbation_labels(named_column(obs, inputs.label_column, inputs.matrix), genes)
     names = find_column(obs, _LABEL_COLUMNS)
@@ -169,7 +169,7 @@ def obs_labels(obs: pd.DataFrame, genes: Collection[str], inputs: Inputs) -> pd.
 
 
 def with_technical(obs: pd.DataFrame, inputs: Inputs, by_name: bool = True) -> pd.DataFrame:
-    """With `depth` and `batch`, from the column that is chosen or, `by_name`, that is so called."""
+    """Add `depth` and `batch`, from the chosen column or, if `by_name`, from one so called."""
     origin = inputs.matrix
     depth, batch = (find_column(obs, names) if by_name else None for names in (DEPTH, BATCH))
     if inputs.batch_column:
@@ -192,7 +192,7 @@ def as_depth(depth: pd.Series, origin: Source) -> pd.Series:
 
 
 def in_subset(obs: pd.DataFrame, subset: Subset, origin: object) -> NDArray[np.bool_]:
-    """Which rows have, in each column of `subset`, its value or one of its values."""
+    """Mark the rows that have one of the wanted values in each column of `subset`."""
     kept = np.ones(len(obs), dtype=bool)
     for name, wanted in subset.items():
         values = named_column(obs, name, origin).astype(object).map(as_text, na_action="ignore")

@@ -27,7 +27,7 @@ _LEAST_RATIO = 5
 
 
 def call_guides(counts: csr_matrix) -> coo_matrix:
-    """The counts of cells by guides that are signal. A matrix of 0 and 1 holds calls already."""
+    """Keep the counts of cells by guides that are signal. A matrix of 0 and 1 is kept whole."""
     entries = coo_matrix(counts, dtype=float, copy=True)
     entries.eliminate_zeros()
     if (entries.data == 1).all():
@@ -48,7 +48,7 @@ def call_guides(counts: csr_matrix) -> coo_matrix:
 
 
 def _log_signal(entries: coo_matrix, weights: Floats) -> Floats:
-    """The density of each count as signal, times the prior odds that a cell has the guide."""
+    """Return each count's log density as signal, plus the prior log odds of its guide."""
     cells, guides = entries.shape
     logs, guide = np.log(entries.data), entries.col
     carriers = np.bincount(guide, weights, guides)
@@ -61,7 +61,7 @@ def _log_signal(entries: coo_matrix, weights: Floats) -> Floats:
 
 
 def _log_background(entries: coo_matrix, weights: Floats) -> tuple[Floats, Floats]:
-    """The probability of each count as background, and its mean, which it does not raise itself."""
+    """Return each count's log probability as background, and its mean from the other counts."""
     cells, guides = entries.shape
     counts, cell, guide = entries.data, entries.row, entries.col
     ambient = weights * counts

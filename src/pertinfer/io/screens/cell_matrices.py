@@ -39,7 +39,7 @@ _CELL_HEADINGS = ("bcwells", "barcode", "barcodes", "cellbarcode", "cell", "cell
 
 
 def is_cell_matrix(path: Path) -> bool:
-    """Whether a path is of a kind that `read_cell_matrix` reads."""
+    """Say whether a path is of a kind that `read_cell_matrix` reads."""
     if path.is_dir():
         names = (file.name.lower() for file in path.iterdir())
         return is_zarr(path) or any(name.endswith(_MATRIX_ENDINGS) for name in names)
@@ -52,7 +52,7 @@ def read_cell_matrix(
     barcodes: Path | None = None,
     files: ExitStack | None = None,
 ) -> "AnnData":
-    """Cells by features, with all that the files say of both. Names may repeat.
+    """Read cells by features, with all that the files say of both. Names may repeat.
 
     files: given this, the matrices of a store stay on disk, and are open while it is.
     """
@@ -103,7 +103,7 @@ def _read_store(path: Path, files: ExitStack | None) -> "AnnData":
 
 
 def _only(folder: Path, endings: tuple[str, ...], key: str, prefix: str = "") -> Path:
-    """The one file with such an ending; of several, the one that starts with `prefix`."""
+    """Find the one file with such an ending or, of several, the one that starts with `prefix`."""
     found = sorted(file for file in folder.glob("[!.]*") if file.name.lower().endswith(endings))
     if len(found) > 1:
         found = [file for file in found if file.name.startswith(prefix)] or found
@@ -167,7 +167,7 @@ def _by_content(var: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read_cells(path: Path) -> tuple[pd.DataFrame, bool]:
-    """Also, whether the list has a header. Its further columns are then kept."""
+    """Read a list of cells with its further columns, and say whether it has a header."""
     names = _read_names(path)
     if (obs := _under_header(names, _CELL_HEADINGS)) is None:
         return pd.DataFrame(index=pd.Index(names[0]).rename(None)), False
@@ -183,7 +183,7 @@ def _under_header(names: pd.DataFrame, headings: tuple[str, ...]) -> pd.DataFram
 
 
 def _read_names(path: Path) -> pd.DataFrame:
-    """All rows of a list, which may have no header, and one column."""
+    """Read all rows of a list, which may lack a header and may have a single column."""
     check_is_data(path)
     with open_text(path) as stream:
         lines = stream.readlines()

@@ -26,7 +26,7 @@ _NAME_TARGETS = "Name each guide's target with `guide_targets`, or each cell's w
 
 
 def fault(rows: pd.DataFrame, genes: Collection[str], is_declared: bool, controls: bool) -> str:
-    """What is wrong with GUIDE_COLUMNS and what settles it; empty if nothing is.
+    """Say what is wrong with the cells' targets and what settles it, or return empty text.
 
     Names that are declared as targets may be anything but numbers and states.
     """

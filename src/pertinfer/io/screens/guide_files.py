@@ -62,7 +62,7 @@ class Calls(NamedTuple):
 def read_calls(
     source: Source, cells: pd.Index, notes: list[Note], beside: "AnnData | None" = None
 ) -> Calls:
-    """From a row per cell, a row per cell and guide, or a matrix of counts.
+    """Read guides from a row per cell, a row per cell and guide, or a matrix of counts.
 
     beside: the expression, whose file may declare the targets that `source` does not.
     """
@@ -82,7 +82,7 @@ def read_calls(
 
 
 def calls_within(data: "AnnData", origin: Source) -> Calls | None:
-    """From the guide-capture features of an AnnData, or from guide counts in its `obsm`."""
+    """Call guides from an AnnData's guide-capture features, or from counts in its `obsm`."""
     if (is_guide := annotations.is_guide_feature(data.var)).any():
         counts = vstack([part[:, is_guide] for _, part in cell_blocks(data.X, origin)], "csr")
         if are_counts(counts, origin):
@@ -101,7 +101,7 @@ def calls_within(data: "AnnData", origin: Source) -> Calls | None:
 
 
 def _targets_within(data: "AnnData") -> dict[str, str]:
-    """All that an AnnData declares, wherever `calls_within` would look."""
+    """Collect the targets that an AnnData declares, wherever `calls_within` would look."""
     var = data.uns.get(GUIDE_MODALITY, data.var[annotations.is_guide_feature(data.var)])
     return _targets_in_uns(data, data.uns.get("guide_names", ())) | _targets_of_features(var)
 
@@ -114,7 +114,7 @@ def _targets_in_uns(data: "AnnData", guides: Any) -> dict[str, str]:
 
 
 def _targets_of_features(var: pd.DataFrame) -> dict[str, str]:
-    """By id and by name. A name that several guides share is that of their target."""
+    """Map guides' ids and names to targets. A name that several guides share is their target's."""
     ids, targets = (find_column(var, names) for names in (("gene_ids",), TARGET_NAMES))
     if var.index.has_duplicates and ids is not None:
         return _declared(ids, var.index if targets is None else targets)
@@ -131,14 +131,14 @@ def _declared(guides: Iterable[Any], targets: Iterable[Any]) -> dict[str, str]:
 def _of_features(
     counts: Any, var: pd.DataFrame, cells: pd.Index, place: str, origin: Source
 ) -> Calls:
-    """Guides go by their ids where several share a name."""
+    """Call guides from the counts of features, which go by their ids where names repeat."""
     ids = find_column(var, ("gene_ids",))
     names = pd.Index(ids) if var.index.has_duplicates and ids is not None else var.index
     return _of_counts(counts, names, cells, _targets_of_features(var), place, origin)
 
 
 def _of_matrix(source: Source, table: Table, cells: pd.Index) -> Calls:
-    """Cells may be rows or columns."""
+    """Call guides from a matrix of counts, whose cells may be rows or columns."""
     try:
         frame = read_rows(source, np.float32)
     except InputError as error:
@@ -232,7 +232,7 @@ def _of_table(table: Table, cells: pd.Index) -> Calls:
 
 
 def read_guide_targets(source: Source) -> dict[str, str]:
-    """By guide. Cell Ranger's feature reference calls a guide by both its `id` and its `name`."""
+    """Map each guide to its target. Cell Ranger's reference names a guide by `id` and `name`."""
     table = table_of(source, known=(*GUIDE_NAMES, *TARGET_NAMES))
     target = table.require(*TARGET_NAMES)
     names = (table.find(*GUIDE_NAMES), table.find("id"), table.find("name"))
@@ -258,7 +258,10 @@ def _by_guide(rows: pd.DataFrame, table: Table) -> dict[str, str]:
 
 
 def _trusted_identities(guides: pd.Series, good: pd.Series, number: pd.Series) -> pd.DataFrame:
-    """A multiplet's row names one of its guides, so it cannot show that a cell is a control."""
+    """Keep the guides of Adamson's well-covered cells.
+
+    A multiplet's row names one of its guides, so it cannot show that a cell is a control.
+    """
     is_control = guides.map(is_control_name).astype(bool)
     trusted = good & ((number == 1) | ((number > 1) & ~is_control))
     number = number if number.hasnans else number.astype(int)

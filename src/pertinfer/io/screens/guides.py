@@ -48,7 +48,7 @@ def is_control_name(name: str) -> bool:
 
 
 def guide_rows(calls: pd.Series, genes: Collection[str], declared: Declared) -> pd.DataFrame:
-    """GUIDE_COLUMNS, from each cell's guides. `genes` are the measured ones."""
+    """Make a row per cell, guide and target from each cell's guides. `genes` are those measured."""
 
     def rows(call: str) -> list[tuple[str, str]]:
         guides = [call] if call in declared else split_call(call)
@@ -66,7 +66,7 @@ def split_call(call: str) -> list[str]:
 
 
 def perturbation_rows(names: pd.Series, genes: Collection[str], declared: Declared) -> pd.DataFrame:
-    """GUIDE_COLUMNS, from a column as scPerturb and GEARS write it: `A+B`, `A+ctrl`, `A_B`, `A_1`.
+    """Make a row per cell and target from labels such as `A+B`, `A+ctrl`, `A_B` and `A_1`.
 
     `guide` is empty where a name is only that of its targets.
     """
@@ -77,8 +77,8 @@ def perturbation_rows(names: pd.Series, genes: Collection[str], declared: Declar
     def of_part(part: str) -> list[str]:
         if part in declared:
             return declared[part]
-        if (evident := _evident(part, genes, known)) is not None:
-            return evident
+        if (targets := _unambiguous(part, genes, known)) is not None:
+            return targets
         bare = _PREFIX.sub("", part)
         if match := _POSITION.fullmatch(bare):
             return [match[1]]
@@ -100,7 +100,7 @@ def perturbation_rows(names: pd.Series, genes: Collection[str], declared: Declar
 
 
 def labels_of(rows: pd.DataFrame, source: str) -> pd.DataFrame:
-    """A cell is a control only if it has no other target."""
+    """Label cells with their targets. A cell is a control only if it has no other target."""
     is_control = rows["gene"] == CONTROL
     rows = rows[~(is_control & rows["sample"].isin(rows["sample"][~is_control]))]
     rows = rows.drop_duplicates(["sample", "gene"])
@@ -122,8 +122,8 @@ def _rows(names: pd.Series, rows: Callable[[str], list[tuple[str, str]]]) -> pd.
     return table
 
 
-def _evident(name: str, genes: Collection[str], known: Collection[str]) -> list[str] | None:
-    """The targets of a gene's name, `known` names joined by `_`, controls, plasmids or no guide."""
+def _unambiguous(name: str, genes: Collection[str], known: Collection[str]) -> list[str] | None:
+    """Return the targets of a gene, of `known` names joined by `_`, of a control or a plasmid."""
     if name in genes:
         return [name]
     if name.lower() in _NO_GUIDE:
@@ -141,9 +141,9 @@ def _evident(name: str, genes: Collection[str], known: Collection[str]) -> list[
 
 
 def _of_guide(guide: str, genes: Collection[str]) -> list[str]:
-    """The longest start of the name that is a measured gene; or the name without its number."""
-    if (evident := _evident(guide, genes, genes)) is not None:
-        return evident
+    """Return the longest start of a name that is a measured gene, or else drop its number."""
+    if (targets := _unambiguous(guide, genes, genes)) is not None:
+        return targets
     if guide in ("None", "none", "NA"):
         return []
     guide = _PREFIX.sub("", guide)

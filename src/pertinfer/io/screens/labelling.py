@@ -54,7 +54,7 @@ class Labelling:
         self._given = set(given)
 
     def read(self) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-        """The labels, and the guides that agree with them."""
+        """Return the labels, and the guides that agree with them."""
         inputs, namer = self.inputs, self.reading.namer
         if inputs.labels:
             samples = list(self.obs.index)
@@ -72,7 +72,7 @@ class Labelling:
         return labels, self._guides(chosen, labels)
 
     def _with_controls(self, labels: list[Label]) -> list[Label]:
-        """A control guide's name in a label table marks a control, if its cell has no target."""
+        """Label as controls the cells that have a control guide's name and no target."""
         genes = {row[1] for row in labels}.difference(NOT_GENES)
         controls = {gene for gene in genes if self._of_target(gene) == [CONTROL]}
         targets = genes - controls
@@ -90,7 +90,7 @@ class Labelling:
         return any(name == control or fnmatchcase(name, control) for control in given)
 
     def _of_target(self, name: str) -> list[str]:
-        """A declared name is never taken apart, unless it lists genes."""
+        """Return the genes of a declared target, which is split only if it lists measured genes."""
         parts = names.split_call(name)
         if len(parts) > 1 and all(part in self.genes for part in parts):
             return parts
@@ -103,7 +103,7 @@ class Labelling:
         return [name]
 
     def _candidates(self) -> Iterator[_Candidate]:
-        """In order of preference."""
+        """Yield the places that may hold the labels, in order of preference."""
         inputs, obs = self.inputs, self.obs
         if inputs.label_column:
             yield self._of_column(named_column(obs, inputs.label_column, inputs.matrix))
@@ -127,7 +127,7 @@ class Labelling:
             yield self._of_column(others[0])
 
     def _guide_column(self) -> pd.Series | None:
-        """The cells' guides: those of `guides`, a column of `obs`, or those called from counts."""
+        """Return the cells' guides from `guides`, from a column of `obs`, or from their counts."""
         column = None if self.inputs.guides else find_column(self.obs, GUIDE_NAMES)
         if column is not None:
             return column.rename(f"the column {column.name!r}")
@@ -138,10 +138,12 @@ class Labelling:
     def _of_column(self, column: pd.Series) -> _Candidate:
         rows = names.perturbation_rows(column, self.genes, self._declared)
         is_declared = bool(self._declared) and column.isin(list(self._declared)).any()
-        return _Candidate(f"the column {column.name!r}", self._settled(rows), "label", is_declared)
+        return _Candidate(
+            f"the column {column.name!r}", self._normalised(rows), "label", is_declared
+        )
 
     def _of_guides(self, column: pd.Series) -> _Candidate:
-        rows = self._settled(names.guide_rows(column, self.genes, self._declared))
+        rows = self._normalised(names.guide_rows(column, self.genes, self._declared))
         used = {guide for call in column.dropna().unique() for guide in names.split_call(str(call))}
         # Where targets are declared, a guide without one must speak for itself.
         unknown = rows["guide"][~rows["guide"].isin(list(self._declared))]
@@ -154,15 +156,15 @@ class Labelling:
         is_declared = 2 * len(used & self._declared.keys()) > len(used)
         return _Candidate(str(column.name), rows, "guide", is_declared)
 
-    def _settled(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """With the user's controls, and with names in place of the measured genes' ids."""
+    def _normalised(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Mark the user's controls, and put names in place of the measured genes' ids."""
         rows = rows.assign(gene=[self.by_id.get(gene, gene) for gene in rows["gene"]])
         controls = list(filter(self._is_further_control, {*rows["gene"], *rows["guide"]}))
         is_control = rows["gene"].isin(controls) | rows["guide"].isin(controls)
         return rows.assign(gene=rows["gene"].astype(object).mask(is_control, CONTROL))
 
     def _choose(self, candidates: Iterable[_Candidate]) -> _Candidate:
-        """The first that is sound and has a measured target; or else the first that is sound."""
+        """Choose the first sound candidate with a measured target, or else the first sound one."""
         sound, faulty = [], []
         for candidate in candidates:
             # New samples need no design.
@@ -184,7 +186,7 @@ class Labelling:
         return sound[0] if sound else _Candidate("", pd.DataFrame(columns=GUIDE_COLUMNS))
 
     def _needs_controls(self, rows: pd.DataFrame) -> bool:
-        """A table of labels may name only the positives, and leave the rest to be inferred."""
+        """Say whether controls are required. A table of labels may name only the positives."""
         unlabelled = len(self.obs) - rows["sample"].nunique()
         is_partial = bool(self.inputs.labels) and unlabelled >= MIN_CELLS
         return not is_partial and NOTHING_FOUND not in self.inputs.controls
@@ -202,7 +204,7 @@ class Labelling:
         rows, column = chosen.rows, self._guide_column()
         if chosen.source != "guide" and column is not None:
             declared = _by_labels(column, chosen.rows) | self._declared
-            rows = self._settled(names.guide_rows(column, self.genes, declared))
+            rows = self._normalised(names.guide_rows(column, self.genes, declared))
         current = self.reading.namer.names(set(rows["gene"]) - {CONTROL})
         rows = rows.assign(gene=[current.get(gene, gene) for gene in rows["gene"]])
         beside = (rows["gene"] == CONTROL) & rows["sample"].isin(labels["sample"])
@@ -213,7 +215,7 @@ class Labelling:
 
 
 def _by_labels(calls: pd.Series, rows: pd.DataFrame) -> dict[str, list[str]]:
-    """A guide targets what its cells are labelled with, if they have no other guide and agree.
+    """Give a guide the target that its cells are labelled with, if they agree and have no other.
 
     Guides that only occur together, as on a dual-guide vector, count as one.
     """

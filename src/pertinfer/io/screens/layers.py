@@ -23,7 +23,7 @@ _CELLS = 1000
 
 
 def find_layer(data: "AnnData", inputs: Inputs, fitted: Scale | None) -> str | None:
-    """The layer with the counts, or `raw`, if X has none and no other scale is asked for."""
+    """Return the layer with the counts, or `raw`, if X has none and no other scale is asked for."""
     origin = inputs.matrix
     if (inputs.scale or fitted or "counts") != "counts" or are_counts(data.X, origin):
         return None
@@ -39,7 +39,7 @@ def find_layer(data: "AnnData", inputs: Inputs, fitted: Scale | None) -> str | N
             f"{origin} has no counts in X, but {examples(layers, 12)} may hold them. "
             "Name one as `layer`, or declare the `scale` of X."
         )
-    if data.X is not None and ((values := _some(data.X, origin)) < 0).any():
+    if data.X is not None and ((values := _first_values(data.X, origin)) < 0).any():
         raise InputError(
             f"{origin}: the values, from {np.nanmin(values):g} to {np.nanmax(values):g}, "
             "may be z-scores, and no layer has counts. Give counts, or set the scale to 'log' "
@@ -48,7 +48,7 @@ def find_layer(data: "AnnData", inputs: Inputs, fitted: Scale | None) -> str | N
     return None
 
 
-def _some(matrix: Any, origin: object) -> np.ndarray:
+def _first_values(matrix: Any, origin: object) -> np.ndarray:
     with naming_damage(origin):
         part = matrix[:, :_CELLS] if is_by_gene(matrix) else matrix[:_CELLS]
     return part.data if issparse(part) else np.asarray(part).ravel()
@@ -57,5 +57,5 @@ def _some(matrix: Any, origin: object) -> np.ndarray:
 def are_counts(matrix: Any, origin: object) -> bool:
     if matrix is None:
         return False
-    values = _some(matrix, origin)
+    values = _first_values(matrix, origin)
     return values.dtype.kind in "biuf" and not ((values < 0) | (values % 1 > 0)).any()

@@ -59,7 +59,7 @@ def of_modalities(
 
 
 def _joined(tables: list[pd.DataFrame], modalities: list[str], origin: object) -> pd.DataFrame:
-    """Of columns that share a name, the first. MuData repeats a modality's as `rna:name`."""
+    """Join tables of cells. Of columns that share a name, or are `rna:name`, the first stays."""
     columns: dict[str, pd.Series] = {}
     repeated = {f"{modality}:{name}" for modality in modalities for one in tables for name in one}
     for table in tables:
@@ -71,7 +71,7 @@ def _joined(tables: list[pd.DataFrame], modalities: list[str], origin: object) -
 
 
 def _guide_counts(guides: "AnnData", cells: pd.Index, origin: object) -> csr_matrix | None:
-    """Calls if there are any, or else counts. A cell that the modality lacks has none."""
+    """Return the calls if there are any, or else the counts. A cell that is absent has none."""
 
     def layers(names: tuple[str, ...]) -> list[Any]:
         return [guides.layers[name] for name in names if name in guides.layers]

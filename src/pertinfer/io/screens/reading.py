@@ -122,7 +122,7 @@ def _of_plain_matrix(source: Source, threads: int) -> "AnnData":
 def _cell_table(
     data: "AnnData", inputs: Inputs, notes: list[Note]
 ) -> tuple[pd.DataFrame, Calls | None]:
-    """All that is known of each cell. The user's tables replace columns of `obs`."""
+    """Return all that is known of each cell. The user's tables replace columns of `obs`."""
     obs = data.obs.set_axis(data.obs_names.astype(str).rename(None))
     groups = obs.index.str.extract(r"^[ACGT]+-(\d+)$", expand=False)
     if groups.notna().all() and find_column(obs, ("gem_group",)) is None:
@@ -142,7 +142,7 @@ def _cell_table(
 
 
 def _names_by_id(var: pd.DataFrame, names: pd.Index) -> dict[str, str]:
-    """Of the genes that have Ensembl ids, by which a guide's target may go."""
+    """Map Ensembl ids, by which a guide's target may go, to the names of the genes."""
     ids = find_column(var, annotations.ID_COLUMNS)
     pairs = zip(map(str, var.index if ids is None else ids), names, strict=True)
     return {id.partition(".")[0]: name for id, name in pairs if id.startswith("ENS")}

@@ -26,7 +26,7 @@ _BLOCKS_PER_PIECE = 8  # of a matrix that is stored by gene
 
 
 def open_store(path: Path, files: ExitStack) -> Any:
-    """The root group, which `files` will close."""
+    """Open the root group, which `files` will close."""
     import h5py
     import zarr
 
@@ -40,7 +40,7 @@ def open_store(path: Path, files: ExitStack) -> Any:
 
 
 def read_group(group: Any, in_memory: bool) -> "AnnData":
-    """As anndata has written since its version 0.7. `X`, the layers and `raw` may stay on disk."""
+    """Read the layout of anndata 0.7 and later. `X`, the layers and `raw` may stay on disk."""
     from anndata import AnnData
     from anndata.io import read_elem, sparse_dataset
 
@@ -67,19 +67,19 @@ def is_in_memory(matrix: Any) -> bool:
 
 
 def is_by_gene(matrix: Any) -> bool:
-    """Whether rows can only be had by reading all of it."""
+    """Say whether rows can only be had by reading all of it."""
     return not is_in_memory(matrix) and getattr(matrix, "format", "") == "csc"
 
 
 def cell_blocks(matrix: Any, origin: object) -> Iterator[tuple[slice, csr_matrix]]:
-    """The rows of an AnnData's matrix, in single precision. One that is in memory comes whole."""
+    """Yield a matrix's rows in blocks, in single precision. One that is in memory comes whole."""
     if is_in_memory(matrix):
         yield slice(None), csr_matrix(matrix, dtype=np.float32)
         return
     with naming_damage(origin):
         is_sparse = hasattr(matrix, "format")
         entries = matrix.group["data"].size if is_sparse else matrix.size // _SHARE_STORED
-        pieces = _turned(matrix, entries) if is_by_gene(matrix) else [matrix]
+        pieces = _column_runs(matrix, entries) if is_by_gene(matrix) else [matrix]
     for rows in block_slices(matrix.shape[0], entries / max(matrix.shape[0], 1), "Reading cells"):
         with naming_damage(origin):
             parts = [csr_matrix(piece[rows], dtype=np.float32) for piece in pieces]
@@ -89,7 +89,7 @@ def cell_blocks(matrix: Any, origin: object) -> Iterator[tuple[slice, csr_matrix
 
 
 def _check_chunks(array: Any, folder: Path) -> None:
-    """Zarr reads a missing chunk as zeros, and Blosc reads on past the end of a truncated one."""
+    """Look for missing chunks, which Zarr reads as zeros, and for truncated ones of Blosc."""
     if folder.name in ("data", "indices", "X", "codes") and (
         missing := array.nchunks - array.nchunks_initialized
     ):
@@ -109,8 +109,8 @@ def _check_chunks(array: Any, folder: Path) -> None:
                 raise ValueError(f"{chunk} is not whole")
 
 
-def _turned(matrix: Any, entries: int) -> list[Any]:
-    """Of a matrix stored by gene: runs of its columns, each stored by cell."""
+def _column_runs(matrix: Any, entries: int) -> list[Any]:
+    """Cut a matrix that is stored by gene into runs of columns, each stored by cell."""
     count = matrix.shape[1]
     cuts = block_slices(count, entries / count / _BLOCKS_PER_PIECE, "Ordering the counts by cell")
 

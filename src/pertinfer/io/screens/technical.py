@@ -21,7 +21,7 @@ _RUNS = ("lane", "orig.ident")
 def with_batch(
     obs: pd.DataFrame, labels: pd.DataFrame, inputs: Inputs, notes: list[Note]
 ) -> pd.DataFrame:
-    """Runs count as batches only if each has controls, where there are any."""
+    """Add the column `batch`. Runs are batches only if each has controls, where there are any."""
     column = inputs.batch_column
     found = find_column(obs, annotations.BATCH)
     is_open = not column and (found is None or (found.name != "batch" and found.nunique() == 1))
@@ -42,7 +42,7 @@ def with_batch(
 def with_depth(
     obs: pd.DataFrame, totals: NDArray[np.float64], scale: Scale, inputs: Inputs, notes: list[Note]
 ) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
-    """Also, which cells can be normalised. Where no depth is given, counts give their sums."""
+    """Add the column `depth`, by default the sums of counts, and mark the cells that have one."""
     given = find_column(obs, annotations.DEPTH)
     depth = None if given is None else annotations.as_depth(given, inputs.matrix)
     if scale == "counts":
@@ -70,7 +70,7 @@ def with_depth(
 
 
 def _total(obs: pd.DataFrame, sums: pd.Series) -> pd.Series | None:
-    """A column that can be the cells' UMIs: whole numbers that vary and reach the sums."""
+    """Find a column that can be the cells' UMIs: whole numbers that vary and reach the sums."""
     for name in _TOTALS:
         if (column := find_column(obs, (name,))) is not None:
             totals = pd.to_numeric(column.astype(object), errors="coerce").astype(float)

@@ -28,7 +28,7 @@ class Merging(NamedTuple):
     genes: pd.Index
 
     def apply(self, matrix: csr_matrix, scale: Scale) -> csr_matrix:
-        """Counts add up; logarithms are averaged."""
+        """Sum the counts of each gene's features, or average their logarithms."""
         if len(self.genes) == len(self.codes):
             return matrix
         named = np.flatnonzero(self.codes >= 0)
@@ -51,7 +51,7 @@ def clean_values(
     inputs: Inputs,
     fitted: Scale | None,
 ) -> Values:
-    """Of the chosen cells and features. Every block must prove to be on the same scale."""
+    """Read the chosen cells and features. Every block must prove to be on the same scale."""
     origin, scales, sums = inputs.matrix, set(), []
     may_change = bool(inputs.scale or fitted)
 
@@ -90,7 +90,7 @@ def _checked(matrix: csr_matrix, cells: pd.Index, origin: Source) -> csr_matrix:
 
 
 def _cut(matrix: csr_matrix, rows: Mask, columns: Mask) -> csr_matrix:
-    """Copies only where something is left out."""
+    """Select rows and columns, and copy only if something is left out."""
     matrix = matrix if rows.all() else matrix[rows]
     return matrix if columns.all() else matrix[:, columns]
 

@@ -48,7 +48,7 @@ _SHORT_STATISTICS = ("t", "b", "f", "lr")
 
 
 class Roles(NamedTuple):
-    """Positions. A row without a name in the first of `names` goes by the last."""
+    """Positions of columns. A row without a name in the first of `names` goes by the last."""
 
     names: list[int]
     samples: list[int]
@@ -59,7 +59,7 @@ def is_corner(name: str) -> bool:
 
 
 def named_and_unknown(header: Sequence[str], texts: Sequence[bool]) -> tuple[list[int], list[int]]:
-    """The columns that name the rows, and those that neither name nor describe them."""
+    """Return the columns that name the rows, and those that neither name nor describe them."""
     keys = list(map(header_key, header))
     others = set(map(header_key, _ANNOTATIONS))
     others.update(_COORDINATES if set(_CHROMOSOMES).intersection(keys) else ())
@@ -72,7 +72,7 @@ def named_and_unknown(header: Sequence[str], texts: Sequence[bool]) -> tuple[lis
 
 
 def roles_of(origin: object, header: Sequence[str], texts: Sequence[bool]) -> Roles:
-    """`texts` says which columns hold words."""
+    """Choose the columns of names and of samples. `texts` says which columns hold words."""
     names, unknown = named_and_unknown(header, texts)
     candidates = [at for at in unknown if not is_summary(header[at])]
     if not candidates:
@@ -91,7 +91,7 @@ def roles_of(origin: object, header: Sequence[str], texts: Sequence[bool]) -> Ro
 
 
 def is_summary(name: str) -> bool:
-    """In capitals, MAX is a gene."""
+    """Say whether a heading is that of a total or a statistic. In capitals, MAX is a gene."""
     return name != "MAX" and bool(
         _SUMMARY.fullmatch(header_key(name)) or _OF_A_CONTRAST.search(name)
     )
@@ -104,7 +104,7 @@ def ignored_columns(header: Sequence[str], roles: Roles, data: str) -> Note:
 
 
 def _name_columns(keys: list[str], texts: Sequence[bool]) -> list[int]:
-    """The column of symbols, if there is one, and that of ids."""
+    """Return the column of symbols, if there is one, and that of ids."""
 
     def find(*names: str) -> int | None:
         return next((keys.index(key) for key in map(header_key, names) if key in keys), None)

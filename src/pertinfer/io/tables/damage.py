@@ -10,7 +10,7 @@ from pertinfer.errors import InputError
 def naming_damage(
     origin: object, kind: str = "an AnnData file", remedy: str = "Download or copy it again."
 ) -> Iterator[None]:
-    """The libraries raise many types of error, the base class among them."""
+    """Turn whatever a library raises while it reads a file into a message that names the file."""
     try:
         yield
     except (InputError, MemoryError):

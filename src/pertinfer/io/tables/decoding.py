@@ -23,7 +23,7 @@ _OLD_WORKBOOK_START = b"\xd0\xcf\x11\xe0"
 
 
 def start_of(path: Path, stream: IO[bytes]) -> bytes:
-    """A file's first bytes, not ending inside a character. Formats that we cannot read stop."""
+    """Read a file's first bytes up to the end of a character. Refuse formats that are not read."""
     start = bytearray(stream.read(_START_BYTES))
     while start[-1:] >= b"\x80" and (more := stream.read(2)):
         start += more
@@ -53,7 +53,7 @@ def encoding_of(path: Path, start: bytes) -> str:
 
 @lru_cache(maxsize=1)
 def workbook_text(path: Path, modified: int) -> str:
-    """The only visible sheet with a table, separated by tabs. It is kept until `modified`."""
+    """Return the only visible sheet with a table as text. It is cached until it is `modified`."""
     with (
         naming_damage(path, "a workbook", "Unpack it if it is a zip archive, or save it as .xlsx."),
         warnings.catch_warnings(action="ignore", category=UserWarning),  # about cell formats

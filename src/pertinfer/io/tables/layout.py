@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 def header_key(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
+    """Return a column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", normalize("NFKC", name)).casefold()
 
 
@@ -39,7 +39,7 @@ def position_of(header: Iterable[object], *names: str) -> int | None:
 
 
 def clean(cell: str) -> str:
-    """Without padding, or the apostrophe that keeps a spreadsheet from running it as a formula."""
+    """Strip padding, and the apostrophe that keeps a spreadsheet from running a formula."""
     cell = cell.strip()
     return cell[1:] if cell.startswith(("'=", "'@", "'+", "'-")) else cell
 
@@ -49,7 +49,7 @@ def is_number(cell: str) -> bool:
 
 
 def split_rows(lines: Iterable[str], delimiter: str, lines_before: int = 0) -> list[Row]:
-    """The records that are not blank."""
+    """Return the records that are not blank."""
     reader = csv.reader(lines, delimiter=delimiter)
     return [
         Row(lines_before + reader.line_num, [clean(cell) for cell in cells])
@@ -59,7 +59,7 @@ def split_rows(lines: Iterable[str], delimiter: str, lines_before: int = 0) -> l
 
 
 def choose_delimiter(path: Path, lines: list[str]) -> str:
-    """The delimiter that gives most lines the same number of cells; spaces if no other does."""
+    """Choose the delimiter that gives most lines one width, or spaces if no other does."""
     # csv.Sniffer, which pandas uses, gives up at titles, comments and R's missing corner cell.
     body = [line for line in lines if not line.startswith("#")] or lines
     for candidates in (DELIMITERS, " "):
@@ -71,7 +71,7 @@ def choose_delimiter(path: Path, lines: list[str]) -> str:
 
 
 def _agreement(lines: list[str], delimiter: str) -> tuple[int, bool]:
-    """The lines of the usual width; and, to break ties, whether the last cell is a number."""
+    """Count the lines of the usual width and, to break ties, say whether they end in a number."""
     if not any(delimiter in line for line in lines):
         return 0, False  # a wide line would be one cell, and longer than `csv` allows
     rows = [cells for cells in csv.reader(lines, delimiter=delimiter) if cells]
@@ -82,12 +82,12 @@ def _agreement(lines: list[str], delimiter: str) -> tuple[int, bool]:
 
 
 def _usual(widths: list[int]) -> int:
-    """The commonest width; of equals the last, since titles come first."""
+    """Return the commonest width; of equals the last, since titles come first."""
     return Counter(reversed(widths)).most_common(1)[0][0]
 
 
 def find_header(rows: list[Row], known: Collection[str]) -> Row:
-    """The first row that names a known column, or else the first that spans the table."""
+    """Return the first row that names a known column, or else the first that spans the table."""
     keys = {header_key(name) for name in known}
     body = [row for row in rows if not row.is_comment] or rows
     spanning = _first_spanning(body)
@@ -140,7 +140,7 @@ def _fit_header(cells: list[str], below: list[Row]) -> list[str]:
 
 
 def decimal_mark(path: Path, rows: list[Row], columns: list[int], delimiter: str) -> str:
-    """A point or a comma. Numbers such as 1,234 are refused where nothing else settles it."""
+    """Choose the point or the comma. Numbers such as 1,234 are refused if nothing settles them."""
     numbers = [
         (row.line, row.cells[column])
         for row in rows

@@ -98,7 +98,7 @@ def check_names_rows(table: Table, column: int, genes: pd.Index) -> None:
 def checked_frame(
     table: Table, genes: pd.Index, columns: list[int], values: NDArray[np.floating]
 ) -> pd.DataFrame:
-    """The values of these columns, without padding. Each has its own name, and none is infinite."""
+    """Name the values and drop padding. Refuse unnamed or repeated samples and infinite values."""
     path, samples = table.path, pd.Index([table.columns[column] for column in columns])
     frame = _without_padding(pd.DataFrame(values, genes, samples, copy=False))
     if frame.empty:
@@ -117,18 +117,18 @@ def check_unique(path: object, names: pd.Index, what: str) -> None:
 
 
 def check_samples(path: object, names: pd.Index) -> None:
-    """Only a TCGA sample's barcode may repeat, since two aliquots can come from one vial."""
+    """Refuse repeated samples, except TCGA barcodes, since two aliquots can come from one vial."""
     check_unique(path, names[[sample_type(str(name)) is None for name in names]], "sample")
 
 
 def row_names(columns: list[NDArray[np.object_]]) -> pd.Index:
-    """A gene without a symbol goes by its id."""
+    """Name each row by its symbol, or by its id if it has none."""
     symbols, ids = columns[0], columns[-1]
     return pd.Index(np.where((symbols == "") | (symbols == "NA"), ids, symbols))
 
 
 def _below_sample_descriptions(table: Table) -> Table:
-    """GCT 1.3 declares how many rows below its header describe the samples."""
+    """Skip the rows that GCT 1.3 declares to be descriptions of the samples."""
     start = [line.replace(",", " ").split() for line in table.preamble[:2]]
     if len(start) < 2 or start[0] != ["#1.3"] or not start[1] or not start[1][-1].isdigit():
         return table
@@ -139,7 +139,7 @@ def _below_sample_descriptions(table: Table) -> Table:
 
 
 def _below_second_header(table: Table) -> tuple[Table, set[int]]:
-    """Without Firehose's second header line; and the columns whose quantity is read."""
+    """Skip Firehose's second header line, and return the columns whose quantity is read."""
     if not table.first_rows:
         return table, set()
     second, *rest = table.first_rows

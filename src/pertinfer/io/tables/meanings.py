@@ -26,7 +26,7 @@ MOST_CODES = 6  # a column with no more different numbers than this holds codes 
 
 
 def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd.Series:
-    """What each cell means, or NaN where it is missing. Messages give the Series' name."""
+    """Return what each cell means, or NaN where it is missing. Messages give the Series' name."""
     codes, distinct = pd.factorize(cells)
     texts = [as_text(cell) for cell in distinct]
     keys = list(map(key_of, texts))
@@ -58,7 +58,7 @@ def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd
 
 
 def _may_be_thousands(texts: list[str]) -> str | None:
-    """A number such as 1,234 that no other explains; or 1.234 beside larger whole numbers."""
+    """Find a number such as 1,234 that no other explains, or 1.234 beside larger whole numbers."""
     numbers = list(filter(is_number, texts))
     marked = [text for text in numbers if "," in text or "." in text]
     if not marked or not all(map(THOUSANDS.fullmatch, marked)):
@@ -68,12 +68,12 @@ def _may_be_thousands(texts: list[str]) -> str | None:
 
 
 def value_of(cell: str, meaning: Meaning) -> Any:
-    """What one cell means in the first coding that knows it, or None."""
+    """Return what one cell means in the first coding that knows it, or None."""
     return either(*meaning.codings)(key_of(cell))
 
 
 def may_hold(cells: pd.Series, meaning: Meaning, values: tuple[int, ...]) -> bool:
-    """Whether most known cells of an unread column have this meaning, and values of these signs."""
+    """Say whether most known cells of a column have this meaning, with values of these signs."""
     sizes = cells.value_counts()
     gaps = NO_VALUE - {"-"} if "+" in sizes else NO_VALUE
     sizes = sizes[[key_of(cell) not in gaps for cell in sizes.index]]
@@ -102,7 +102,7 @@ def unread_signs(columns: list[pd.Series], origin: object) -> pd.Series | None:
 
 
 def groups_of(cells: pd.Series) -> pd.Series:
-    """Each cell's group as text, or NaN where it is not known.
+    """Return each cell's group as text, or NaN where it is not known.
 
     Spellings that differ only in case, spaces or underscores are one group, under the commonest.
     """
@@ -118,7 +118,7 @@ def groups_of(cells: pd.Series) -> pd.Series:
 
 
 def variable_of(cells: pd.Series, origin: object = None) -> pd.Series:
-    """Floats if the column holds numbers, or else its groups.
+    """Return floats if the column holds numbers, or else its groups.
 
     A word among many different numbers is refused. Among a few it is one more code, as `3a` is.
     """
@@ -134,16 +134,16 @@ def variable_of(cells: pd.Series, origin: object = None) -> pd.Series:
 
 
 def is_plain_number(text: str) -> bool:
-    """Whether text is a number, and no code such as 007."""
+    """Say whether text is a number, and no code such as 007."""
     return is_number(key_of(text)) and not (text[0] == "0" and text[1:2].isdigit())
 
 
 def as_text(cell: object) -> str:
-    """A value as a file would hold it, so that 1 and 1.0 are one."""
+    """Return a value as a file would hold it, so that 1 and 1.0 are one."""
     is_whole = isinstance(cell, float | np.floating) and float(cell).is_integer()
     return str(int(cell)) if is_whole else str(cell)  # type: ignore[call-overload]
 
 
 def group_key(text: str) -> str:
-    """What all spellings of a group share. Signs stay, since `ER+` is not `ER-`."""
+    """Return what all spellings of a group share. Signs stay, since `ER+` is not `ER-`."""
     return " ".join(text.replace("_", " ").casefold().split())

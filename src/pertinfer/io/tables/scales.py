@@ -44,7 +44,7 @@ def are_integers(values: Values) -> bool:
 
 
 def _are_per_million(values: Values) -> bool:
-    """Whether the columns add up as those of TPM or CPM do, even without some genes."""
+    """Say whether the columns add up as those of TPM or CPM do, even without some genes."""
     totals = np.nansum(values, axis=0)
     return bool(((totals > 0.9e6) & (totals < 1.001e6)).all())
 
@@ -55,7 +55,7 @@ def _parts(values: Values) -> Iterable[Any]:
 
 
 def _share_restoring_counts(values: Values, base: float = 2.0, least: int = 1) -> float:
-    """Of the small positive values, the share that is log(count + 1); NaN if under `least`."""
+    """Return the share of small positive values that are log(count + 1); NaN if under `least`."""
     close = total = 0
     bits = float(np.log2(base))
     for part in _parts(values):
@@ -66,7 +66,7 @@ def _share_restoring_counts(values: Values, base: float = 2.0, least: int = 1) -
 
 
 def _base_of_logged_counts(values: Values, high: float) -> float | None:
-    """The base in which non-negative values are log(count + 1), if there is one."""
+    """Return the base in which non-negative values are log(count + 1), if there is one."""
     for base in _BASES:
         if high * np.log2(base) > LARGEST_LOG:
             break
@@ -136,7 +136,7 @@ def _restored(values: Values, base: float) -> Scale:
 def settle_copy_number_kind(
     values: Values, declared: CopyNumberKind | None, path: object
 ) -> CopyNumberKind:
-    """The declared kind if the values allow it, or else the only kind that they allow."""
+    """Return the declared kind if the values allow it, or else the only kind that they allow."""
     low, high = value_range(values, path)
     integers = are_integers(values)
     # Most genes are near neutral: 0 in calls and log ratios, 2 in absolute copy number.

@@ -43,11 +43,11 @@ class Table:
     first_rows: list[Row]
 
     def find(self, *names: str) -> int | None:
-        """The position of the first of `names` that is a column, in any case or punctuation."""
+        """Find the first of `names` that is a column, in any case or punctuation."""
         return layout.position_of(self.columns, *names)
 
     def require(self, *names: str) -> int:
-        """As `find`, for a column that must be there once."""
+        """Find a column that must be there exactly once."""
         position = self.find(*names)
         place = f"{self.path}, line {self.header_lines}"
         if position is None:
@@ -108,7 +108,7 @@ class Table:
         dtype: DTypeLike = np.float64,
         threads: int = 1,
     ) -> tuple[list[NDArray[np.object_]], NDArray[np.floating]]:
-        """Columns of names, and rows by `columns` of numbers with NaN for missing."""
+        """Read the columns of names, and a matrix of the numeric `columns` with NaN for missing."""
         types = dict.fromkeys(name_columns, pa.string()) | dict.fromkeys(columns, pa.float64())
         mark = layout.decimal_mark(self.path, self.first_rows, columns, self.delimiter)
         values: NDArray[Any] = np.empty((0, len(columns)), dtype)
@@ -198,7 +198,7 @@ class Table:
                 )
 
     def _check_quotes(self, text: str, lines_before: int) -> None:
-        """An unclosed quote would swallow the lines after it."""
+        """Refuse an unclosed quote, which would swallow the lines after it."""
         if not text.count('"') % 2:
             return
         reader = csv.reader(io.StringIO(text), delimiter=self.delimiter, strict=True)

@@ -46,7 +46,7 @@ def check_is_data(path: Path) -> None:
 
 
 def first_lines(path: Path, stream: IO[str]) -> list[str]:
-    """Enough lines to judge a table's layout by."""
+    """Read enough lines to judge a table's layout by."""
     lines: list[str] = []
     content = length = 0
     while line := _next_line(path, stream):
@@ -69,7 +69,7 @@ def first_lines(path: Path, stream: IO[str]) -> list[str]:
 
 
 def text_blocks(path: Path, stream: IO[str], skipped: int) -> Iterator[tuple[str, range]]:
-    """The text after `skipped` lines, block by block, with the lines of each counted from 0."""
+    """Yield the text after `skipped` lines in blocks, with the lines of each counted from 0."""
     for _ in range(skipped):
         stream.readline()
     lines = range(skipped)
@@ -86,7 +86,7 @@ def _next_line(path: Path, stream: IO[str]) -> str:
 
 
 def _next_block(path: Path, stream: IO[str]) -> str:
-    """Whole lines, not ending inside a quoted cell."""
+    """Read whole lines, and do not stop inside a quoted cell."""
     parts = [stream.read(_BLOCK_LENGTH), _next_line(path, stream)]
     quotes = sum(part.count('"') for part in parts)
     more = islice(iter(lambda: _next_line(path, stream), ""), _MAX_LINES_IN_CELL)

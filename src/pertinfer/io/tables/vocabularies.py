@@ -24,7 +24,7 @@ class Meaning(NamedTuple):
 
 
 def key_of(cell: str) -> str:
-    """`Wild-type` is `wildtype` and `+1,0` is `1`; `-|` and `>89` stay as they are."""
+    """Normalise a cell: `Wild-type` is `wildtype` and `+1,0` is `1`, but `-|` and `>89` stay."""
     cell = cell.strip().replace("\N{MINUS SIGN}", "-")
     if is_number(cell):
         return repr(float(cell.replace(",", ".")) + 0.0).removesuffix(".0")
@@ -34,12 +34,12 @@ def key_of(cell: str) -> str:
 
 
 def words(*entries: tuple[Any, str]) -> Coding:
-    """A coding from values, each with its words separated by spaces."""
+    """Make a coding from values, each with its words separated by spaces."""
     return {key_of(word): value for value, listed in entries for word in listed.split()}.get
 
 
 def either(*codings: Coding) -> Coding:
-    """One coding of all these, which may be mixed within a column."""
+    """Join codings that may be mixed within a column."""
     return lambda key: next((found for read in codings if (found := read(key)) is not None), None)
 
 

@@ -115,7 +115,7 @@ def read_calls(
 
 
 def _sample_names(columns: pd.DataFrame, samples: Collection[str]) -> pd.Series:
-    """The first column that names any of the samples, its gaps filled from the others."""
+    """Return the first column that names any of the samples, its gaps filled from the others."""
 
     def is_foreign(name: str) -> bool:
         return not any(barcodes.join_names(set(columns[name]), list(samples)).values())
@@ -128,7 +128,7 @@ def _sample_names(columns: pd.DataFrame, samples: Collection[str]) -> pd.Series:
 
 
 def _with_extra_columns(table: Table) -> Table:
-    """VEP's default output packs most fields into `Extra`, as in `IND=S1;SYMBOL=TP53`."""
+    """Unpack the fields that VEP's default output has in `Extra`, as in `IND=S1;SYMBOL=TP53`."""
     extra = table.find("Extra")
     if extra is None or table.find("Uploaded_variation") is None:
         return table

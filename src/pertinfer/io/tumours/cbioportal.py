@@ -44,7 +44,7 @@ def is_study(path: Path) -> bool:
 
 
 def read_study(folder: Path, scale: DeclaredScale | None, notes: list[Note]) -> Study:
-    """Of several profiles of one type, take discrete copy number and the 450k array."""
+    """Find a study's files. Of several profiles, take discrete copy number and the 450k array."""
     metas = [_read_meta(path) for path in sorted(folder.glob("meta_*.txt"))]
 
     def profiles(alteration: str, *datatypes: str, prefer: str = "") -> list[Meta]:
@@ -82,7 +82,7 @@ def read_study(folder: Path, scale: DeclaredScale | None, notes: list[Note]) -> 
 def _expression(
     folder: Path, profiles: list[Meta], scale: DeclaredScale | None, notes: list[Note]
 ) -> Path:
-    """The matrix whose values are on the declared scale, which is counts if none is declared.
+    """Choose the matrix that is on the declared scale, or on counts if none is declared.
 
     Among equals, RNA-seq comes before arrays, and TPM before other units.
     """
@@ -115,7 +115,7 @@ def _expression(
 
 
 def _apparent_scale(path: Path) -> Scale | None:
-    """What a matrix's first rows look like; None if it was not downloaded."""
+    """Return what a matrix's first rows look like; None if it was not downloaded."""
     values: list[float] = []
     with suppress(InputError):
         table = open_table(path)
@@ -131,7 +131,7 @@ def _apparent_scale(path: Path) -> Scale | None:
 
 
 def _sequencing(folder: Path, matrix: Path | None, cases: frozenset[str]) -> Sequencing:
-    """The matrix names each sample's panel. A sequenced sample without one is a whole exome."""
+    """Read which panel each sample had. A sequenced sample without one is a whole exome."""
     table = open_table(matrix, ("SAMPLE_ID", "mutations")) if matrix else None
     if table is None or (column := table.find("mutations")) is None:
         return Sequencing(cases)

@@ -17,13 +17,13 @@ _CHANGE_AS_CLASS = MUTATION_CLASS._replace(
 )
 # MC3 flags these for how a sample was prepared, paired or captured, not for doubt of the call.
 _HARMLESS = {
-    *("", "pass", "passed", "keep", "na", "nan", "none", "wga", "nativewgamix"),
+    *("", "pass", "passed", "keep", "wga", "nativewgamix"),
     *("nonpreferredpair", "gapfiller", "bitgt", "nonexonic"),
 }
 
 
 def names_class(cell: str) -> bool:
-    """Whether any term of a cell is a class of mutation."""
+    """Say whether any term of a cell is a class of mutation."""
     (read,) = MUTATION_CLASS.codings
     return any(read(key_of(term)) for term in re.split(_BETWEEN_TERMS, cell))
 
@@ -31,7 +31,7 @@ def names_class(cell: str) -> bool:
 def read_classes(
     effects: list[pd.Series], changes: pd.Series | None, origin: object
 ) -> pd.DataFrame:
-    """Per call, its gravest `class`, or an empty one, and whether any term is `synonymous`.
+    """Return each call's gravest `class`, which may be empty, and whether it is `synonymous`.
 
     Each column of `effects`, and then the protein change, is read where those before gave no
     class. So ANNOVAR's region says `splicing` of a call that has no exonic function.
@@ -58,6 +58,6 @@ def read_classes(
 
 
 def is_rejected(flags: str) -> bool:
-    """Of `FILTER`, where by VCF's rule any flag means that the call failed."""
+    """Say whether a call failed its `FILTER`. By VCF's rule any flag means that it did."""
     keys = map(header_key, re.split(_BETWEEN_TERMS, flags))
     return not _HARMLESS.issuperset(keys) and key_of(flags) not in NO_VALUE

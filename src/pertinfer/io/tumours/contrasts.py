@@ -45,7 +45,7 @@ _ENOUGH_VALUES = 20  # to tell ratios from logarithms without a heading
 
 
 def read_contrasts(source: Source, threads: int, notes: list[Note]) -> pd.DataFrame:
-    """Genes by contrasts, as signed values around zero. A gene's name may repeat."""
+    """Read genes by contrasts, as signed values around zero. A gene's name may repeat."""
     table = open_matrix(source, _GENES)
     texts = text_columns(table)
     header, keys = table.columns, list(map(header_key, table.columns))
@@ -103,7 +103,7 @@ def read_contrasts(source: Source, threads: int, notes: list[Note]) -> pd.DataFr
 
 
 def _holds_codes(table: Table, column: int) -> bool:
-    """Whether its numbers are those of clusters or doses. A contrast may be called `treatment`."""
+    """Say whether a column's numbers are those of clusters or doses, and no fold changes."""
     cells = table.text({"cells": column})["cells"]
     return cells.nunique() * _LEAST_GENES <= len(cells) and not cells.str.startswith("-").any()
 
@@ -111,7 +111,7 @@ def _holds_codes(table: Table, column: int) -> bool:
 def _gene_columns(
     header: Sequence[str], texts: Sequence[bool], named: list[int]
 ) -> tuple[list[int], list[int]]:
-    """The columns that name the genes, and those that do not describe them."""
+    """Return the columns that name the genes, and those that do not describe them."""
     keys = list(map(header_key, header))
     if "gene" not in keys:
         header = ["gene" if key in _GENES else name for key, name in zip(keys, header, strict=True)]
@@ -123,7 +123,7 @@ def _gene_columns(
 
 
 def _statistics(header: Sequence[str], numeric: list[int]) -> list[int]:
-    """The columns that describe a test. Beside limma's `F`, `B` and `T` are coefficients."""
+    """Find the columns that describe a test. Beside limma's `F`, `B` and `T` are coefficients."""
     keys = {at: header_key(header[at]) for at in numeric}
     is_tested = any(map(_TEST.fullmatch, keys.values()))
     short = ("f", "lr") if "f" in keys.values() else ("b", "lr", *_SIGNED)
@@ -138,7 +138,7 @@ def _statistics(header: Sequence[str], numeric: list[int]) -> list[int]:
 
 
 def _value_columns(table: Table, numeric: list[int], statistics: list[int]) -> list[int]:
-    """The log fold changes, or else the ratios, or a signed statistic, or every other number."""
+    """Choose the log fold changes, or else the ratios, a signed statistic, or all other numbers."""
     header = table.columns
     keys = {at: header_key(header[at]) for at in numeric}
     effects = [
@@ -159,13 +159,13 @@ def _value_columns(table: Table, numeric: list[int], statistics: list[int]) -> l
 
 
 def _share_told_apart(cells: pd.Series) -> float:
-    """Of the names that repeat in the index, the share whose rows have different cells."""
+    """Return the share of the index's repeated names whose rows have different cells."""
     repeated = cells[cells.index.duplicated(keep=False) & (cells.index != "")]
     return float((repeated.groupby(level=0).nunique() > 1).mean()) if len(repeated) else 0.0
 
 
 def _contrast_names(table: Table, cells: pd.DataFrame) -> pd.Series:
-    """Each row's, from the columns that name it; empty if there is no such column."""
+    """Name each row's contrast from these columns. Without any, the names are empty."""
     names = np.full(len(cells), "", object)
     for at, column in cells.items():
         if (missing := column.isin(set(MISSING) - {"None"}).to_numpy()).any():
@@ -207,7 +207,7 @@ def _repeated_genes(times: pd.Series) -> list[str]:
 
 
 def _side_by_side(frame: pd.DataFrame, contrasts: pd.Series) -> pd.DataFrame:
-    """A column per contrast. A gene with two rows in one contrast still has two."""
+    """Make a column per contrast. A gene with two rows in one contrast still has two."""
     rows = pd.DataFrame({"gene": frame.index, "contrast": contrasts.to_numpy()})
     rows["copy"] = rows.groupby(["gene", "contrast"]).cumcount()
     wide = frame.set_axis(pd.MultiIndex.from_frame(rows)).unstack("contrast").droplevel("copy")
@@ -222,7 +222,7 @@ def as_logarithms(origin: object, contrasts: pd.DataFrame, notes: list[Note]) ->
 
 
 def _log_of_ratios(path: object, column: pd.Series, notes: list[Note]) -> pd.Series:
-    """Ratios become log2 ratios, whether a halving is written as 0.5 or as -2."""
+    """Take the log2 if the column holds ratios, whether a halving is written as 0.5 or as -2."""
     heading, values = str(column.name), column.dropna().to_numpy()
     is_ratio, place = _RATIO.search(heading), f"{path}: the column {heading!r}"
     if not values.any() or (len(values) < _ENOUGH_VALUES and not is_ratio):

@@ -46,12 +46,12 @@ SampleSheet = dict[str, SheetEntry]
 
 
 def file_key(name: str) -> str:
-    """A file goes by the same name once it is unpacked."""
+    """Return the name by which a file goes, packed or not."""
     return name.removesuffix(".gz")
 
 
 def read_sample_sheet(path: Path) -> SampleSheet:
-    """The sample of each file, by `file_key`."""
+    """Return the sample of each file, by `file_key`."""
     table = open_table(path, known=("File Name", "Sample ID"))
     rows = table.records(("File Name", "Sample ID"), ("Project ID", "Data Release", *_TYPE_COLUMNS))
     if rows.empty:
@@ -77,7 +77,7 @@ def read_sample_sheet(path: Path) -> SampleSheet:
 
 
 def _normal_tissues(cells: pd.Series, path: Path) -> dict[Hashable, list[bool]]:
-    """Whether each of a row's samples is normal, for the rows that give a type."""
+    """Say whether each of a row's samples is normal, for the rows that give a type."""
     # One of the GDC's types has a comma in its name.
     types = cells.str.split(r"(?i),(?! ?post-treatment)").explode()
     read = read_column(types, NORMAL_TISSUE, path).groupby(level=0)
@@ -85,12 +85,12 @@ def _normal_tissues(cells: pd.Series, path: Path) -> dict[Hashable, list[bool]]:
 
 
 def sheet_of(folder: Path, given: SampleSheet) -> SampleSheet:
-    """A downloaded folder brings its own sheet; the user's is for the other folders."""
+    """Return the sheet that a downloaded folder brings, or else the user's."""
     return read_sample_sheet(folder / OWN_SHEET) if (folder / OWN_SHEET).is_file() else given
 
 
 def sheet_beside(folder: Path, notes: list[Note]) -> Path | None:
-    """The one sheet from the GDC's portal, in or beside a folder, that lists files of it."""
+    """Find the one sheet from the GDC's portal, in or beside a folder, that lists files of it."""
     if (folder / OWN_SHEET).is_file():
         return None
     places = (folder, folder.resolve().parent)
@@ -106,13 +106,13 @@ def sheet_beside(folder: Path, notes: list[Note]) -> Path | None:
 
 
 def projects_of(sheet: SampleSheet) -> pd.DataFrame:
-    """By sample, a column `project` if the sheet has one."""
+    """Return a table of the samples, with a column `project` if the sheet has one."""
     found = {entry.sample: entry.project for entry in sheet.values() if entry.project}
     return pd.DataFrame({"project": found} if found else {}, dtype=object)
 
 
 def files_in(folder: Path, pattern: re.Pattern[str], sheet: SampleSheet, what: str) -> list[Path]:
-    """The folder's files of one type, by name. Those in the sample sheet must all be there."""
+    """List the folder's files of one type by name. Those in the sample sheet must all be there."""
     found: dict[str, Path] = {}
     for path in sorted(folder.rglob("[!.]*")):
         if pattern.search(path.name):
@@ -130,7 +130,7 @@ def files_in(folder: Path, pattern: re.Pattern[str], sheet: SampleSheet, what: s
 
 
 def read_expression_folder(folder: Path, sheet: SampleSheet, notes: list[Note]) -> pd.DataFrame:
-    """Genes by samples. Without a sheet, a sample is named as its file."""
+    """Read genes by samples. Without a sheet, a sample is named as its file."""
     if quantified := sorted(folder.rglob(_SALMON_FILE)):
         chosen = {path.parent.name: path for path in quantified}
         if len(chosen) < len(quantified):
@@ -162,13 +162,13 @@ def read_expression_folder(folder: Path, sheet: SampleSheet, notes: list[Note]) 
 
 
 def is_sample_file(path: Path) -> bool:
-    """Whether a table's columns are quantities of one sample, as those of STAR, RSEM and Salmon."""
+    """Say whether a table holds the quantities of one sample, as STAR, RSEM and Salmon write."""
     table = open_table(path, known=("gene_id", *_COUNT_COLUMNS))
     return table.find(*_QUANTIFIED) is not None
 
 
 def read_sample_file(path: Path, sheet: SampleSheet) -> pd.DataFrame:
-    """Genes by the one sample of a file."""
+    """Read the file of one sample as a matrix with one column."""
     entry = sheet.get(file_key(path.name))
     return _side_by_side({entry.sample if entry else EXPRESSION_FILE.sub("", path.name): path})
 
@@ -184,7 +184,7 @@ def _side_by_side(files: dict[str, Path]) -> pd.DataFrame:
 
 
 def read_sample_counts(path: Path) -> pd.Series:
-    """One STAR, HTSeq or RSEM file, by symbol where it has them. STAR's counts are unstranded."""
+    """Read one STAR, HTSeq or RSEM file, by symbol if it has any. STAR's counts are unstranded."""
     table = open_table(path, known=("gene_id", *_COUNT_COLUMNS))
     if is_number(table.columns[1]):
         table, column = open_table(path, header=False), 1

@@ -20,7 +20,7 @@ from pertinfer.io.tumours.mutations import mutation_labels
 
 
 class Labelling(NamedTuple):
-    """These fields of a Cohort."""
+    """The fields of a Cohort that say what is perturbed."""
 
     labels: pd.DataFrame
     mutations: pd.DataFrame
@@ -38,7 +38,7 @@ def all_labels(
     sheet: gdc.SampleSheet | None = None,
     sequenced: Sequencing | None = None,
 ) -> Labelling:
-    """`known` labels, as from an AnnData, count unless a label table is given.
+    """Collect the samples' labels. Those `known` from an AnnData give way to a table of labels.
 
     `genes` are the measured ones. `sequenced` samples may be absent from the calls.
     """

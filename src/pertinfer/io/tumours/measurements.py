@@ -49,7 +49,7 @@ class MatrixReader:
         self.copy_number_kind: CopyNumberKind | None = None
 
     def expression(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, Scale]:
-        """Tumours and normals, of a frame that is `oriented`."""
+        """Keep the tumours and normals of an `oriented` frame, settle its scale and merge genes."""
         path, declared = self.inputs.matrix, self.inputs.scale
         data = "expression"
         is_summary = summary_rows(frame, data, self.notes)
@@ -78,7 +78,7 @@ class MatrixReader:
         return frame, scale
 
     def measurement(self, data_type: str, frame: pd.DataFrame, path: Source) -> pd.DataFrame:
-        """A further data type, by the samples of the expression."""
+        """Check a further data type, merge its genes, and join it to the expression's samples."""
         data = in_words(data_type)
         frame = without_summary_rows(self.oriented(frame, path, data), data, self.notes)
         low, high = value_range(frame.to_numpy(), path)
@@ -187,7 +187,7 @@ class MatrixReader:
     def _by_gene_with_direction(
         self, frame: pd.DataFrame, path: Source, data: str, neutral: float
     ) -> pd.DataFrame:
-        """Rows of one gene give their most extreme value; a gain against a loss gives none."""
+        """Merge a gene's rows to their most extreme value, or to NaN if they gain and lose."""
         conflicts = []
 
         def merge(rows: Values) -> Values:
@@ -215,6 +215,6 @@ def _mean(rows: Values) -> Values:
 
 
 def _median(rows: Values) -> Values:
-    """Ignores missing values, which sort last."""
+    """Return each column's median without the missing values, which sort last."""
     ordered, measured, columns = np.sort(rows, axis=0), _measured(rows), np.arange(rows.shape[1])
     return (ordered[(measured - 1) // 2, columns] + ordered[measured // 2, columns]) / 2

@@ -77,12 +77,12 @@ def mutation_labels(
 
 
 def _each(cells: pd.Series, read: Callable[[str], object]) -> pd.Series:
-    """Reads each distinct cell once."""
+    """Apply `read` once to each distinct cell."""
     return cells.map({cell: read(cell) for cell in cells.unique()}.get).astype(object)
 
 
 def _genes(cell: str) -> list[str]:
-    """ANNOVAR joins overlapping genes, and COSMIC appends a transcript to a gene's name."""
+    """Split the overlapping genes that ANNOVAR joins, and drop the transcript that COSMIC adds."""
     return [name.partition("_ENST")[0].strip() for name in re.split("[;,]", cell)]
 
 
@@ -91,7 +91,7 @@ def _changes(cell: str) -> list[str]:
 
 
 def _by_caller(sources: Sequence[Calls], cohort: pd.Index) -> pd.DataFrame:
-    """A row per call and caller, indexed by call. A file that names no callers is one caller."""
+    """Make a row per call and caller, indexed by call. A file that names none is one caller."""
     parts = []
     for path, rows, _ in sources:
         callers = {cell: _callers(cell) or [_identity(path)] for cell in rows["callers"].unique()}
@@ -113,7 +113,7 @@ def _callers(cell: str) -> list[str]:
 def _sequenced(
     sources: Sequence[Calls], cohort: pd.Index, rule: MutationRule, least: int, notes: list[Note]
 ) -> set[str]:
-    """The samples that enough callers have seen for an absent mutation to mean something."""
+    """Find the samples that enough callers have seen for an absent mutation to mean something."""
     seen: Counter[str] = Counter()
     for _, rows, sequenced in sources:
         votes = least if rule != "paper" and (rows["callers"] != "").any() else 1

@@ -130,7 +130,7 @@ def _sample_sheet(inputs: Inputs, notes: list[Note]) -> gdc.SampleSheet:
 def _plain_expression(
     reader: MatrixReader, sheet: gdc.SampleSheet
 ) -> tuple[pd.DataFrame, Scale, pd.DataFrame]:
-    """Of a matrix or a folder; with what the sample sheet says of its samples."""
+    """Read a matrix or a folder, and return its scale and what the sheet says of its samples."""
     source, notes, data = reader.inputs.matrix, reader.notes, "expression"
     if isinstance(source, Path) and source.is_dir():
         frame = gdc.read_expression_folder(source, sheet, notes)

@@ -51,7 +51,7 @@ def are_segments(source: Source) -> bool:
 
 
 def read_segments(source: Source, inputs: Inputs, notes: list[Note]) -> pd.DataFrame:
-    """Each gene gets the value of the segment that covers most of it, and NaN if none does."""
+    """Give each gene the value of the segment that covers most of it, or NaN if none does."""
     build = inputs.genome_build
     if not build or not inputs.gene_map:
         raise InputError(
@@ -138,7 +138,7 @@ def _placed(table: Table, **others: int | None) -> pd.DataFrame:
 
 
 def _positions(cells: pd.Series, table: Table) -> pd.Series:
-    """Positions are whole, so any mark between groups of three digits separates thousands."""
+    """Read positions. They are whole, so any mark before three digits separates thousands."""
     grouped = cells.str.fullmatch(r"\d{1,3}([,.\s]\d{3})+").astype(bool)
     return _numbers(cells.mask(grouped, cells.str.replace(r"\D", "", regex=True)), table)
 

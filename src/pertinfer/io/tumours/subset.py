@@ -15,7 +15,7 @@ from pertinfer.io.screens.annotations import in_subset
 def chosen_samples(
     inputs: Inputs, known: pd.DataFrame, data: str, notes: list[Note]
 ) -> NDArray[np.bool_]:
-    """Per row of `known`, by its columns and those of the sample and clinical tables."""
+    """Mark the rows of `known` that are in the subset, by its columns and the clinical ones."""
     if not inputs.subset:
         return np.ones(len(known), bool)
     keys = pd.Index(barcodes.sample_keys(map(str, known.index)))
@@ -34,7 +34,7 @@ def chosen_samples(
 def in_subset_columns(
     frame: pd.DataFrame, inputs: Inputs, data: str, notes: list[Note], known: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """`known` is what a sample sheet says of the columns."""
+    """Keep the samples of the subset. `known` is what a sample sheet says of them."""
     if not inputs.subset:
         return frame
     table = (pd.DataFrame() if known is None else known).reindex(frame.columns)
