@@ -174,3 +174,10 @@ def test_a_column_of_names_in_a_matrix_of_labels_is_not_quoted(tmp_path):
     table = CLINICAL[["sample"]].assign(TF0=DEAD.map({True: "MUT", False: "WT"}), name="Private")
     with pytest.raises(InputError, match="it has text in 'name'"):
         associations(tmp_path, labels=saved(table, tmp_path), genes="TF0")
+
+
+@pytest.mark.parametrize("words", [("-/-", "+/+"), ("het", "ref")])
+def test_genotypes_beside_a_gene_are_not_passed_over(tmp_path, words):
+    table = CLINICAL[["sample"]].assign(gene="TF0", genotype=words * 60)
+    with pytest.raises(InputError, match="'genotype' may say which rows are perturbed"):
+        associations(tmp_path, labels=saved(table, tmp_path), genes="TF0")

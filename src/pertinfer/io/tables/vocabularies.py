@@ -98,8 +98,9 @@ STATUS = Meaning(
             words(
                 (1.0, f"{_YES} mut mutant mutated mutation somatic altered positive pos present"),
                 (1.0, "detected perturbed knockout ko knockdown kd amplified amp deleted del"),
-                (1.0, "missense nonsense frameshift truncating splice"),
+                (1.0, "missense nonsense frameshift truncating splice het hom -/- +/- -/+"),
                 (0.0, f"{_NO} {WILD_TYPE} unaltered notaltered negative neg absent notdetected"),
+                (0.0, "ref homref +/+"),
             ),
             lambda key: 1.0 if _CHANGE.fullmatch(key) else None,
         ),
