@@ -2,8 +2,8 @@
 
 python -m benchmarks.activity DATA [--peers PYTHON] [--parts tumours perturbations ...]
 
-DATA holds the folders `tcga`, `cptac` and `activity`; see `python_peers` for the peer. The truths are
-model-labelled; that folder's README defines the scores.
+DATA holds the folders `tcga`, `cptac` and `activity`; see `python_peers` for the peer. The
+truths are model-labelled; the README of `activity` defines the scores.
 """
 
 import argparse

@@ -189,7 +189,7 @@ def held_out(options: argparse.Namespace) -> Rows:
 
 
 def false_signs(options: argparse.Namespace) -> Rows:
-    """Of the rows with a false sign rate below 0.1: its mean, and the share that is zero or wrong."""
+    """Of the rows with a false sign rate below 0.1: its mean, and the share that is wrong."""
     designs = {name: DESIGNS[name] for name in options.designs}
     designs["look-alikes"] = Design(phenotypes=5)
     designs["look-alikes, few controls"] = Design(phenotypes=5, controls=100, control_guides=2)

@@ -126,7 +126,9 @@ class Result(BaseResult):
     def describe(self) -> str:
         facts = self.facts()
         targets = counted(facts["targets"], "target")
-        further = f", and {counted(facts['combinations'], 'combination')}" * bool(facts["combinations"])
+        further = f", and {counted(facts['combinations'], 'combination')}" * bool(
+            facts["combinations"]
+        )
         responding = f"{facts['targets_with_responses']:,} with responding cells"
         return f"Screen of {targets}, {responding}{further}"
 
