@@ -7,7 +7,7 @@ weighted mean of exp(d z) / M(d). Their mean under f is one, so their logarithm'
 """
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from pertinfer.preprocess.cells import MIN_CONTROLS
 from pertinfer.preprocess.density import Curves
@@ -15,10 +15,12 @@ from pertinfer.preprocess.matrices import Floats, row_deviations, row_means, var
 
 # Standard scores are rounded to this grid, and cut off at its ends.
 SCORES = np.linspace(-4, 4, 81)
-# The sizes d of an effect, in standard deviations.
+# The sizes d of an effect in standard deviations, and the shares of the cells that may show it.
 EFFECT_SIZES = np.array([-1.5, -1.0, -0.5, 0.5, 1.0, 1.5])
-# The share of the other cells that are taken to show a gene's effect.
-AFFECTED_SHARE = 0.2
+AFFECTED_SHARES = np.array([0.05, 0.1, 0.2, 0.4, 0.8])
+# The controls' histogram gains this many cells' worth of all cells', so that it has no gaps.
+PRIOR_CELLS = 10
+_STEP = SCORES[1] - SCORES[0]
 
 
 def tabulate_log_odds(others: Floats, controls: Floats) -> Curves:
@@ -30,15 +32,15 @@ def tabulate_log_odds(others: Floats, controls: Floats) -> Curves:
     spreads = np.maximum(row_deviations(baseline), row_deviations(everyone) / 2)
     varies = varying_rows(everyone)
     spreads = np.where(varies & ~np.isnan(baseline).all(axis=1), spreads, np.nan)
-    start, step = row_means(baseline) + SCORES[0] * spreads, (SCORES[1] - SCORES[0]) * spreads
-    in_baseline = _histograms(baseline, start, step)
-    null = in_baseline / np.maximum(in_baseline.sum(axis=1, keepdims=True), 1)
+    start, step = row_means(baseline) + SCORES[0] * spreads, _STEP * spreads
+    in_others, in_baseline = _histograms(others, start, step), _histograms(baseline, start, step)
+    null = _shares(in_baseline + PRIOR_CELLS * _shares(in_others + in_baseline))
     tilts = np.outer(EFFECT_SIZES, SCORES)
     # Genes by effect sizes by scores.
     ratios = np.exp(tilts) / np.maximum(null @ np.exp(tilts).T, 1e-12)[:, :, None]
     weights = np.full(ratios.shape[:2], 1 / len(EFFECT_SIZES))
     if has_controls:
-        weights = _weights(ratios, _histograms(others, start, step), controls.shape[1])
+        weights = _weights(ratios, in_others, controls.shape[1])
     return Curves(start, step, np.log2(np.einsum("gd,gdz->gz", weights, ratios)))
 
 
@@ -51,8 +53,14 @@ def _histograms(values: Floats, start: Floats, step: Floats) -> Floats:
     return counts
 
 
+def _shares(counts: Floats) -> Floats:
+    return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
+
 def _weights(ratios: Floats, in_others: Floats, controls: int) -> Floats:
     """Each effect size's posterior. The likelihood is tempered, since f is itself an estimate."""
     counts = in_others * controls / (controls + in_others.sum(axis=1, keepdims=True))
-    log_likelihoods = np.log1p(AFFECTED_SHARE * (ratios - 1))
-    return softmax(np.einsum("gz,gdz->gd", counts, log_likelihoods), axis=1)
+    by_share = [
+        np.einsum("gz,gdz->gd", counts, np.log1p(share * (ratios - 1))) for share in AFFECTED_SHARES
+    ]
+    return softmax(logsumexp(by_share, axis=0), axis=1)
