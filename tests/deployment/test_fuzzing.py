@@ -58,7 +58,7 @@ def test_mutated_files(name, tmp_path):
 def test_an_infinite_number_of_cells_is_refused(tmp_path):
     read, content = SPECIMENS["guides.csv"]
     (tmp_path / "guides.csv").write_bytes(content.replace(b"TRUE,1", b"TRUE,inf"))
-    with pytest.raises(InputError, match="Write a number"):
+    with pytest.raises(InputError, match="cannot be read as a number"):
         read(tmp_path / "guides.csv")
 
 

@@ -159,7 +159,7 @@ def test_a_plain_nem_recovers_the_truth(size, search):
         ({"log_odds": LOG_ODDS.T}, "no sample"),
         ({"log_odds": LOG_ODDS > 0}, "0, 1 or missing"),
         ({"log_odds": LOG_ODDS.mask(LOG_ODDS > 5, np.inf)}, "infinite"),
-        ({"log_odds": LOG_ODDS.rename(columns={"S002": "S001"})}, "repeated column"),
+        ({"log_odds": LOG_ODDS.rename(columns={"S002": "S001"})}, "duplicate sample names"),
         ({"labels": LABELS[["sample"]]}, "no column 'gene'"),
         ({"labels": LABELS.assign(weight=-1)}, "weight"),
         ({"labels": LABELS.assign(gene="control")}, "no P-gene"),

@@ -13,7 +13,7 @@ from pertinfer.nempi import accuracy, data, limits, model
 from pertinfer.nempi.effects import folds, learning, nesting, pairs, signatures, stack, views
 from pertinfer.nempi.effects.features import fit_transcripts
 from pertinfer.nempi.effects.moments import moments_of
-from pertinfer.plots import results as plots
+from pertinfer.plots import perturbations as plots
 from pertinfer.preprocess import stages
 from pertinfer.preprocess.confounders import Confounders
 from pertinfer.results import matrices

@@ -185,7 +185,8 @@ def _statuses(table: Table, source: Source) -> pd.DataFrame | None:
     names = table.find(*_SAMPLE_COLUMNS) or 0
     others = [at for at in range(len(table.columns)) if at != names]
     first = {cell for at in others for cell in table.first_cells(at)}.difference(MISSING)
-    if first and all(map(is_number, first)):
+    is_boolean = first <= {"True", "False"} and not any(map(table.holds_words, others))
+    if first and (is_boolean or all(map(is_number, first))):
         return read_rows(source)
     text = table.all_text()
     text = text.iloc[:, others].set_axis(list(text.iloc[:, names]))

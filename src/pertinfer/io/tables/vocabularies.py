@@ -30,7 +30,8 @@ def key_of(cell: str) -> str:
         return repr(float(cell.replace(",", ".")) + 0.0).removesuffix(".0")
     if re.match(r"\d ?:\s*[^\W\d]", cell):  # cBioPortal's code and word, as in 1:DECEASED
         return f"{cell[0]}:{header_key(cell[1:])}"
-    return header_key(cell) if re.search(r"[^\W\d_]", cell) else cell
+    is_word = re.search(r"[^\W\d_]", cell) and cell[0] != "#"  # a spreadsheet's #REF! is no `ref`
+    return header_key(cell) if is_word else cell
 
 
 def words(*entries: tuple[Any, str]) -> Coding:
