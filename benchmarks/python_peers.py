@@ -129,7 +129,13 @@ def deseq(counts: np.ndarray, depths: np.ndarray, obs: dict[str, list]) -> dict[
     return found
 
 
-_MODULES = {"ulm": "decoupler", "mixscape": "pertpy", "wilcoxon": "scanpy", "deseq": "pydeseq2.ds"}
+_MODULES = {
+    "sceptre": "pysceptre",
+    "ulm": "decoupler",
+    "mixscape": "pertpy",
+    "wilcoxon": "scanpy",
+    "deseq": "pydeseq2.ds",
+}
 
 
 def _timed(name: str, arguments: dict[str, Any]) -> tuple[Any, float]:

@@ -139,6 +139,7 @@ def draw_knock_down(table: pd.DataFrame) -> Figure:
 def _effects_of(result: "Result", names: pd.Index) -> pd.DataFrame:
     effects = result.effects[result.effects["gene"].isin(names)].dropna(subset="p_value")
     effects = effects.astype({"gene": str, "e_gene": str})
+    effects[_CHANGE] = effects[_CHANGE].fillna(effects["log2_fold_change"])  # if none is stored
     places = names.get_indexer(effects["gene"])
     return effects.iloc[np.lexsort((effects["p_value"], places))].reset_index(drop=True)
 
@@ -225,7 +226,8 @@ def draw_responses(table: pd.DataFrame) -> Figure:
         axes.stairs(
             rows["share_of_cells"], edges, ec=ORANGE, lw=1.5, label="with the target's guides"
         )
-        ends = f"{first[SHARES[1]]:.0%} to {first[SHARES[2]]:.0%}"
+        interval = first[SHARES[1:]].dropna().tolist() or [first[SHARES[0]]]
+        ends = " to ".join(f"{end:.0%}" for end in interval)
         share = f"{ends} of {int(first['cells']):,} respond"
         axes.set_title(f"{axes.get_title()}\n{share}")
     _legend(figure)

@@ -185,10 +185,21 @@ def current_associations(table: pd.DataFrame | None, read: Read | None = None) -
     return table.assign(gene=gene.where(is_lesion, ""), lesion=lesion.where(is_lesion, ""))
 
 
+def _with_columns(*names: str) -> Callable[[pd.DataFrame, Read], pd.DataFrame]:
+    """Columns that the second release did not compute are empty."""
+    return lambda table, read: table.assign(**{n: np.nan for n in names if n not in table})
+
+
 _UPGRADES: dict[tuple[str, str], Callable[[Any, Read], Any]] = {
     ("nempi", "accuracy"): _accuracy,
     ("paradigm", "log_likelihood"): _log_likelihood,
     ("paradigm", "p_any"): _p_any,
     ("paradigm", "associations"): current_associations,
     ("activity", "associations"): current_associations,
+    ("screen", "effects"): _with_columns("shrunk_log2_fold_change", "false_sign_rate"),
+    ("screen", "targets"): _with_columns(
+        "p_value", "q_value", "effect_size", "detectable_change", "share_lower_95", "share_upper_95"
+    ),
+    ("screen", "doubles"): _with_columns("p_value", "q_value", "droplet_share"),
+    ("screen", "calibration"): _with_columns("groups", "control_discoveries", "discoveries"),
 }

@@ -51,7 +51,7 @@ def compare(own: Sums, other: Sums, variance: Floats, shared: Floats, is_panel: 
     changes, errors = log_ratios(own, other, variance)
     exposure = own.expected + _TINY
     if is_panel:
-        usual, uncertainty = _usual_change(changes, errors**2 + shared)
+        usual, uncertainty = usual_change(changes, errors**2 + shared)
         changes, exposure, shared = changes - usual, exposure * np.exp(usual), shared + uncertainty
     share, found = exposure / (exposure + other.expected + _TINY), own.found + other.found
     second, third, fourth = _cumulants(Sums(*map(np.add, own, other)))
@@ -130,7 +130,7 @@ def tail_quantiles(scores: Floats, skews: Floats, jumps: Floats) -> Floats:
     return quantiles
 
 
-def _usual_change(changes: Floats, variances: Floats) -> tuple[Floats, Floats]:
+def usual_change(changes: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """Per group, the change that most genes share, by Tukey's biweight; and its variance."""
     is_precise = variances <= np.median(variances, axis=-1, keepdims=True)
     usual = np.nanmedian(np.where(is_precise, changes, np.nan), axis=-1, keepdims=True)

@@ -6,6 +6,7 @@ from scipy.special import ndtr
 
 from pertinfer.activity.model import ROW_NAMES, fit_model
 from pertinfer.activity.scores import Scores
+from pertinfer.screen.effects import usual_change
 from pertinfer.screen.findings import Findings
 from pertinfer.screen.plan import Plan
 from pertinfer.stats.false_discovery import benjamini_hochberg
@@ -34,8 +35,9 @@ def target_activities(plan: Plan, findings: Findings, seed: int) -> pd.DataFrame
         for values in (np.nan_to_num(z.to_numpy(np.float32)[rows]), plain.T[rows])
     )
     # A strong target's changed genes move the mean, which would make all others seem to change.
-    tested = np.ma.masked_equal(raw.own, 0)
-    raw = raw._replace(targets=(tested - np.ma.median(tested, axis=0)).filled(0))
+    is_tested = raw.own != 0
+    usual = usual_change(raw.own.T, np.where(is_tested.T, 1, np.inf))[0]
+    raw = raw._replace(targets=((raw.own - usual.T) * is_tested).astype(np.float32))
     for kind, factors in model.factors.items():
         found, by_chance = (factors.apply(one, kind).values for one in (raw, noise))
         activity = (
