@@ -40,7 +40,8 @@ def stages_again(model: NempiModel, run: Run, data: Any, threads: int) -> Stages
             logging.getLogger(__name__).warning(
                 "%s cannot be read again as it was, so the probability may differ.", path
             )
-    return Stages(Inputs(**{model.reads: data}, **kept), threads)
+    given: dict[str, Any] = {model.reads: data, **kept}
+    return Stages(Inputs(**given), threads)
 
 
 def leave_out(

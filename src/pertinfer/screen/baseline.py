@@ -183,7 +183,8 @@ def _guide_noise(families: list[Groups], plain: Baseline) -> Floats | float:
     if not squares:
         return 0.0
     excess, size, information = np.vstack(squares) - 1, np.vstack(sizes), plain.information
-    parts, noise = np.array([information, np.ones_like(information)]), np.zeros(2)
+    parts = np.array([information, np.ones_like(information)])
+    noise: Floats = np.zeros(2)
     for _ in range(5):
         expected = 1 + size * (noise @ parts)
         weights = size * power_weights(size * information) / expected**2

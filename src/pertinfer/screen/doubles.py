@@ -62,7 +62,8 @@ def measure_doubles(plan: Plan, findings: Findings, threads: int) -> pd.DataFram
         parts[:, 1 + table["part"].to_numpy()[places[name]]] = [
             one[places[name]][:, genes] for one in sums[:3]
         ]
-        return _ratios(*(parts.sum(axis=1, keepdims=True) - parts), baseline.variance[genes])
+        found, expected, counting = parts.sum(axis=1, keepdims=True) - parts
+        return _ratios(found, expected, counting, baseline.variance[genes])
 
     found = []
     for trio in trios:
@@ -74,7 +75,7 @@ def measure_doubles(plan: Plan, findings: Findings, threads: int) -> pd.DataFram
             weight = 1 + (baseline.total.counting / (baseline.total.expected + 1e-9))[genes]
             four = [ratios(name, genes) for name in (*trio, "")]
             usual, more = (
-                _measures(*four, own * weight / (own * weight + 1 - own))
+                _measures(four, own * weight / (own * weight + 1 - own))
                 for own in (share, min(share + error, 1))
             )
             row |= _tested(*map(_with_error, usual, more))
@@ -97,13 +98,12 @@ def _ratios(found: Floats, expected: Floats, counting: Floats, variance: Floats)
     )
 
 
-def _measures(
-    double: Ratios, first: Ratios, second: Ratios, plain: Ratios, droplets: Floats
-) -> tuple[Floats, Floats]:
-    """The scale, and the squared departure.
+def _measures(ratios: list[Ratios], droplets: Floats) -> tuple[Floats, Floats]:
+    """The scale and the squared departure, from the double, its singles and the controls.
 
     Squares and products lose what noise adds to them, that of the shared controls included.
     """
+    double, first, second, plain = ratios
     both, one, two = (own.logs - plain.logs for own in (double, first, second))
     summed = np.log((1 - droplets) * np.exp(one + two) + droplets * (np.exp(one) + np.exp(two)) / 2)
     slope = 1 - droplets / 2  # of that on either single

@@ -8,7 +8,7 @@ no more than its chance of being dealt to the group.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtri, ndtr
@@ -36,7 +36,7 @@ class Effects(NamedTuple):
     def p_value(self) -> Floats:
         return 2 * ndtr(-np.abs(self.z.astype(float)))
 
-    def take(self, rows: object) -> "Effects":
+    def take(self, rows: Any) -> "Effects":
         return Effects(*(part[rows] for part in self))
 
 
@@ -123,7 +123,7 @@ def tail_quantiles(scores: Floats, skews: Floats, jumps: Floats) -> Floats:
                 break
             tilt -= step
         cumulant = (1 - share) * tilt**2 / 2 + share * (growth - size * tilt) / size**2
-        root = math.sqrt(max(2 * (tilt * score - cumulant), 1e-12))
+        root = math.sqrt(max(float(2 * (tilt * score - cumulant)), 1e-12))
         if score < 0:
             root = -max(root + math.log(-tilt * math.sqrt(curvature) / root) / root, 0.0)
         quantiles[at] = side * root

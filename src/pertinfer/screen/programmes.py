@@ -37,7 +37,9 @@ def find_programmes(z: Floats, is_acting: NDArray[np.bool_], plain: Floats) -> P
         chance in a target's cells, which a loading must exceed.
     """
     rest, plain = np.array(z.T, order="C"), np.ascontiguousarray(plain.T)
-    loadings, weights, least, searches = [], [], np.ones(len(z)), 0
+    loadings: list[Floats] = []
+    weights: list[Floats] = []
+    least, searches = np.ones(len(z)), 0
 
     def members_along(profile: Floats) -> tuple[Floats, Floats, Floats]:
         genes = np.flatnonzero(benjamini_hochberg(2 * ndtr(-np.abs(profile))) < Q_LEVEL)

@@ -105,7 +105,8 @@ def score_cells(
     """
     numbers, shown = np.unique(rows["target"]), min(SHOWN_CELLS, len(background.sample))
     shares = np.tile([0.0, 0.0, 1.0], (len(numbers), 1))
-    found = Responses(*np.zeros((2, len(rows))), shares, np.zeros((len(numbers), shown), "f4"))
+    unperturbed = np.zeros((len(numbers), shown), np.float32)
+    found = Responses(np.zeros(len(rows)), np.zeros(len(rows)), shares, unperturbed)
     acting, used = numbers[expected.acts[numbers]], np.flatnonzero(expected.acts[rows["target"]])
     if not len(acting):
         return found

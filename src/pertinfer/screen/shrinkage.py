@@ -8,7 +8,7 @@ classes of pairs: by how often the pair's target and gene have other effects, an
 prediction is. So a target borrows from others only as far as that has proved right in the table.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +37,8 @@ class Prior(NamedTuple):
     noise: Floats  # the standard error of that
     shares: Floats  # components by classes
 
-    def take(self, index: object) -> "Prior":
-        return Prior(*(part[index] for part in self[:-1]), self.shares)
+    def take(self, index: Any) -> "Prior":
+        return Prior(self.classes[index], self.predicted[index], self.noise[index], self.shares)
 
 
 def without_common_error(z: Floats, errors: Floats, common: Floats) -> tuple[Floats, Floats]:
@@ -79,8 +79,8 @@ def fit_prior(
     shares = np.zeros((count, classes.max() + 1), np.float32)
     prior = Prior(classes, predicted * errors, noise * errors, shares)
     for number in np.flatnonzero(np.bincount(classes.ravel())):
-        pairs = np.flatnonzero(classes == number)
-        pairs = np.unravel_index(pairs[:: -(-len(pairs) // FITTED_PAIRS)], classes.shape)
+        places = np.flatnonzero(classes == number)
+        pairs = np.unravel_index(places[:: -(-len(places) // FITTED_PAIRS)], classes.shape)
         likelihoods = _components(changes[pairs], errors[pairs], prior.take(pairs))[0]
         used = count if number > len(WEIGHT_BOUNDS) else len(DEVIATIONS)
         shares[:used, number] = _mixture_shares(likelihoods[:used])
@@ -126,7 +126,7 @@ def posterior(
 ) -> tuple[Floats, Floats]:
     """The posterior mean, and the chance that the effect is zero or of the other sign."""
     found = np.ones((2, changes.size), np.float32)
-    flat = Prior(*(np.ravel(part) for part in prior[:-1]), prior.shares)
+    flat = Prior._make([*map(np.ravel, prior[:-1]), prior.shares])
     changes_, errors_ = np.ravel(changes), np.ravel(errors)
     for part in blocks(changes.size, _PAIRS_AT_ONCE):
         chances, means, deviations = _components(changes_[part], errors_[part], flat.take(part))

@@ -57,7 +57,8 @@ def sum_groups(counts: Counts, model: Expectation, members: csr_matrix, threads:
     used = used[np.argsort(by_cell.indices[by_cell.indptr[used]], kind="stable")]
     for groups, part in in_threads(add, counts.cut(used), threads, ahead=2):
         sums[groups] += part
-    return Sums(*sums.transpose(1, 0, 2), np.diff(members.indptr)[:, None].astype(np.float32))
+    sizes = np.diff(members.indptr)[:, None].astype(np.float32)
+    return Sums._make([*sums.transpose(1, 0, 2), sizes])
 
 
 @reordering_kernel
