@@ -20,15 +20,23 @@ def label_matrix(labels: pd.DataFrame, genes: list[str], samples: pd.Index) -> p
 
 
 def fold_numbers(
-    targets: NDArray[np.bool_], units: NDArray[np.intp], count: int, rng: np.random.Generator
+    targets: NDArray[np.bool_],
+    units: NDArray[np.intp],
+    count: int,
+    rng: np.random.Generator | None = None,
 ) -> NDArray[np.intp]:
-    """Give each row a fold. Whole units are sorted by label, rarest first, and assigned in turn."""
+    """Give each row a fold. Whole units are sorted by label, rarest first, and assigned in turn.
+
+    Units with the same labels come in random order or, without `rng`, in the given one.
+    """
     units = pd.factorize(units)[0]
     of_unit = np.zeros((units.max() + 1, targets.shape[1]), dtype=bool)
     rows, columns = np.nonzero(targets)
     of_unit[units[rows], columns] = True
     rarest_last = np.argsort(-of_unit.sum(axis=0), kind="stable")
-    order = np.lexsort((rng.random(len(of_unit)), *of_unit.T[rarest_last]))
+    order = np.lexsort(
+        (rng.random(len(of_unit)) if rng else np.arange(len(of_unit)), *of_unit.T[rarest_last])
+    )
     return (np.argsort(order) % count)[units]
 
 

@@ -10,9 +10,7 @@ from pertinfer import nempi
 from pertinfer.data import scratch
 from pertinfer.errors import InputError
 from pertinfer.nempi import accuracy, data, limits, model
-from pertinfer.nempi.effects import folds, learning, nesting, pairs, signatures, stack, views
-from pertinfer.nempi.effects.features import fit_transcripts
-from pertinfer.nempi.effects.moments import moments_of
+from pertinfer.nempi.effects import learning, nesting, pairs, signatures, stack
 from pertinfer.plots import perturbations as plots
 from pertinfer.preprocess import stages
 from pertinfer.preprocess.confounders import Confounders
@@ -34,41 +32,11 @@ def random_problem(samples, genes=12):
     design = plain_design(rng.multinomial(1, [0.3, 0.3, 0.4], samples), exclusive=True)
     scores = rng.normal(0.2, 1, (genes, samples)) + np.eye(genes, 3) @ design.targets.T
     scores = scores.astype(np.float32)
-    return scores, fit_transcripts(scores, np.array([0, -1, 2])), design, rng
-
-
-def test_moments_are_those_of_each_part_alone(in_small_blocks):
-    scores, transcripts, design, rng = random_problem(200)
-    parts = [design, design.part(rng.random(200) < 0.7)]
-    for part, found in zip(parts, moments_of(scores, transcripts, parts), strict=True):
-        values = scores[:, part.training]
-        x, y, own = (
-            each - each.mean(axis=-1, keepdims=True)
-            for each in (values, part.targets.toarray().T, transcripts.features(values))
-        )
-        np.testing.assert_allclose(found.centre.scores[:, 0], values.mean(axis=1), atol=1e-5)
-        np.testing.assert_allclose(found.products, y @ y.T)
-        np.testing.assert_allclose(found.sums, x @ y.T, atol=1e-3)
-        np.testing.assert_allclose(found.transcript_products, own @ own.swapaxes(1, 2), atol=1e-3)
-        np.testing.assert_allclose(found.transcript_sums, (own @ y[..., None])[..., 0], atol=1e-3)
-
-
-@pytest.mark.parametrize(("samples", "least", "error"), [(300, 99, 1e-3), (3000, 1, 0.1)])
-def test_a_fold_scores_as_a_fit_without_its_samples(samples, least, error, monkeypatch):
-    """Exactly with shared sums; nearly where samples are so many that factorisations are shared."""
-    monkeypatch.setattr(views, "LEAST_SHARED_RANK", least)
-    scores, transcripts, design, rng = random_problem(samples)
-    split, given = rng.integers(5, size=samples), (scores, transcripts, np.ones(12))
-    shared = folds.fit_scorers(*given, design, [split], 1)[1]
-    monkeypatch.setattr(folds, "MOST_GENES_IN_ONE_GRAM", 0)
-    alone = folds.fit_scorers(*given, design.part(split != 0), [split], 1)[0]
-    found, expected = (each.score(transcripts.beside(scores)) for each in (shared, alone))
-    for view in range(len(views.VIEWS)):
-        assert (found - expected)[view].std() <= error * expected[view].std()
+    return scores, design, rng
 
 
 def test_the_regression_from_sums_is_the_explicit_one(in_small_blocks):
-    scores, _, design, rng = random_problem(200)
+    scores, design, rng = random_problem(200)
     samples, weights = np.arange(20, 200), design.targets[20:, :2]
     columns = np.column_stack([np.ones(180), rng.normal(size=180)])
     held = Confounders(["x"], columns, np.arange(180), rng.integers(10, size=180))

@@ -9,34 +9,8 @@ from scipy.special import expit, softmax
 from scipy.stats import norm
 
 from pertinfer.nempi import inputs
-from pertinfer.nempi.effects import pairs, ridge, selection, shrinkage, stack
+from pertinfer.nempi.effects import pairs, selection, shrinkage, stack
 from pertinfer.nempi.effects.design import Design, make_design
-
-
-@pytest.mark.parametrize("genes", [8, 70])
-def test_ridge_matches_a_sum_over_explicit_gaussian_processes(genes):
-    rng = np.random.default_rng(genes)
-    features = rng.standard_normal((genes, 30))
-    features -= features.mean(axis=1, keepdims=True)
-    target = features[:4].sum(axis=0) + rng.standard_normal(30)
-    target -= target.mean()
-    unit = np.square(features).sum() / 30
-    logs, slopes, errors = [], [], []
-    for ratio in ridge.SIGNAL_RATIOS:
-        covariance = np.eye(30) + ratio * features.T @ features / unit
-        solved, volume = np.linalg.solve(covariance, target), np.linalg.slogdet(covariance)[1]
-        logs.append(-(29 * np.log(target @ solved) + volume) / 2)
-        slopes.append(ratio * features @ solved / unit)
-        errors.append(target @ solved / (target @ target) * np.exp(volume / 30))
-    expected = softmax(logs) @ slopes / min(softmax(logs) @ errors, 1)
-    features, targets = features.astype(np.float32), target[:, None]
-    for spectrum in (
-        ridge.Spectrum.of_features(features),
-        ridge.Spectrum.of_gram(features @ features.T, 30),
-    ):
-        projected = features @ targets if spectrum.features is None else targets
-        found = ridge.Ridge(spectrum, targets.T @ targets, projected).discriminants()
-        np.testing.assert_allclose(found[:, 0], expected, atol=1e-4)
 
 
 def test_mixture_likelihoods_are_normal_densities():

@@ -15,14 +15,10 @@ from pertinfer.nempi import inputs
 from pertinfer.nempi.data import Data as Given
 from pertinfer.nempi.data import given_network
 from pertinfer.nempi.effects.escapers import responses_in_values
-from pertinfer.nempi.effects.features import (
-    fit_transcripts,
-    typical_scores,
-)
+from pertinfer.nempi.effects.features import TINY
 from pertinfer.nempi.effects.learning import Data, Learned, learn
 from pertinfer.nempi.effects.model import EffectsModel, log_depth, reached, standard_depth
 from pertinfer.nempi.effects.nesting import attach, edge_probabilities
-from pertinfer.nempi.effects.ridge import TINY
 from pertinfer.nempi.effects.selection import given_no_label
 from pertinfer.nempi.effects.study import Study, make_study
 from pertinfer.nempi.estimate import Estimate, trace_table
@@ -114,12 +110,11 @@ def _estimate(
         edges = phi.astype(float)
 
     depth_scaling = fit_scaling(depth, study.cohort)
-    transcripts = fit_transcripts(typical_scores(scores, study.cohort), study.own)
     if screen is None and assay == "single-cell":
         log_depths = np.nan_to_num(depth[0] - depth_scaling.mean[0])
         screen = responses_in_values(study, signatures.tests, log_depths, seed)
     depth = standard_depth(depth, depth_scaling)
-    data = Data(scores, depth, scaling.deviation, transcripts, study.confounders.units)
+    data = Data(scores, depth, scaling.deviation, study.own, study.confounders.units)
     learned = learn(data, design, folds, seed, threads)
     classes, cross_fitted = learned.held_out, learned.cross_fitted
 

@@ -1,4 +1,4 @@
-"""What is learned without labels: each gene's scale, and what other genes say of a transcript."""
+"""The standard scores that the estimator reads: asinh((x - mean) / deviation), per gene."""
 
 from typing import NamedTuple
 
@@ -8,19 +8,16 @@ from numpy.typing import NDArray
 from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
 from pertinfer.data.scratch import scratch_matrix
-from pertinfer.preprocess.matrices import leading_components
 from pertinfer.preprocess.reference import evenly
 from pertinfer.stats.scaling import Scaling
 
 Matrix = NDArray[np.float32]
 
+TINY = 1e-12  # keeps a divisor, or a probability, away from zero
+
 # Values are cut at this many standard deviations, so that no single one decides a call.
 CLIP = 6.0
-MAX_PROGRAMMES = 20
-MOST_SAMPLES = 20_000  # that the programmes, or the share of missing values, are taken from
-SAMPLES_PER_PROGRAMME = 8
-# Keeps a transcript that the programmes explain entirely from becoming rounding noise.
-MIN_RESIDUAL_DEVIATION = 0.1
+MOST_SAMPLES = 20_000  # that a covariance, or the share of missing values, is taken from
 
 
 def clipped_scores(
@@ -45,49 +42,22 @@ def compress(scores: Matrix) -> Matrix:
     return np.arcsinh(scores, out=scores)
 
 
-class Samples(NamedTuple):
-    """Standard scores, genes by samples, and `Transcripts.features` of the same samples."""
-
-    scores: Matrix
-    transcripts: Matrix
-
-
-@stored("effects_transcripts", "rows surprise")
+@stored("effects_transcripts", "rows surprise", fields={"surprise": "residuals"})
 class Transcripts(NamedTuple):
-    """The P-genes' own transcripts."""
+    """The P-genes' own transcripts. Only models of earlier releases weigh their residuals."""
 
     # Per P-gene: its row, or -1.
     rows: NDArray[np.intp]
     # P-genes by genes: gives the part of a transcript that co-expression does not explain.
-    surprise: Matrix
+    residuals: Matrix
 
     def features(self, scores: Matrix) -> Matrix:
-        """P-genes by (level, surprise, size of the surprise) by samples; zero where unmeasured."""
+        """P-genes by (level, residual, size of the residual) by samples; zero where unmeasured."""
         level = np.where(self.rows[:, None] >= 0, scores[self.rows], np.float32(0))
-        surprise = np.where(level == 0, level, self.surprise @ scores)
-        return np.stack([level, surprise, np.maximum(np.abs(surprise) - 1, 0)], axis=1)
-
-    def beside(self, scores: Matrix) -> Samples:
-        return Samples(scores, self.features(scores))
+        residual = np.where(level == 0, level, self.residuals @ scores)
+        return np.stack([level, residual, np.maximum(np.abs(residual) - 1, 0)], axis=1)
 
 
 def typical_scores(scores: Matrix, samples: NDArray[np.intp]) -> Matrix:
-    """Those of the samples, or of an even choice of them."""
+    """Read the scores of these samples or, if they are many, of an even choice of them."""
     return BlockedMatrix(scores, axis=1).read(samples[evenly(len(samples), MOST_SAMPLES)])
-
-
-def fit_transcripts(scores: Matrix, rows: NDArray[np.intp]) -> Transcripts:
-    """Regress each transcript on the leading principal components of the other genes."""
-    surprise = np.zeros((len(rows), len(scores)), dtype=np.float32)
-    measured = np.flatnonzero(rows >= 0)
-    if len(measured):
-        own = rows[measured]
-        rank = max(min(MAX_PROGRAMMES, min(scores.shape) // SAMPLES_PER_PROGRAMME), 1)
-        loadings = leading_components(scores, rank, own)
-        activity = loadings.T @ scores
-        slopes = np.linalg.lstsq(activity.T, scores[own].T, rcond=None)[0]
-        deviation = (scores[own] - slopes.T @ activity).std(axis=1)
-        surprise[measured] = -(loadings @ slopes).T
-        surprise[measured, own] = 1
-        surprise[measured] /= np.maximum(deviation, MIN_RESIDUAL_DEVIATION)[:, None]
-    return Transcripts(rows, surprise)

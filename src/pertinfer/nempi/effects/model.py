@@ -11,13 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
-from pertinfer.nempi.effects.features import (
-    Matrix,
-    Transcripts,
-    clipped_scores,
-    compress,
-)
-from pertinfer.nempi.effects.ridge import TINY
+from pertinfer.nempi.effects.features import TINY, Matrix, Transcripts, clipped_scores, compress
 from pertinfer.nempi.effects.stack import Stack, make_terms
 from pertinfer.nempi.effects.views import Scorer
 from pertinfer.nempi.inputs import names_of, numbers_of
@@ -46,9 +40,7 @@ class Classifier(NamedTuple):
         """Classes by samples. They return to the base rate as far as the evidence is missing."""
         blank = make_terms(self.scorer.offsets[..., None], np.zeros(1, dtype=np.float32))
         to_base = self.stack.base[:, None] - self.stack.logits(blank)
-        terms = make_terms(
-            self.scorer.score(self.transcripts.beside(scores)), depth * scores.any(axis=0)
-        )
+        terms = make_terms(self.scorer.score(scores, self.transcripts), depth * scores.any(axis=0))
         # Only a missing value has a score of exactly zero.
         missing = np.maximum(1 - self.importance @ (scores != 0), 0)
         return self.stack.probabilities(terms, to_base * missing)

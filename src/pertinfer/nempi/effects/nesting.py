@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, ndtr, ndtri
 
 from pertinfer.data.blocks import block_slices
-from pertinfer.nempi.effects.features import MOST_SAMPLES, Matrix
-from pertinfer.nempi.effects.ridge import TINY
+from pertinfer.nempi.effects.features import MOST_SAMPLES, TINY, Matrix
 from pertinfer.nempi.effects.signatures import Regression, Signatures
 from pertinfer.nempi.network.closure import Network
 from pertinfer.preprocess.matrices import Floats

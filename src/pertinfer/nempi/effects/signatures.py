@@ -9,8 +9,7 @@ from scipy.special import stdtr
 
 from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.nempi.effects import shrinkage
-from pertinfer.nempi.effects.features import Matrix
-from pertinfer.nempi.effects.ridge import TINY
+from pertinfer.nempi.effects.features import TINY, Matrix
 from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats

@@ -1,27 +1,40 @@
-"""Linear scores for each class, one under each of several priors on where its effects lie."""
+"""Linear discriminants of each class, with each patient or cell left out in closed form.
 
-from collections.abc import Callable
+A perturbation shifts the mean of the standard scores x by δ, so its log likelihood ratio is
+δᵀΩx plus a constant, where Ω is the genes' precision. The plain estimate of δ is the regression of
+x on the class's indicator y: S / (n · var y), with S = Σ (y - ȳ) x. A *view* is one way to
+regularise that estimate:
+
+even        Ridge regression, with the same prior variance for all genes.
+variable    Ridge regression, with prior deviations that follow the genes' own.
+pooled      The same, with δ projected on the effects of all classes, so that alike classes pool.
+responsive  Ω = I, on the genes whose squared z-scores, summed over all classes, exceed chance.
+markers     The class's own few genes with extreme z-scores, after decorrelation by Ω.
+transcript  The P-genes' own transcripts, without any estimate of δ.
+
+Labels enter only through S and ȳ. Taking a unit's terms out of those sums, before any gene is
+chosen, therefore gives its samples scores that have not seen its labels.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
 
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
-from pertinfer.nempi.effects import shrinkage
-from pertinfer.nempi.effects.features import Matrix, Samples
-from pertinfer.nempi.effects.moments import Moments
-from pertinfer.nempi.effects.ridge import Ridge, Spectrum
+from pertinfer.nempi.effects.covariance import fit_precision
+from pertinfer.nempi.effects.design import Design
+from pertinfer.nempi.effects.features import TINY, Matrix, Transcripts, typical_scores
 from pertinfer.preprocess.matrices import Floats
 
-VIEWS = ("even", "fine", "variable", "responsive", "markers", "sparse", "transcript")
-# Bounds the eigendecompositions: with more samples than this, only as many genes enter each.
-MAX_RANK = 1500
-# With this many samples per gene, no fold changes the genes' covariance much. Views whose priors
-# need no labels then factorise it once for all folds, if the genes are so many that it pays.
-SAMPLES_PER_GENE_TO_SHARE, LEAST_SHARED_RANK, MAX_SHARED_RANK = 4, 1000, 2500
-MARKERS_PER_CLASS = 100
-# The prior variance of a perturbation's effect on a feature of its own transcript.
-TRANSCRIPT_VARIANCE = 0.25
+Places = NDArray[np.intp]
+
+VIEWS = ("even", "variable", "pooled", "responsive", "markers", "transcript")
+# The ridge penalties, in units of a sample's squared length.
+EVEN_PENALTY, VARIABLE_PENALTY = 0.5, 30.0
 
 
 @stored("effects_scorer", "slopes transcript_slopes offsets")
@@ -35,138 +48,202 @@ class Scorer(NamedTuple):
     # Views by classes.
     offsets: Matrix
 
-    def score(self, samples: Samples) -> Matrix:
-        """Views by classes by samples."""
-        own = np.tensordot(self.transcript_slopes, samples.transcripts, 2)
-        scores = np.concatenate([np.tensordot(self.slopes, samples.scores, 1), own[None]])
-        scores += self.offsets[..., None]
-        return scores
+    def score(self, scores: Matrix, transcripts: Transcripts) -> Matrix:
+        """Score genes by samples. The result is views by classes by samples."""
+        own = np.tensordot(self.transcript_slopes, transcripts.features(scores), 2)
+        found = np.concatenate([np.tensordot(self.slopes, scores, 1), own[None]])
+        found += self.offsets[..., None]
+        return found
 
 
-class Covariance(NamedTuple):
-    """Of centred scores: their products, genes by genes; or else they and the centred targets."""
+class Discriminants:
+    """The views of all classes. Each has an arbitrary scale, which the calibration sets.
 
-    gram: Matrix | None = None
-    scores: Matrix | None = None
-    targets: Floats | None = None
+    scores: genes by samples.
+    deviation: per gene, the standard deviation of its expression.
+    own: per P-gene, the row of its transcript, or -1.
+    units: per sample, the number of the patient or cell that is left out with it.
+    """
 
-    def spectrum(self, kept: NDArray[np.intp], scale: Matrix, samples: int) -> Spectrum:
-        if self.gram is not None:
-            return Spectrum.of_gram(self.gram[np.ix_(kept, kept)] * scale * scale.T, samples)
-        assert self.scores is not None
-        return Spectrum.of_features(self.scores[kept] * scale)
+    def __init__(
+        self,
+        scores: Matrix,
+        deviation: Floats,
+        own: Places,
+        design: Design,
+        units: Places,
+    ) -> None:
+        self._samples, self._units, self._design = BlockedMatrix(scores.T), units, design
+        self._own, self._members = own, (design.members * (own >= 0)).astype(np.float32)
+        size = len(design.training)
+        # The last column counts the samples themselves.
+        self._targets = csr_array(hstack([design.targets, np.ones((size, 1))]), dtype=np.float32)
+        self._counts = self._targets.sum(axis=0)
+        totals = sum(
+            (self._targets[block].T @ part).astype(float)
+            for block, part in self._samples.blocks(design.training, "Summing the samples")
+        )
+        self._centre = (totals[-1] / size).astype(np.float32)
+        # S, classes by genes; and n · var y, by classes.
+        self._sums = (totals - np.outer(self._counts, totals[-1] / size))[:-1].astype(np.float32)
+        self._squares = _squares(self._counts[:-1], size)[:, None]
+
+        typical = typical_scores(scores, design.training).T - self._centre
+        self._even = fit_precision(typical, size, deviation > 0, EVEN_PENALTY)
+        self._variable = fit_precision(typical, size, deviation, VARIABLE_PENALTY)
+        self._variances = typical.var(axis=0) + np.float32(TINY)
+        self._even_sums = self._even.times(self._sums)
+        self._marker_slopes = self._markers(self._even_sums, self._squares)
+        self._means = means = self._counts[:-1, None] / size
+        powers = np.square(self._sums), 2 * self._sums * means, np.square(means)
+        self._chi_squares = [(power / self._squares).sum(axis=0) for power in powers]
+
+    def scorer(self, scales: Matrix) -> Scorer:
+        """The views from all labels, for new samples, multiplied by `scales` (views by classes)."""
+        effects = self._sums / self._squares
+        variable = self._variable.times(effects)
+        likeness = effects @ self._variable.times(self._sums).T
+        slopes = np.stack(
+            [
+                self._even.times(effects),
+                variable,
+                likeness @ variable - self._variable.mean_square * variable,
+                effects * self._responsiveness(self._chi_squares[0]),
+                self._even.times(self._marker_slopes),
+            ]
+        )
+        slopes *= scales[:-1, :, None]
+        own = self._members * scales[-1, :, None]
+        offsets = -np.vstack([slopes @ self._centre, own @ self._centre[self._own]])
+        return Scorer(slopes, np.dstack([own, 0 * own, 0 * own]), offsets)
+
+    def held_out(self, samples: Places) -> Matrix:
+        """Score each sample without its unit's labels: samples by views by classes."""
+        values, sums = self._samples.read(samples) - self._centre, self._without_units(samples)
+        even = self._even.held_out(values, sums.is_fitted)
+        variable = sums.project(self._variable.held_out(values, sums.is_fitted))
+        pooled = sums.project(self._variable.times(sums.combine(variable)))
+        pooled -= self._variable.mean_square * variable
+        responsive = sums.project(values * self._responsiveness(self._chi_squares_without(sums)))
+        # A class's markers are chosen anew for each unit that has its label.
+        markers = even @ self._marker_slopes.T
+        others = self._even_sums[sums.classes] - self._even.times(sums.labelled)
+        chosen = self._markers(others, self._squares[sums.classes])
+        markers[sums.rows, sums.classes] = np.einsum("ij,ij->i", chosen, even[sums.rows])
+        own = values[:, self._own] @ self._members.T
+        found = np.stack([sums.project(even), variable, pooled, responsive, markers, own])
+        return found.transpose(1, 0, 2)
+
+    def _chi_squares_without(self, sums: "_LeftOut") -> Matrix:
+        """Samples by genes: Σ S² / (n · var y) over the classes, without the sample's unit.
+
+        The classes that the unit has no label of all change alike, so one polynomial serves them.
+        """
+        constant, linear, square = self._chi_squares
+        found = constant + sums.totals * (linear + sums.totals * square)
+        pairs, whole, totals = (
+            (sums.rows, sums.classes),
+            self._sums[sums.classes],
+            sums.totals[sums.rows],
+        )
+        exact = np.square(whole + sums.means[pairs][:, None] * totals - sums.labelled)
+        exact /= sums.squares[pairs][:, None]
+        exact -= np.square(whole + self._means[sums.classes] * totals) / self._squares[sums.classes]
+        return found + sums.by_sample @ exact
+
+    @property
+    def width(self) -> float:
+        """About how many values `held_out` keeps per sample and array."""
+        labels = self._design.targets.nnz / len(self._design.training)
+        return max(self._sums.shape[1] * max(labels, 1), len(VIEWS) * len(self._sums))
+
+    def _responsiveness(self, chi_squares: Matrix) -> Matrix:
+        """Each gene's weight. It is zero up to two standard deviations above the mean of χ²."""
+        freedom = len(self._sums)
+        return _garrote(chi_squares, self._variances * (freedom + 2 * (2 * freedom) ** 0.5))
+
+    def _markers(self, sums: Matrix, squares: Matrix) -> Matrix:
+        """Slopes on the decorrelated genes. They are zero up to z² = 2 log(genes)."""
+        standard = sums / self._even.spread
+        weights = _garrote(np.square(standard), squares * (2 * math.log(sums.shape[1])))
+        return weights * standard / self._even.spread / squares
+
+    def _without_units(self, samples: Places) -> "_LeftOut":
+        training = self._design.training
+        units, unit_of = np.unique(self._units[samples], return_inverse=True)
+        mates = np.flatnonzero(np.isin(self._units[training], units))
+        labels = self._targets[mates].tocoo()
+        # A row for each unit and each class that it has a label of.
+        shape = len(units), self._targets.shape[1]
+        unit = np.searchsorted(units, self._units[training[mates]])[labels.row]
+        keys, row = np.unique(np.ravel_multi_index((unit, labels.col), shape), return_inverse=True)
+        weights = csr_array((labels.data, (row, labels.row)), (len(keys), len(mates)))
+        # The last row stays zero, for what a unit lacks.
+        parts = np.zeros((len(keys) + 1, len(self._centre)), np.float32)
+        for block, values in self._samples.blocks(training[mates]):
+            parts[:-1] += weights[:, block] @ (values - self._centre)
+        places = np.full(shape, -1)
+        places.flat[keys] = np.arange(len(keys))
+        places = places[unit_of]
+        counts = self._counts - np.append(weights.sum(axis=1), np.float32(0))[places]
+        rows, classes = np.nonzero(places[:, :-1] >= 0)
+        others = np.maximum(counts[:, -1:], 1)
+        return _LeftOut(
+            self._sums,
+            rows,
+            classes,
+            parts[places[rows, classes]],
+            parts[places[:, -1]],
+            counts[:, :-1] / others,
+            _squares(counts[:, :-1], others),
+            places[:, -1] >= 0,
+        )
 
 
-class Basis(NamedTuple):
-    """The genes of a view, their prior deviations as a column, and their factorisation."""
+class _LeftOut(NamedTuple):
+    """For each of some samples, the effects δ as they would be without its unit.
 
-    kept: NDArray[np.intp]
-    scale: Matrix
-    spectrum: Spectrum
+    Without the unit, S is less by Σ y x and more by ȳ Σ x, both sums being over the unit.
+    """
 
+    sums: Matrix
+    # Each pair of a sample and a class that its unit has a label of, and the unit's Σ y x.
+    rows: Places
+    classes: Places
+    labelled: Matrix
+    totals: Matrix  # samples by genes: the unit's Σ x
+    # Samples by classes: ȳ and n · var y, among the other units.
+    means: Matrix
+    squares: Matrix
+    is_fitted: NDArray[np.bool_]  # per sample: its unit has a training sample
 
-def shared_bases(whole: Covariance, samples: int, deviation: Floats) -> dict[str, Basis]:
-    """By view, those that all folds can use."""
-    if not LEAST_SHARED_RANK <= len(deviation) <= samples / SAMPLES_PER_GENE_TO_SHARE:
-        return {}
-    bases = {"variable": _basis(whole, samples, deviation, _largest(deviation, MAX_RANK))}
-    if len(deviation) <= MAX_SHARED_RANK:
-        bases["even"] = _basis(whole, samples, (deviation > 0) * 1.0, np.arange(len(deviation)))
-    return bases
+    @property
+    def by_sample(self) -> csr_array:
+        """Samples by pairs, 0 or 1, to add up each sample's pairs."""
+        pairs = np.arange(len(self.rows))
+        ones = np.ones(len(pairs), np.float32)
+        return csr_array((ones, (self.rows, pairs)), (len(self.totals), len(pairs)))
 
+    def project(self, vectors: Matrix) -> Matrix:
+        """Samples by classes: δᵀv, for a vector v of genes per sample."""
+        found = vectors @ self.sums.T
+        found += self.means * np.einsum("ij,ij->i", vectors, self.totals)[:, None]
+        found[self.rows, self.classes] -= np.einsum("ij,ij->i", vectors[self.rows], self.labelled)
+        return found / self.squares
 
-def fit_scorer(
-    moments: Moments,
-    covariance: Covariance,
-    shared: dict[str, Basis],
-    members: Floats,
-    deviation: Floats,
-) -> Scorer:
-    count = moments.size
-    # Half a sample is the least spread, which serves a class that has none here.
-    spread = np.sqrt(np.maximum(np.diag(moments.products), 0.5) / count)
-    regressions = _Regressions(moments, covariance, spread)
-    contrasts = shrinkage.Contrasts(regressions.sums.T / np.sqrt(count), count * spread**2)
-    responsiveness = np.sqrt(shrinkage.effect_variances(contrasts))
-    responsive, sizes = responsiveness * deviation, np.abs(shrinkage.shrunken_effects(contrasts))
-    even = shared.get("even") or regressions.basis((deviation > 0) * 1.0, responsiveness)
-    variable = shared.get("variable") or regressions.basis(deviation, deviation)
-    slopes = np.stack(
-        [
-            *regressions.slopes(even, Ridge.discriminants, Ridge.fine_discriminants),
-            *regressions.slopes(variable, Ridge.shared_discriminants),
-            *regressions.slopes(
-                regressions.basis(responsive, responsive), Ridge.shared_discriminants
-            ),
-            regressions.marker_slopes(sizes * deviation),
-            regressions.marker_slopes(sizes**2),
-        ]
-    )
-    slopes /= spread[:, None]
-    own = _transcript_slopes(moments, members)
-    uncentred = Scorer(slopes, own, np.zeros((len(VIEWS), len(members)), dtype=np.float32))
-    return uncentred._replace(offsets=-uncentred.score(moments.centre)[..., 0])
+    def combine(self, weights: Matrix) -> Matrix:
+        """Samples by genes: the classes' S, added with these weights (samples by classes)."""
+        found = weights @ self.sums
+        found += self.totals * (weights * self.means).sum(axis=1, keepdims=True)
+        found -= self.by_sample * weights[self.rows, self.classes] @ self.labelled
+        return found
 
 
-class _Regressions:
-    """Ridge regressions of the standardised targets on chosen genes, which share their sums."""
-
-    def __init__(self, moments: Moments, covariance: Covariance, spread: Floats) -> None:
-        self._count, self._covariance, self._spread = moments.size, covariance, spread
-        self._products = moments.products / np.outer(spread, spread)
-        self.sums = moments.sums / spread
-
-    def basis(self, prior: Floats, rank: Floats) -> Basis:
-        """Under the given prior deviation of each gene's slope."""
-        kept = _largest(rank, MAX_RANK if self._count > MAX_RANK else len(rank))
-        return _basis(self._covariance, self._count, prior, kept)
-
-    def slopes(self, basis: Basis, *solvers: Callable[[Ridge], Floats]) -> Matrix:
-        """Solvers by classes by genes."""
-        ridge = self._ridge(basis, slice(None))
-        slopes = np.zeros((len(solvers), *self.sums.T.shape), dtype=np.float32)
-        slopes[..., basis.kept] = [(solve(ridge) * basis.scale).T for solve in solvers]
-        return slopes
-
-    def marker_slopes(self, priors: Floats) -> Matrix:
-        """Each class on the genes alone whose slopes have the largest prior deviations."""
-        slopes = np.zeros(priors.shape, dtype=np.float32)
-        for row in np.flatnonzero(priors.any(axis=1)):
-            kept = _largest(priors[row], MARKERS_PER_CLASS)
-            basis = _basis(self._covariance, self._count, priors[row], kept)
-            ridge = self._ridge(basis, slice(row, row + 1))
-            slopes[row, kept] = (ridge.discriminants() * basis.scale)[:, 0]
-        return slopes
-
-    def _ridge(self, basis: Basis, classes: slice) -> Ridge:
-        if basis.spectrum.features is None:
-            projected = self.sums[basis.kept, classes] * basis.scale
-        else:
-            assert self._covariance.targets is not None
-            projected = self._covariance.targets[:, classes] / self._spread[classes]
-        spectrum = basis.spectrum.thinned(self._count)
-        return Ridge(spectrum, self._products[classes, classes], projected)
+def _squares(members: Matrix, samples: Matrix | int) -> Matrix:
+    """n · var y. It is at least a half, which serves a class that has no member."""
+    return np.maximum(members * (1 - members / samples), 0.5)
 
 
-def _basis(covariance: Covariance, samples: int, prior: Floats, kept: NDArray[np.intp]) -> Basis:
-    scale = (prior[kept, None] / prior.max()).astype(np.float32)
-    # Squares of smaller ones would be subnormal, which is slow.
-    scale[scale < 1e-6] = 0
-    return Basis(kept, scale, covariance.spectrum(kept, scale, samples))
-
-
-def _largest(values: Floats, count: int) -> NDArray[np.intp]:
-    """Their places, in order."""
-    if count >= len(values):
-        return np.arange(len(values))
-    return np.sort(np.argpartition(-values, count)[:count])
-
-
-def _transcript_slopes(moments: Moments, members: Floats) -> Matrix:
-    """Each class on the transcripts of its own P-genes, where a large effect is no surprise."""
-    rows, genes = np.nonzero(members)
-    variances = np.diag(moments.products)[rows, None, None] / moments.size
-    precision = moments.transcript_products[genes] * variances + np.eye(3) / TRANSCRIPT_VARIANCE
-    slopes = np.zeros((*members.shape, 3), dtype=np.float32)
-    slopes[rows, genes] = np.linalg.solve(precision, moments.transcript_sums[..., None])[..., 0]
-    return slopes
+def _garrote(squares: Matrix, threshold: Matrix) -> Matrix:
+    """Breiman's non-negative garrote: the share of an estimate to keep, given its square."""
+    return 1 - threshold / np.maximum(squares, threshold + np.float32(TINY))
