@@ -5,6 +5,7 @@
 #     results.h5ad, networks/    the same for scanpy and Cytoscape
 #     cohort.h5ad, intake.tsv    the data as read, and what was matched, merged and dropped
 #     stages/                    cached steps
+#     drivers/                   verdicts: loss or gain, which variants act, what mimics them
 #     nempi/                     perturbations and their network
 #     screen/                    a screen's effects, responding cells and working guides
 #     activity/                  activities of regulators and pathways, and their associations
@@ -41,6 +42,7 @@ include: "rules/screen.smk"
 include: "rules/activity.smk"
 include: "rules/paradigm.smk"
 include: "rules/shift.smk"
+include: "rules/drivers.smk"
 include: "rules/baselines.smk"
 include: "rules/figures.smk"
 include: "rules/report.smk"
@@ -59,5 +61,6 @@ rule all:
         rules.activity.input,
         rules.paradigm.input,
         rules.shift.input,
+        rules.drivers.input,
         rules.figures.input,
         rules.reports.input,

@@ -5,6 +5,7 @@ rule fit_activity:
     input:
         unpack(normalised_if_shared),
         unpack(prior_files),
+        unpack(chosen_if_unnamed),
         cohort=rules.ingest.output.cohort,
     output:
         **result_folder(f"{DATASET}/activity"),

@@ -5,6 +5,7 @@
 rule compare_briefly:
     input:
         unpack(log_odds_if_read),
+        unpack(chosen_if_unnamed),
         cohort=rules.ingest.output.cohort,
         normalised=rules.normalise_dataset.output.normalised,
         normaliser=rules.normalise_dataset.output.normaliser,
@@ -29,6 +30,7 @@ rule compare_briefly:
 
 rule compare_methods:
     input:
+        unpack(chosen_if_unnamed),
         cohort=rules.ingest.output.cohort,
         normalised=rules.normalise_dataset.output.normalised,
         normaliser=rules.normalise_dataset.output.normaliser,

@@ -52,3 +52,4 @@ rule figures:
         expand(rules.plot_paradigm.output, zip, **datasets.for_paradigm()),
         expand(rules.fit_screen.output.figures, dataset=datasets.for_screen()),
         expand(rules.fit_activity.output.figures, dataset=datasets.for_activity()),
+        expand(rules.judge_drivers.output.figures, dataset=datasets.for_drivers()),

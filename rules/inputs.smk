@@ -21,6 +21,17 @@ def normalised_if_shared(wildcards):
     return outputs_of(rules.normalise_dataset, wildcards) if is_shared else {}
 
 
+def chosen_if_unnamed(wildcards):
+    """The cohort's likely drivers stand in for its `genes`."""
+    is_chosen = datasets.chooses_genes(wildcards.dataset)
+    return {"chosen": CHOSEN_DRIVERS.format(**wildcards)} if is_chosen else {}
+
+
+def shifts_of(wildcards):
+    tables = expand(rules.score_shifts.output.shift, zip, **datasets.for_shift())
+    return [path for path in tables if Path(path).is_relative_to(DATASET.format(**wildcards))]
+
+
 def prior_files(wildcards):
     return datasets.priors(wildcards.dataset)
 
@@ -81,7 +92,7 @@ def shift_job(wildcards):
 def results_of(wildcards):
     """Whatever the stages' targets make of this data set."""
     stages = [rules.nempi, rules.screen, rules.activity, rules.paradigm, rules.shift]
-    stages.append(rules.figures)
+    stages += [rules.drivers, rules.figures]
     if not datasets.sources(wildcards.dataset).get("discrete"):
         stages.append(rules.normalise)
     folder = Path(DATASET.format(**wildcards))

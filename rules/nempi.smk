@@ -48,6 +48,7 @@ rule fit_nempi:
     input:
         unpack(log_odds_if_read),
         unpack(screen_if_any),
+        unpack(chosen_if_unnamed),
         cohort=rules.ingest.output.cohort,
         normalised=rules.normalise_dataset.output.normalised,
         normaliser=rules.normalise_dataset.output.normaliser,

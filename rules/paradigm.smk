@@ -52,6 +52,7 @@ rule fit_paradigm:
 # Apart from the fit, so that another question does not repeat it.
 rule associate_pathways:
     input:
+        unpack(chosen_if_unnamed),
         unpack(normalised_if_shared),
         cohort=rules.ingest.output.cohort,
         by_sample=rules.fit_paradigm.output.pathway_by_sample,

@@ -8,6 +8,7 @@ SHIFT_TABLES = ("shift", "scores", "background", "neighbourhoods", "activities",
 rule score_shifts:
     input:
         unpack(shift_inputs),
+        unpack(chosen_if_unnamed),
     output:
         **result_folder(SHIFT, *SHIFT_TABLES),
         figures=directory(f"{DATASET}/figures/{{collection}}/shift"),

@@ -6,7 +6,7 @@ import importlib
 import pytest
 from anndata import AnnData
 
-from pertinfer import activity, nempi, paradigm, plots, report
+from pertinfer import activity, drivers, nempi, paradigm, plots, report
 from pertinfer.bundled import workflow_folder
 from pertinfer.studies.simulate_screen import ScreenDesign, simulate_screen
 from pertinfer.studies.simulate_tumours import DRIVERS, TumourDesign, tumour_priors
@@ -33,6 +33,7 @@ def names(tumours, simulated_pathways):
         "tumours": AnnData(tumours.expression.T),
         "regulons": tumour_priors(simulated_pathways, DRIVERS, TumourDesign(), seed=0).regulons,
         "activity": activity,
+        "drivers": drivers,
         "pathways": SIMULATED_PATHWAYS,
         **{"nempi": nempi, "paradigm": paradigm, "plots": plots, "report": report},
     }

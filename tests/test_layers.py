@@ -11,7 +11,7 @@ ROOT = workflow_folder()
 # A package imports only from those before it.
 LAYERS = [
     *("data", "stats", "io", "results", "sources", "preprocess"),
-    *("activity", "screen", "nempi", "paradigm", "baselines", "studies"),
+    *("activity", "screen", "nempi", "paradigm", "drivers", "baselines", "studies"),
     *("plots", "report", "steps", "papers", "workflow", "cli"),
 ]
 MODULES = {

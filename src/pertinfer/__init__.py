@@ -7,7 +7,7 @@ from types import ModuleType
 
 __version__ = "0.1.0"
 
-_PUBLIC = ("activity", "baselines", "nempi", "paradigm", "plots", "report", "screen")
+_PUBLIC = ("activity", "baselines", "drivers", "nempi", "paradigm", "plots", "report", "screen")
 
 # A job of the workflow starts here. Its imports make many objects and no garbage, and looking for
 # some would take a tenth of their time. `workflow.job` lowers the threshold again.

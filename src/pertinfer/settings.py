@@ -158,13 +158,17 @@ class AssociationSettings:
     survival: Sequence[str] | None = None  # the columns of time and event; None for the usual ones
 
     def __post_init__(self) -> None:
-        for name in ("genes", "survival"):
-            object.__setattr__(self, name, names_in(getattr(self, name)))
+        _set_genes_and_survival(self)
         object.__setattr__(self, "associate", names_in(self.associate) or [])
-        if self.survival is not None and len(self.survival) != 2:
-            raise InputError(
-                "survival takes two columns, the time and the event, as in PFI.time,PFI."
-            )
+
+
+@dataclass(frozen=True)
+class DriverSettings:
+    genes: Sequence[str] | None = None  # None stands for the cohort's likely drivers
+    survival: Sequence[str] | None = None  # as in `AssociationSettings`
+
+    def __post_init__(self) -> None:
+        _set_genes_and_survival(self)
 
 
 @dataclass(frozen=True)
@@ -202,6 +206,13 @@ STAGES: dict[str, type] = {
 def _set_sources(settings: object, *names: str) -> None:
     for name in names:
         object.__setattr__(settings, name, as_source(getattr(settings, name), name))
+
+
+def _set_genes_and_survival(settings: AssociationSettings | DriverSettings) -> None:
+    for name in ("genes", "survival"):
+        object.__setattr__(settings, name, names_in(getattr(settings, name)))
+    if settings.survival is not None and len(settings.survival) != 2:
+        raise InputError("survival takes two columns, the time and the event, as in PFI.time,PFI.")
 
 
 def _check_counts(settings: object, **least: int) -> None:

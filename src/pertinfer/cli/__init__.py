@@ -8,6 +8,7 @@ import typer
 
 from pertinfer.cli import (
     activity,
+    drivers,
     explain,
     init,
     nempi,
@@ -30,6 +31,7 @@ app = typer.Typer(
 )
 app.command()(init.init)
 app.command(context_settings=run.PASS_ARGUMENTS_ON)(run.run)
+app.command()(drivers.drivers)
 app.command()(nempi.nempi)
 app.command()(screen.screen)
 app.command()(activity.activity)

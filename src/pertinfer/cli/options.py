@@ -23,6 +23,7 @@ from pertinfer.settings import (
     AssociationSettings,
     Centre,
     Contrast,
+    DriverSettings,
     EvidenceSettings,
     Method,
     NempiSettings,
@@ -144,6 +145,12 @@ _OPTIONS: dict[type, dict[str, Any]] = {
         "associate": _value(str | None, "And with these clinical columns.", metavar="A,B"),
         "survival": _value(
             str | None, "And with these, in place of overall survival.", metavar="TIME,EVENT"
+        ),
+    },
+    DriverSettings: {
+        "genes": _GENES,
+        "survival": _value(
+            str | None, "The columns to use in place of overall survival.", metavar="TIME,EVENT"
         ),
     },
     EvidenceSettings: {

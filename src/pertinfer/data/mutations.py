@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 # A row per distinct mutation that counts. The protein change is as `p.V600E`, or empty.
 MUTATION_COLUMNS = ["sample", "gene", "class", "protein_change"]
+ALLELE_FRACTION = "allele_fraction"  # a further column; NaN where the calls do not give it
 TRUNCATING = ("nonsense", "frameshift", "splice")
 # The classes that change the protein, the gravest first.
 CLASSES = (*TRUNCATING, "start_lost", "stop_lost", "inframe", "missense", "other")
@@ -52,9 +52,13 @@ class Spectrum(NamedTuple):
 
 
 def no_mutations() -> pd.DataFrame:
-    return pd.DataFrame(
-        np.empty((0, len(MUTATION_COLUMNS))), columns=MUTATION_COLUMNS, dtype=object
-    )
+    return typed_mutations(pd.DataFrame())
+
+
+def typed_mutations(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a table of mutations all of its columns, each with its type."""
+    types: dict[str, type] = dict.fromkeys(MUTATION_COLUMNS, object) | {ALLELE_FRACTION: float}
+    return table.reindex(columns=list(types)).astype(types).reset_index(drop=True)
 
 
 def protein_changes(cell: str) -> list[str]:

@@ -29,6 +29,7 @@ _KINDS = {
     "activity": _ACTIVITY,
     "paradigm": _PARADIGM,
     "shift": Entry("paradigm.shifts.result:ShiftResult", "plots.shift_figures:shift_plots"),
+    "drivers": Entry("drivers.result:Result", "plots.drivers:driver_plots"),
     "original": Entry("paradigm.original.result:Result", "plots.pathways:original_plots"),
     "nempi prediction": Entry(
         "nempi.result:Prediction",

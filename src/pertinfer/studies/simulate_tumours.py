@@ -30,6 +30,9 @@ _SATURATION = 2.0  # the largest activity
 _ROUNDS = 12  # of signalling; enough for feedback loops to settle
 _GENES_PER_SEGMENT = 8  # that are gained or lost together
 _DISPERSION = 0.02  # of the negative binomial counts
+_CODONS = 500  # of every protein
+_HOTSPOTS = {112: 0.6, 261: 0.25, 346: 0.15}  # the codons of a gain of function, and their shares
+_TRUNCATING = {-1: 0.7, 0: 0.1, 1: 0.0}  # of the calls of a loss, a passenger and a gain
 
 
 @dataclass(frozen=True)
@@ -86,10 +89,11 @@ def simulate_tumours(
     truth = pd.DataFrame(lesions.astype(int), pd.Index(list(drivers), name="gene"), samples)[
         tumours
     ]
+    mutations = _mutations(rng, truth, genes.difference(truth.index), design.unseen_share)
     return SimulatedTumours(
         expression=pd.DataFrame(counts, genes, samples),
         copy_number=pd.DataFrame(measured_copies, genes, samples)[tumours],
-        mutations=_mutations(rng, truth, genes.difference(truth.index), design.unseen_share),
+        mutations=_with_changes(np.random.default_rng([seed, 1]), mutations, drivers),
         labels=pd.DataFrame({"sample": normals, "gene": "control"}),
         clinical=_survival(rng, truth),
         truth=truth,
@@ -177,8 +181,23 @@ def _mutations(
         {
             "Hugo_Symbol": [*truth.index[genes], *passengers],
             "Tumor_Sample_Barcode": [*truth.columns[tumours], *truth.columns.repeat(3)],
-            "Variant_Classification": "Missense_Mutation",
         }
+    )
+
+
+def _with_changes(
+    rng: np.random.Generator, calls: pd.DataFrame, drivers: Mapping[str, int]
+) -> pd.DataFrame:
+    """Give the calls protein changes: gains lie at a few hotspots, and most losses truncate."""
+    direction, count = calls["Hugo_Symbol"].map(drivers).fillna(0).to_numpy(), len(calls)
+    truncates = rng.random(count) < pd.Series(direction).map(_TRUNCATING).to_numpy()
+    hotspots = rng.choice(list(_HOTSPOTS), count, p=list(_HOTSPOTS.values()))
+    codons = np.where(direction > 0, hotspots, rng.integers(2, _CODONS, count))
+    changes = [f"p.R{at}{'*' if stop else 'W'}" for at, stop in zip(codons, truncates, strict=True)]
+    return calls.assign(
+        Variant_Classification=np.where(truncates, "Nonsense_Mutation", "Missense_Mutation"),
+        HGVSp_Short=changes,
+        t_vaf=rng.beta(12, 22, count).round(2),
     )
 
 

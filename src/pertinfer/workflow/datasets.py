@@ -198,6 +198,7 @@ class Datasets:
         stages = {
             "activity": self.for_activity(),
             "screen": self.for_screen(),
+            "drivers": self.for_drivers(),
             REGULON_SHIFT: self.for_regulon_shift(),
         }
         for name, collection in self._pairs():
@@ -208,8 +209,27 @@ class Datasets:
                 )
 
     def for_nempi(self) -> list[str]:
-        """The analysed data sets that name P-genes."""
-        return [name for name in self.with_expression() if "genes" in self.entry(name)]
+        """The analysed data sets that have P-genes."""
+        return [name for name in self.with_expression() if self._has_genes(name)]
+
+    def for_drivers(self) -> list[str]:
+        """The analysed data sets of bulk samples with continuous values and mutation calls."""
+
+        def has_calls(sources: Config) -> bool:
+            in_study = any(Path(sources["expression"]).glob("meta_mutations*.txt"))
+            return ("mutations" in sources or in_study) and not sources.get("discrete")
+
+        names = self.with_expression()
+        return [
+            name for name in names if has_calls(self.sources(name)) and not self.is_screen(name)
+        ]
+
+    def chooses_genes(self, name: str) -> bool:
+        """Whether the cohort's likely drivers stand in for `genes`."""
+        return "genes" not in self.entry(name) and name in self.for_drivers()
+
+    def _has_genes(self, name: str) -> bool:
+        return "genes" in self.entry(name) or self.chooses_genes(name)
 
     def for_paradigm(self) -> dict[str, list[str]]:
         """The wildcards of every pair of an analysed data set and one of its collections."""
@@ -231,13 +251,13 @@ class Datasets:
     def _has_variables(self, name: str) -> bool:
         has_table = not {"clinical", "samples"}.isdisjoint(self.sources(name))
         is_asked = self.section(name, "associations") or self.genes(name) or has_table
-        return bool(is_asked) and not self.is_screen(name)
+        return bool(is_asked or self.chooses_genes(name)) and not self.is_screen(name)
 
     def _has_mutations(self, name: str) -> bool:
         sources = self.sources(name)
         is_study = any(Path(sources["expression"]).glob("meta_*.txt"))  # cBioPortal's has its own
         has_labels = is_study or not {"mutations", "labels", "label_column"}.isdisjoint(sources)
-        return has_labels and "genes" in self.entry(name)
+        return has_labels and self._has_genes(name)
 
     @cached_property
     def downloads(self) -> dict[str, tuple[Download, list[str]]]:

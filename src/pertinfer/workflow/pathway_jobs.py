@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pertinfer.paradigm.reading import Collection
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import EvidenceSettings
-from pertinfer.workflow.stages import stages_of
+from pertinfer.workflow.stages import chosen_genes, stages_of
 
 Settings = TypeVar("Settings")
 
@@ -21,6 +21,6 @@ def pathway_arguments(
         Collection.of(paths, name) if paths else Collection([], name),
         stages_of(snakemake, job["sources"]),
         EvidenceSettings(**job["states"]),
-        kind(**job["settings"]),
+        kind(**job["settings"] | chosen_genes(snakemake)),
         Path(snakemake.output.record).parent,
     )

@@ -12,6 +12,7 @@ from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.sources import FrameTable, table_of
 from pertinfer.io.tables.table import Table
 from pertinfer.io.tumours import gdc
+from pertinfer.io.tumours.allele_fractions import fraction_columns, read_fractions
 from pertinfer.io.tumours.consequences import names_class, read_classes
 
 # Of MAF, Xena, DepMap, COSMIC, VEP, ANNOVAR and SnpSift; the first that is present counts.
@@ -43,7 +44,7 @@ class Calls(NamedTuple):
 
     path: Source
     # `sample`, `gene`, `effect`, `change`, `filter`, `status`, `genotype` and `callers`, as they
-    # are written; and what `read_classes` gives.
+    # are written; `allele_fraction`; and what `read_classes` gives.
     rows: pd.DataFrame
     # Also the samples in which nothing was found.
     sequenced: set[str]
@@ -88,8 +89,11 @@ def read_calls(
         "genotype": table.find("ZYG", "Zygosity", "GT"),
         "callers": table.find("callers", "CENTERS"),
     }
-    rows = table.text(columns | names)
+    reads = fraction_columns(table)
+    rows = table.text(columns | names | reads)
+    of_reads = {key: rows[key].rename(table.columns[at]) for key, at in reads.items()}
     rows = rows.assign(sample=_sample_names(rows[list(names)], samples))[["sample", *columns]]
+    rows = rows.assign(allele_fraction=read_fractions(of_reads, path))
     is_described = (rows["effect"] != "") | (rows["change"] != "")
     if (unnamed := (rows["sample"] == "") & is_described).any():
         raise InputError(

@@ -9,7 +9,7 @@ from pertinfer.data import barcodes
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.labels import Label, label_rows, label_table
-from pertinfer.data.mutations import Panel, no_mutations
+from pertinfer.data.mutations import Panel, no_mutations, typed_mutations
 from pertinfer.data.notes import Note
 from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.samples.labels import read_labels
@@ -67,4 +67,4 @@ def all_labels(
             detail = f"samples on a panel of {len(covered):,} genes; other genes are unknown"
             notes.append(Note("mutations", "kept", len(own), detail))
     labels = label_table(rows, inputs.labels or inputs.matrix)
-    return Labelling(labels, mutations.astype(object).reset_index(drop=True), panels)
+    return Labelling(labels, typed_mutations(mutations), panels)

@@ -12,7 +12,14 @@ from pertinfer.data import barcodes
 from pertinfer.data.cohort import NOTHING_FOUND
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.labels import MUTATION, make_labels
-from pertinfer.data.mutations import MUTATION_COLUMNS, NON_CODING, SILENT, protein_changes
+from pertinfer.data.mutations import (
+    ALLELE_FRACTION,
+    MUTATION_COLUMNS,
+    NON_CODING,
+    SILENT,
+    protein_changes,
+    typed_mutations,
+)
 from pertinfer.data.notes import Note, dropped_samples
 from pertinfer.data.types import MutationRule
 from pertinfer.errors import InputError, examples
@@ -62,7 +69,8 @@ def mutation_labels(
     calls, unknown = _counting(calls.reset_index(names="call"), rule, least, origin, notes)
     mutated = calls[["sample", "gene"]].drop_duplicates()
     mutations = calls.assign(protein_change=_each(calls["change"], _changes))
-    mutations = mutations.explode("protein_change")[MUTATION_COLUMNS].drop_duplicates()
+    distinct = mutations.explode("protein_change").groupby(MUTATION_COLUMNS, sort=False)
+    mutations = distinct[ALLELE_FRACTION].mean().reset_index()
     without = sorted(tumours.difference(mutated["sample"]))
     labels = [
         make_labels(mutated["sample"], mutated["gene"], MUTATION),
@@ -73,7 +81,7 @@ def mutation_labels(
         Note(_DATA, "kept", len(mutated), "mutated genes, counted per sample"),
         Note(_DATA, "kept", len(without), "samples sequenced without a mutation"),
     ]
-    return pd.concat(labels, ignore_index=True), mutations.astype(object)
+    return pd.concat(labels, ignore_index=True), typed_mutations(mutations)
 
 
 def _each(cells: pd.Series, read: Callable[[str], object]) -> pd.Series:

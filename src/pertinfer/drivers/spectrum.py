@@ -1,0 +1,181 @@
+"""Whether a gene's mutations look selected, against the cohort's own background.
+
+Selection for a loss of function leaves many truncating calls. Selection for a gain leaves missense
+or in-frame calls at a few codons. Neither test needs a gene's length or mutation rate, since both
+take its number of calls as given.
+
+Truncation. In a passenger gene, a call truncates with its tumour's own share of truncating calls,
+and calls in one gene are slightly correlated. A recurrent codon counts once, so that hotspots do
+not hide the truncations beside them. The p-value is a binomial tail at the effective size.
+
+Hotspots. In a passenger gene, the L codons mutate at rates with a gamma distribution of shape α,
+which the cohort's chance recurrences give. After i calls at k codons, the next then hits a new
+codon with the probability (L - k)α / (Lα + i). The p-value is the chance of so few codons.
+
+A hypermutated tumour has as many drivers as any other, among many more passengers. Its calls
+count for less in proportion, and a frameshift that recurs in such tumours counts once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc, betaln, gammaln
+
+from pertinfer.data.mutations import CLASSES, TRUNCATING, typed_mutations
+from pertinfer.stats.false_discovery import benjamini_hochberg
+
+LOCAL = ("missense", "inframe")  # the classes that can form a hotspot
+LEAST_MUTANTS = 5
+USUAL_BURDENS = 2.0  # calls count fully up to this many times the median tumour's number
+# By the genetic code and the usual rate of indels, about this share of passengers truncate. It
+# counts as so many calls, both in the cohort's share and, with that share, in a tumour's own.
+_USUAL_TRUNCATING, _PRIOR_CALLS = 0.12, 50
+_CORRELATION = 0.02  # of truncation between two passengers of one gene
+_USUAL_CLUMPING = 4.0  # 1 + 1/α, where CpG sites mutate most. It counts as one chance recurrence.
+_RARE_RECURRENCE = 0.05  # genes that expect fewer recurrences than this give the clumping
+_LEAST_CODONS = 100  # of a protein
+_LEAST_P_VALUE = 1e-300
+
+
+class Spectra(NamedTuple):
+    # A row per call that changes a protein, with its `position`, its tumour's `weight`, the
+    # `carriers` of its `variant`, and the share of such calls that chance leaves `unexplained`.
+    calls: pd.DataFrame
+    genes: pd.DataFrame  # a row per mutated gene
+
+
+def spectra_of(mutations: pd.DataFrame, patients: pd.Series) -> Spectra:
+    """Test every gene. `patients` gives each tumour's patient, whose samples count once."""
+    calls = _described(typed_mutations(mutations), patients)
+    once = calls.drop_duplicates(["patient", "gene", "variant"])
+    carried = once.drop_duplicates(["patient", "gene"]).groupby("gene")["weight"]
+    truncated = once[once["truncates"]].groupby("gene")["patient"].nunique()
+    genes = pd.DataFrame({"mutants": carried.size(), "weight": carried.sum()})
+    genes["truncating_share"] = truncated.reindex(genes.index, fill_value=0) / genes["mutants"]
+    hotspots, of_codon = _hotspots(once)
+    genes = genes.join([_truncations(once), hotspots])
+    genes["hotspot_share"] = genes.pop("hotspot_carriers") / genes["mutants"]
+    smaller = genes[["truncation_p_value", "hotspot_p_value"]].astype(float)
+    genes["spectrum_p_value"] = (smaller.min(axis=1) * smaller.count(axis=1)).clip(upper=1)
+    keys = pd.MultiIndex.from_frame(calls[["gene", "variant"]])
+    sites = pd.MultiIndex.from_frame(calls[["gene", "position"]])
+    at_codon = of_codon.reindex(sites).where(calls["class"].isin(LOCAL).to_numpy()).fillna(0)
+    excess = calls["gene"].map(genes.pop("truncating_excess"))
+    return Spectra(
+        calls.assign(
+            carriers=once.groupby(["gene", "variant"]).size().reindex(keys).to_numpy(),
+            unexplained=np.where(calls["truncates"], excess, at_codon),
+        ),
+        genes,
+    )
+
+
+def genome_wide_q_values(genes: pd.DataFrame) -> pd.Series:
+    """Correct for all genes with enough mutants; those with more get more of the error rate."""
+    tested = genes[genes["mutants"] >= LEAST_MUTANTS].dropna(subset="spectrum_p_value")
+    shares = tested["weight"] ** 2 / (tested["weight"] ** 2).mean()
+    q_values = benjamini_hochberg((tested["spectrum_p_value"] / shares).to_numpy(float))
+    return pd.Series(q_values, tested.index).clip(tested["spectrum_p_value"], 1)
+
+
+def _described(mutations: pd.DataFrame, patients: pd.Series) -> pd.DataFrame:
+    calls = mutations[mutations["class"].isin(CLASSES) & mutations["sample"].isin(patients.index)]
+    calls = calls.reset_index(drop=True)
+    burden = calls.groupby("sample")["gene"].nunique()
+    patient, change = calls["sample"].map(patients), calls["protein_change"]
+    return calls.assign(
+        patient=patient,
+        # Without a protein change, nothing shows that two patients have one variant.
+        variant=change.where(
+            change != "", calls["class"] + " in " + patient.map(str).astype(object)
+        ),
+        position=change.str.extract(r"(\d+)", expand=False).astype(float),
+        truncates=calls["class"].isin(TRUNCATING),
+        weight=calls["sample"].map((USUAL_BURDENS * burden.median() / burden).clip(upper=1)),
+    )
+
+
+def _truncations(calls: pd.DataFrame) -> pd.DataFrame:
+    # Each gene counts once in the background, so that the drivers' many calls do not make it.
+    part = 1 / calls.groupby("gene")["gene"].transform("size")
+    truncating, tumours = part * calls["truncates"], calls["patient"]
+    usual = (truncating @ calls["weight"] + _PRIOR_CALLS * _USUAL_TRUNCATING) / (
+        part @ calls["weight"] + _PRIOR_CALLS
+    )
+    chance = (truncating.groupby(tumours).transform("sum") + _PRIOR_CALLS * usual) / (
+        part.groupby(tumours).transform("sum") + _PRIOR_CALLS
+    )
+    calls = calls.assign(
+        expected=chance * calls["weight"], seen=calls["truncates"] * calls["weight"]
+    )
+    calls = calls.sort_values("weight", ascending=False, kind="stable")
+    is_repeat = calls.duplicated(["gene", "position", "truncates"]) & calls["position"].notna()
+    counted = calls[~is_repeat | (calls["truncates"] & (calls["weight"] == 1))]
+    sums = counted.groupby("gene")[["weight", "seen", "expected"]].sum()
+    size, seen, share = sums["weight"], sums["seen"], sums["expected"] / sums["weight"]
+    effective = 1 / (1 + _CORRELATION * (size - 1).clip(lower=0))
+    tail = betainc(seen * effective, (size - seen).clip(lower=0) * effective + 1, share)
+    # At most all other calls are passengers, and these bring so many truncating ones with them.
+    passengers = (size - seen + 1) * share / (1 - share)
+    return pd.DataFrame(
+        {
+            "expected_truncating_share": share,
+            "truncation_p_value": tail.where(seen > 0, 1).clip(_LEAST_P_VALUE),
+            "truncating_excess": (1 - passengers / seen).clip(lower=0),
+        }
+    )
+
+
+def _hotspots(calls: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Test each gene; and give, by gene and codon, the share of such hotspots beyond chance."""
+    positions = calls.groupby("gene")["position"]
+    # The last of d random positions lies, on average, d / (d + 1) of the way along the protein.
+    lengths = (positions.max() * (1 + 1 / positions.nunique())).clip(lower=_LEAST_CODONS)
+    local = calls[calls["class"].isin(LOCAL)].dropna(subset="position")
+    local = local.drop_duplicates(["patient", "gene", "position"])
+    carriers = local.groupby(["gene", "position"]).size()
+    genes = carriers.groupby("gene").agg(calls="sum", codons="size", most="max")
+    genes["length"] = lengths
+    expected = genes["calls"] * (genes["calls"] - 1) / 2 / genes["length"]
+    is_rare, recurs = expected < _RARE_RECURRENCE, genes["most"] > 1
+    clumping = (recurs[is_rare].sum() + _USUAL_CLUMPING) / (expected[is_rare].sum() + 1)
+    shape = 1 / max(clumping - 1, 1)
+
+    p_values, beyond_chance = pd.Series(1.0, genes.index), pd.Series(0.0, carriers.index)
+    counts, starts = carriers.to_numpy(), genes["codons"].cumsum() - genes["codons"]
+    for gene, size, codons, _, length in genes[recurs].itertuples():
+        p_values[gene] = chance_of_few_codons(size, codons, length, shape)
+        own = counts[(rows := slice(starts[gene], starts[gene] + codons))]
+        by_chance = length * _codon_tails(size, length, shape)[own]
+        beyond_chance.iloc[rows] = (1 - by_chance / (own >= own[:, None]).sum(axis=1)).clip(0) * (
+            own > 1
+        )
+    top = local.join(carriers.rename("carriers"), on=["gene", "position"])
+    top = top[top["carriers"] > 1].sort_values(["carriers", "position"], ascending=[False, True])
+    top = top.drop_duplicates("gene").set_index("gene")
+    table = {
+        "hotspot": top["protein_change"].str.extract(r"^(\D*\d+)", expand=False),
+        "hotspot_carriers": top["carriers"],
+        "hotspot_p_value": p_values.clip(_LEAST_P_VALUE),
+    }
+    return pd.DataFrame(table), beyond_chance
+
+
+def chance_of_few_codons(calls: int, codons: int, length: float, shape: float) -> float:
+    """Compute the chance that so many passengers fall on at most so many codons."""
+    hit = np.arange(codons + 1)
+    chances = (hit == 0).astype(float)
+    for earlier in range(calls):
+        moved = chances * (length - hit).clip(0) * shape / (length * shape + earlier)
+        chances -= moved
+        chances[1:] += moved[:-1]
+    return float(chances.sum())
+
+
+def _codon_tails(calls: int, length: float, shape: float) -> np.ndarray:
+    """Compute the beta-binomial chance that one codon has at least 0, 1, ... of the passengers."""
+    own, rest = np.arange(calls + 1), (length - 1) * shape
+    ways = gammaln(calls + 1) - gammaln(own + 1) - gammaln(calls - own + 1)
+    chances = np.exp(ways + betaln(own + shape, calls - own + rest) - betaln(shape, rest))
+    return chances[::-1].cumsum()[::-1]
