@@ -2,8 +2,9 @@
 
 Two lines can show that a gene's mutations act: their spectrum, and SHIFT. Two more can only say in
 which direction, since passengers show them too. Mutants that have fewer copies of the gene than
-wild types have lost its second allele, and those with more have amplified the mutant one. Mutants
-with less of its mRNA have lost it; more mRNA says nothing, as feedback raises that of a lost gene.
+wild types have lost its second allele, and those with more have amplified the mutant one. Less
+of its mRNA supports a loss, but contradicts no gain, since feedback lowers the mRNA of an overactive
+gene. Likewise more of it says nothing.
 Copies and mRNA are regressed on the genotype, with the confounders and subtypes held fixed.
 
 A gene has a role if its spectrum or SHIFT is significant, and all lines that speak agree.
@@ -27,7 +28,7 @@ from pertinfer.stats.false_discovery import benjamini_hochberg
 from pertinfer.stats.regression import ROUNDING, adjusted_slopes, orthonormal_basis, residuals
 
 LOSS, GAIN, CONFLICT, NONE = "loss", "gain", "conflict", "none"
-UNTESTED = "untested"
+LOWER, HIGHER, UNTESTED = "lower", "higher", "untested"
 # The lines of evidence, by their columns, as a verdict names them.
 LINES = {
     "spectrum": "its spectrum",
@@ -61,7 +62,7 @@ def gene_roles(
     table["spectrum"] = spectrum_directions(table)
     table = table.join(_shifts(names, shifts))
     levels = pd.DataFrame([_levels(tumours, own[name], status[name]) for name in names], names)
-    for line, directions in (("copy_number", (LOSS, GAIN)), ("mrna", (LOSS, NONE))):
+    for line, directions in (("copy_number", (LOSS, GAIN)), ("mrna", (LOWER, HIGHER))):
         effect, p_value = levels[f"{line}_difference"], levels[f"{line}_p_value"]
         table[[effect.name, p_value.name]] = pd.concat([effect, p_value], axis=1)
         table[line] = np.select(
@@ -69,8 +70,9 @@ def gene_roles(
             [UNTESTED, NONE, directions[0]],
             directions[1],
         )
-    acts = (table["spectrum_q_value"] < LEVEL) | table["shift"].isin([LOSS, GAIN, CONFLICT])
-    loss, gain = (table[list(LINES)].isin([one, CONFLICT]).any(axis=1) for one in (LOSS, GAIN))
+    acts = (table["spectrum_q_value"] < LEVEL) | table["shift"].isin([LOSS, GAIN])
+    loss, gain = ((table[list(LINES)] == one).any(axis=1) for one in (LOSS, GAIN))
+    loss |= (table["mrna"] == LOWER) & ~gain
     role = np.select([~acts, loss & gain, loss, gain], [NONE, CONFLICT, LOSS, GAIN], NONE)
     mutants = [len(tumours.one_per_patient(status[name] == MUTANT)) for name in names]
     first = pd.DataFrame({"role": role, "mutants": mutants}, names).join(table[list(LINES)])

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS
+from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, LOWER
 from pertinfer.drivers.tumours import LEVEL
 
 # What expression says of a gene's mutants, and the sentence for it.
@@ -33,8 +33,10 @@ def verdict(gene: pd.Series) -> str:
 
 
 def _role(gene: pd.Series) -> str:
+    points = gene[list(LINES)].replace({LOWER: LOSS})
+
     def lines(direction: str) -> str:
-        names = [words for line, words in LINES.items() if gene[line] == direction]
+        names = [words for line, words in LINES.items() if points[line] == direction]
         return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
     if gene["role"] in (LOSS, GAIN):
