@@ -1,38 +1,70 @@
-"""The report in a real browser, offline, held to the tables of results."""
+"""The report in real browsers, offline, held to the tables of results.
+
+Chromium takes every test. Those with the fixture `reader` run in Firefox too.
+"""
 
 import io
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 from pertinfer import screen
+from pertinfer.data.inputs import InMemory, Inputs
+from pertinfer.preprocess.stages import Stages
 from pertinfer.report.findings import findings_of
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
 from tests.report import cases
+from tests.report.browsers import Chromium, Firefox, program
 from tests.screen import cases as screen_cases
 from tests.workflow.running import run_workflow
 
-pytestmark = pytest.mark.slow
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
+pytestmark = pytest.mark.full
 UNEXPLAINED = "looks perturbed, no known lesion"
 BARCODE = "TCGA-A1-A0SB-01"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
+    chromium = program("chromium", "chromium-browser")
     expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
+    with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    started = Firefox(tmp_path_factory.mktemp("firefox"))
+    yield started
+    started.close()
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def reader(request, tmp_path):
+    """Open a report like `visit`, in either browser."""
+
+    def read(source, address=""):
+        if request.param == "chromium":
+            return Chromium(request.getfixturevalue("visit")(source, address))
+        return request.getfixturevalue("firefox").open(f"{page_at(source, tmp_path)}#{address}")
+
+    return read
+
+
+def page_at(source, folder):
+    """The address of a results folder's report, or of one that is made from some findings."""
+    if not hasattr(source, "as_uri"):
+        Image.new("RGB", (3000, 20)).save(folder / "network.png")
+        figures = {"figures/network": (folder / "network.png").read_bytes}
+        text = render_page(source, patient_table(source), figures)
+        (folder / "report.html").write_text(text, "utf-8")
+        source = folder
+    return (source / "report.html").as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -53,13 +85,7 @@ def visit(browser, tmp_path):
     page.on("request", lambda request: request.url.startswith("http") and events.append(request))
 
     def visit(source, address=""):
-        if not hasattr(source, "as_uri"):
-            Image.new("RGB", (3000, 20)).save(tmp_path / "network.png")
-            figures = {"figures/network": (tmp_path / "network.png").read_bytes}
-            text = render_page(source, patient_table(source), figures)
-            (tmp_path / "report.html").write_text(text, "utf-8")
-            source = tmp_path
-        page.goto(f"{(source / 'report.html').as_uri()}#{address}")
+        page.goto(f"{page_at(source, tmp_path)}#{address}")
         page.wait_for_selector("body[aria-busy=false]")
         return page
 
@@ -188,41 +214,154 @@ def test_no_column_is_out_of_view_on_a_laptop_or_a_phone(visit, results, name):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_print_has_every_column_and_says_what_it_leaves_out(visit, results, tmp_path):
-    if not shutil.which("pdftotext"):
-        pytest.skip("pdftotext is not on PATH")
-    page = visit(results / "simulated_tumours", "calls?calls.gene=simGUARD")
-    last_columns = page.locator("#overview .view th:last-child").all_inner_texts()
-    table = saved(page, "calls")
-    page.pdf(path=tmp_path / "report.pdf", prefer_css_page_size=True)
-    command = ["pdftotext", "-raw", tmp_path / "report.pdf", "-"]
-    text = " ".join(subprocess.check_output(command, text=True).split())
+def test_print_has_every_column_and_says_what_it_leaves_out(reader, results):
+    page = reader(results / "simulated_tumours")
+    text = " ".join(page.sheets())
+    last_columns = page.texts("#overview .view th:last-child")
     assert [name for name in last_columns if name not in text] == []
-    assert f"1–50 of {len(table)} Only Gene: simGUARD. Save the table" in text
-    rows = re.findall(r"(\S+) simGUARD (?:mutated|none found|not sequenced) ", text)
-    assert rows == table["Sample"][:50].tolist()
+    rows = len(pd.read_table(results / "simulated_tumours/patients.tsv"))
+    assert re.search(f"1–50 of {rows:,} In the order of [^.]*. Save the table", text)
     assert "Simulated data" in text
     assert "SHA-256" in text
 
 
 @pytest.mark.parametrize(
-    "typed", [BARCODE, "TCGA-A1-A0SB", "tcga.a1.a0sb.01a", "TCGA_A1_A0SB_11A_22R_A144_07"]
+    ("address", "head", "row"),
+    [
+        ("calls?calls.gene=simGUARD", "Lesions and calls · Gene: simGUARD", r"(\S+) simGUARD "),
+        ("gene/simGUARD", "simGUARD · Lesions and calls", r"(simTumour\d+) "),
+    ],
 )
-def test_any_spelling_of_a_barcode_finds_the_patient(visit, typed):
-    page = visit(cases.tumours(BARCODE))
-    view(page, "calls").locator("[name=sample]").fill(typed)
-    expect(first_cells(page, "calls")).to_have_text([BARCODE] * 2)
-    find(page, typed)
-    expect(page.locator("h1:visible")).to_have_text(BARCODE)
-    expect(first_cells(page, "changes")).to_have_count(7)
+def test_print_has_a_filtered_list_and_a_page_whole(reader, results, address, head, row):
+    page = reader(results / "simulated_tumours", address)
+    expected = page.save("calls")[1]["Sample"].tolist()
+    found = []
+    for sheet in page.sheets():
+        if rows := re.findall(f"{row}(?:mutated|none found|not sequenced) ", sheet):
+            assert f"{head} Sample " in sheet
+            found += rows
+    assert found == expected
+    assert len(found) >= 200
 
 
-def test_a_name_that_only_resembles_a_sample_does_not_open_it(visit):
-    page = visit(cases.tumours("Patient_17"))
-    for typed, listed in (("Patient_171", 0), ("Patient_1", 1)):
-        find(page, typed)
-        expect(page.locator("h1:visible")).to_have_text(typed)
-        expect(page.locator("[data-found=sample] a")).to_have_count(listed)
+def test_print_has_a_patients_page_whole(reader):
+    findings = cases.tumours()
+    names = [f"gene{number}" for number in range(120)]
+    probability = pd.DataFrame(0.1, pd.Index(names, name="gene"), findings.samples)
+    page = reader(replace(findings, nempi=cases.perturbations(probability, "good")), "sample/clean")
+    sheets = [sheet for sheet in page.sheets() if re.search(r"gene\d", sheet)]
+    assert re.findall(r"gene\d+", " ".join(sheets)) == names
+    assert len(sheets) > 2
+    assert all("cohort · clean · Lesions and calls Gene " in sheet for sheet in sheets)
+
+
+def test_a_filtered_export_has_its_own_name(reader, results):
+    page = reader(results / "simulated_tumours")
+    table = pd.read_table(results / "simulated_tumours/patients.tsv")
+    for typed, rows in (("", table), (table["sample"][0], table[:4])):
+        page.fill(".view[data-id=calls] [name=sample]", typed)
+        name, found = page.save("calls")
+        assert name == f"simulated_simulated_tumours_calls{typed and '_'}{typed}.tsv"
+        assert found["Sample"].tolist() == rows["sample"].tolist()
+        np.testing.assert_allclose(found["Probability"], rows["probability"], rtol=0.005)
+
+
+def test_any_spelling_of_a_barcode_finds_the_patient(reader):
+    page = reader(cases.tumours(BARCODE))
+    spellings = [BARCODE, "TCGA-A1-A0SB", "tcga.a1.a0sb.01a", "TCGA_A1_A0SB_01A_22R_A144_07"]
+    others = ["TCGA-A1-A0SB-02", "TCGA-A1-A0SB-11A", "A0SB", "a1-a0sb-01", "A0SB-01A-22R"]
+    for typed in spellings + others:
+        page.fill(".view[data-id=calls] [name=sample]", typed)
+        assert page.texts("[data-id=calls] tbody td:first-child") == [BARCODE] * 2
+    for typed in spellings:
+        assert page.find(typed) == BARCODE
+        assert len(page.texts("[data-id=changes] tbody tr")) == 7
+    for typed in others:
+        assert page.find(typed) == typed
+        assert page.texts("[data-found=sample] a") == [BARCODE]
+        assert page.texts(".similar")
+
+
+@pytest.mark.parametrize(
+    ("name", "listed", "unlike"),
+    [("c72", ["c7-2", "c7", "c72_relapse"], ["c721"]), ("CD4+", ["CD4-"], ["CD8+"])],
+)
+def test_a_name_that_only_resembles_a_sample_does_not_open_it(reader, name, listed, unlike):
+    page = reader(cases.tumours(name))
+    for typed in listed + unlike:
+        assert page.find(typed) == typed
+        assert page.texts("[data-found=sample] a") == [name] * (typed in listed)
+
+
+def test_search_tells_not_measured_from_not_changed(reader):
+    data = screen_cases.screen({"A_g1": (screen_cases.moving(1, 20), 1)}, 60)
+    result = screen.fit(data)
+    changed = result.effects.query("q_value < 0.1")["e_gene"].iloc[0]
+    unchanged, untested = result.effects.query("q_value > 0.5")["e_gene"].iloc[:2]
+    result = replace(result, effects=result.effects[result.effects["e_gene"] != untested])
+    stages = Stages(Inputs(InMemory("expression", data)))
+    page = reader(findings_of({"screen": result}, stages.cohort, stages.normalised()[0]))
+    for gene, words in (
+        (changed, "some target changes it"),
+        (unchanged.lower(), "No target changes it"),
+        (untested, "was measured, but not tested"),
+        ("ABSENT1", "was not measured"),
+    ):
+        page.find(gene)
+        (sentence,) = page.texts("[data-state]")
+        assert words in sentence
+    page.find("a_G1")
+    assert page.texts("[data-id=guides] tbody td:first-child") == ["A"]
+    assert not page.texts("[data-state]")
+
+
+@pytest.mark.parametrize("name", ["simulated_tumours", "simulated_screen"])
+def test_search_finds_the_names_that_the_report_prints(reader, results, name):
+    page = reader(results / name)
+    cells = "td:not(.number, .long) > span:not(:has(a))"
+    names = {text for where in (cells, ".lines > *:not(b)") for text in page.texts(where)[::3]}
+    names |= set(page.texts("td a")[::10])
+    assert len(names) > 20
+    for text in sorted(names - {""}):
+        page.find(text.swapcase())
+        assert page.texts("#page section"), text
+
+
+def test_links_work_a_second_time_after_a_filter_is_set(visit, results):
+    page = visit(results / "simulated_tumours")
+    view(page, "calls").locator("[name=gene]").select_option("simGUARD")
+    for link in ("nav a[href='#calls']", "#summary [data-count][href^='#calls']"):
+        for _ in range(2):
+            page.evaluate("scrollTo(0, 0)")
+            page.locator(link).first.click()
+            expect(page.locator("#calls h2")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("width", [375, 1024, 1440])
+def test_search_and_contents_stay_within_reach(visit, results, width):
+    page = visit(results / "simulated_tumours", "gene/simGUARD")
+    page.set_viewport_size({"width": width, "height": 700})
+    page.evaluate("scrollTo(0, 1e6)")
+    expect(page.get_by_role("search")).to_be_in_viewport(ratio=1)
+    if width < 1440:
+        page.get_by_role("button", name="Contents").click()
+    page.locator("nav").get_by_role("button", name="Lesions and calls").click()
+    heading = page.get_by_role("heading", name="Lesions and calls")
+    expect(heading).to_be_in_viewport()
+    heading.click(trial=True)  # nothing covers it
+
+
+def test_a_table_says_its_order_and_a_genes_network_has_no_rejected_edge(visit):
+    findings = cases.tumours()
+    edges = findings.nempi.edges + 0.09
+    page = visit(replace(findings, nempi=findings.nempi._replace(edges=edges)))
+    expect(first_cells(page, "edges")).to_have_text(["A", "B"])
+    expect(view(page, "edges").locator(".order")).to_have_text("The likeliest first.")
+    view(page, "edges").get_by_role("button", name="Upstream").click()
+    expect(view(page, "edges").locator(".order")).to_have_text("By “Upstream”, from A to Z.")
+    first_cells(page, "edges").last.locator("a").click()
+    expect(first_cells(page, "above")).to_have_text(["A"])
+    expect(view(page, "below")).to_have_count(0)
 
 
 def test_the_keyboard_sorts_pages_and_enlarges(visit):

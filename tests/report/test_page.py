@@ -1,8 +1,10 @@
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from pertinfer.report import tables
 from pertinfer.report.behind import weightiest
@@ -164,3 +166,33 @@ def test_names_stay_text(name):
     assert (len(page.xpath("//script")), page.xpath("//img")) == (1, [])
     assert f"Mutations of {name} act" in text_of(page, "summary")
     assert table_of(page, "calls").loc[0, ["sample", "gene"]].tolist() == [name, name]
+
+
+@pytest.mark.parametrize(
+    ("number", "style", "saved", "shown"),
+    [
+        (0.13496, "", 0.135, "0.13"),
+        (0.13504, "share", 0.135, "0.14"),
+        (0.0013496, "p", 0.00135, "1.3e-3"),
+        (0.0, "p", 0, "≈ 0"),
+        (-0.001, "", -0.001, "0.00"),
+        (12.349, "", 12.3, "12.3"),
+        (1234.6, "", 1230, "1,235"),
+        (123456.0, "", 123456, "123,456"),
+    ],
+)
+def test_a_number_is_rounded_once(number, style, saved, shown):
+    found = coded(pd.Series([np.nan, number, np.inf]), style)
+    assert (found["values"], found["texts"], found["codes"]) == ([saved], [shown], [-1, 0, -1])
+
+
+def test_numbers_that_are_saved_alike_can_be_shown_apart():
+    numbers = np.random.default_rng(0).random(5000)
+    found = coded(pd.Series(numbers))
+    assert [found["texts"][code] for code in found["codes"]] == [f"{one:.2f}" for one in numbers]
+    assert [found["values"][at] for at in found["codes"]] == [float(f"{x:.3g}") for x in numbers]
+
+
+def test_every_table_says_how_it_is_ordered():
+    known = yaml.safe_load(files("pertinfer").joinpath("report/assets/tables.yaml").read_bytes())
+    assert set(known["orders"]) == set(known) - {"orders", "shared"}

@@ -23,6 +23,7 @@ from pertinfer.report.embedding import coded, packed, picture_attributes, securi
 from pertinfer.report.findings import Findings
 from pertinfer.report.genes import shift_source
 from pertinfer.report.heat_maps import heat_maps
+from pertinfer.report.measured import gene_states
 from pertinfer.report.summary import summarise
 from pertinfer.report.tables import report_tables, within_limit
 from pertinfer.report.tumours import group_column
@@ -30,6 +31,7 @@ from pertinfer.report.words import Tables, listed, named
 from pertinfer.screen.discoveries import Q_LEVEL
 
 _ASSETS = Path(__file__).with_name("assets")
+_YAML = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LIMITS = {
     "q": LEVEL,
     "behind": MOST_BEHIND,
@@ -71,12 +73,16 @@ def render_page(
     }
     style = (_ASSETS / "page.css").read_text("utf-8")
     script = "".join(path.read_text("utf-8") for path in sorted(_ASSETS.glob("scripts/*.js")))
-    tables, cuts = within_limit(report_tables(findings, patients))
+    whole = report_tables(findings, patients)
+    tables, cuts = within_limit(whole)
+    known = yaml.load((_ASSETS / "tables.yaml").read_text("utf-8"), _YAML)
     words = _words(findings)
     content = {
         "name": findings.cohort.name,
         "isSimulated": findings.cohort.simulated,
-        "tables": _described(tables, words, findings.groups.columns),
+        "tables": _described(tables, known, words, findings.groups.columns),
+        "orders": {name: text.format(**words) for name, text in known["orders"].items()},
+        **gene_states(findings, whole),
         "pathways": _pathways(tables),
         **heat_maps(findings, tables),
     }
@@ -122,10 +128,9 @@ def _words(findings: Findings) -> dict[str, Any]:
 
 
 def _described(
-    tables: Tables, words: Mapping[str, Any], groups: pd.Index
+    tables: Tables, known: Mapping[str, Any], words: Mapping[str, Any], groups: pd.Index
 ) -> dict[str, list[dict[str, Any]]]:
     """Each table's columns that hold anything, with what tables.yaml says of them."""
-    known = yaml.safe_load((_ASSETS / "tables.yaml").read_text("utf-8"))
     found = {}
     for name, table in tables.items():
         columns = {
@@ -138,7 +143,10 @@ def _described(
         }
         for group in groups if name == "samples" else ():
             columns[group_column(group)] = {"heading": group, "filter": True, "empty": "not given"}
-        described = ({"key": key, **own, **coded(table[key])} for key, own in columns.items())
+        described = (
+            {"key": key, **own, **coded(table[key], own.get("style", ""))}
+            for key, own in columns.items()
+        )
         found[name] = [column for column in described if column["values"]]
     return found
 

@@ -5,6 +5,32 @@
 #   filter: readers can filter by it. typed: always by typing. hidden: only a filter, or a key.
 #   style: `p` for p-values and q-values, `share` for 0 to 1, `word` for coloured words.
 
+# How each table's rows are ordered, until a reader sorts them. Every table has a line here.
+orders:
+  targets: Targets with effects first, then by the number of changed genes.
+  guides: Flagged guides first, then in the order of the targets, with controls last.
+  changed: In the order of the targets, and for each the clearest change first.
+  regulation: In the order of the targets, and for each the clearest change first.
+  programmes: In the order in which they were found, from the strongest targets on.
+  cells: In the order of the cells in your data.
+  doubts: Cells that resemble a target first, then those that speak against their guide; the clearest cases first.
+  doubles: In the order of targets.tsv.
+  trust: The most trusted first.
+  calls: In the order of the {unit} in your data, and for each in the order of the genes.
+  samples: In the order of your data.
+  shifts: By what it was scored on, then by m-separation, from loss to gain.
+  spectrum: In the order of the table above.
+  variables: By the q-value of the clearest association.
+  associations: Significant ones first, supported ones before the others, then by q-value.
+  support: The best supported first.
+  regulators: Supported ones first, then by q-value.
+  pathways: Well measured ones first, then by the number of {unit} in which they are changed.
+  changes: Well measured pathways first, then by q-value.
+  members: The genes that are most often behind a change first.
+  edges: The likeliest first.
+  baselines: In the order in which the methods were run.
+  intake: In the order of reading.
+
 shared:
   sample: &sample {heading: "{One}", link: sample, filter: true}
   gene: &gene {heading: Gene, link: feature, filter: true}

@@ -3,7 +3,8 @@
 "use strict";
 
 // `tables` by name. Each column has its sorted distinct `values`, and per row the place of its
-// value in `codes`. A value may be a list of names. `pathways` tells their names from genes'.
+// value in `codes`. A value may be a list of names; numbers come with the `texts` that show them.
+// `pathways` tells their names from genes', and `genes` lists the measured ones by their state.
 let data;
 
 async function unpack(packed) {
@@ -24,39 +25,44 @@ const valueAt = (column, row) => column.values[column.codes[row]];
 const wordOf = (value) => (value === true ? "yes" : value === false ? "no" : String(value));
 const partsOf = (value) => (value === undefined ? [] : [value].flat().map(wordOf));
 
-function shown(value, column) {
-  if (typeof value !== "number") return wordOf(value);
-  if (column.style === "p" && value < 0.01) return value ? value.toExponential(1) : "≈ 0";
-  if ((column.isWhole && column.style !== "share") || Math.abs(value) >= 100) return counted(value);
-  return value.toFixed(Math.abs(value) >= 10 ? 1 : 2); // three digits are embedded
+const plain = (name) => name.toUpperCase().replace(/[^\p{L}\p{N}]/gu, "");
+const spelled = (name) => name.toUpperCase().trim().replace(/[-_. ]/g, "-");
+const barcodeOf = (name) => plain(name).match(/TCGA.{6,}/)?.[0];
+const PATIENT_LENGTH = "TCGAA1A0SB".length;
+
+// Case and the kind of separator do not count. TCGA barcodes agree as far as both go, and a sample
+// that is named for its patient alone is the primary tumour.
+function sameSample(text) {
+  const [typed, spelling] = [barcodeOf(text), spelled(text)];
+  return (name) => {
+    const own = typed && barcodeOf(name);
+    if (!own) return spelled(name) === spelling;
+    const whole = own.length > PATIENT_LENGTH ? own : `${own}01`;
+    return whole.startsWith(typed) || typed.startsWith(whole);
+  };
 }
 
-// A TCGA barcode stands for its patient, whatever its length, case and punctuation.
-function barcodeKey(name) {
-  const plain = name.toUpperCase().replace(/[^\p{L}\p{N}]/gu, "");
-  return plain.match(/TCGA.{6}/)?.[0] ?? plain;
+// A name that holds the text, one that the text goes on from, or any barcode of the same patient.
+function similarSample(text) {
+  const [letters, spelling] = [plain(text), spelled(text)];
+  const patients = [...spelling.split("-"), barcodeOf(text)?.slice(6, PATIENT_LENGTH)].filter(Boolean);
+  return (name) =>
+    (letters && plain(name).includes(letters)) ||
+    spelling.startsWith(`${spelled(name)}-`) ||
+    patients.includes(barcodeOf(name)?.slice(6, PATIENT_LENGTH));
 }
 
-const keyFunction = (areSamples) => (areSamples ? barcodeKey : (name) => name.toUpperCase().trim());
-
-// The names that are the same as the text. A sample's may lack parts at its end, such as -01A.
 function namesSame(text, names, areSamples) {
   if (names.includes(text)) return [text];
-  const keyOf = keyFunction(areSamples);
-  const ends = areSamples ? [...text.matchAll(/[^\p{L}\p{N}]/gu)].map(({ index }) => index) : [];
-  const keys = names.map(keyOf);
-  for (const end of [text.length, ...ends.reverse()]) {
-    const key = keyOf(text.slice(0, end));
-    if (key && keys.includes(key)) return names.filter((_, at) => keys[at] === key);
-  }
-  return [];
+  const wanted = text.toUpperCase().trim();
+  return names.filter(areSamples ? sameSample(text) : (name) => name.toUpperCase().trim() === wanted);
 }
 
-// The names that a reader means: the same ones if there are any, or else all that hold the text.
+// The names that a reader means: the same ones if there are any, or else all that resemble the text.
 function namesMeant(text, names, areSamples) {
-  const [same, keyOf] = [namesSame(text, names, areSamples), keyFunction(areSamples)];
-  const key = keyOf(text);
-  return same.length || !key ? same : names.filter((name) => keyOf(name).includes(key));
+  const [same, wanted] = [namesSame(text, names, areSamples), text.toUpperCase().trim()];
+  if (same.length || !wanted) return same;
+  return names.filter(areSamples ? similarSample(text) : (name) => name.toUpperCase().includes(wanted));
 }
 
 function namesIn(column) {
@@ -68,6 +74,16 @@ function holding(column, names) {
   const wanted = new Set(names);
   const found = column.values.map((value) => partsOf(value).some((part) => wanted.has(part)));
   return (row) => found[column.codes[row]];
+}
+
+// The rows with a text that no link leads from, such as a guide or a clinical group.
+function rowsMentioning(columns, text) {
+  const rows = [...columns[0].codes.keys()];
+  const searched = columns.filter((one) => !one.link && !one.hidden && !one.isNumber);
+  if (namesSame(text, searched.map(({ heading }) => heading)).length) return rows;
+  const names = namesMeant(text, searched.flatMap(namesIn));
+  const tests = searched.map((column) => holding(column, names));
+  return names.length ? rows.filter((row) => tests.some((test) => test(row))) : [];
 }
 
 // Text that a spreadsheet would run as a formula gets a leading apostrophe.

@@ -2,19 +2,25 @@
 
 const MOST_IN_MENU = 30; // with more choices, a filter is typed
 const MOST_SUGGESTED = 3000;
-const MOST_PRINTED = 50;
+// Print has a page's rows and a filtered list whole, up to what a browser can lay out. Of the
+// overview's other tables it has the first rows.
+const [MOST_PRINTED, FIRST_PRINTED] = [5000, 50];
+const LONGEST_FILE_NAME = 100; // characters of the filters in a saved file's name
 const LONG_TEXT = 24; // characters; longer text wraps
+const ANY_COLUMN = "*"; // as a key
 
 class View {
   // On a page, `name` chooses the rows by the column that the view has as its key.
   constructor(root, name) {
-    const { table, key, omit, rows, chart } = root.dataset;
+    const { table, key, where, omit, rows, chart } = root.dataset;
     const all = data.tables[table];
     const column = (wanted) => all.find((one) => one.key === wanted);
     Object.assign(this, { root, name, id: root.dataset.id, size: Number(rows) });
-    this.base = [...all[0].codes.keys()];
-    if (key) this.base = column(key) ? this.base.filter(holding(column(key), [name])) : [];
-    const isTelling = (one) => one.key !== key || Array.isArray(one.values[0]);
+    const having = (rows, one, value) => (column(one) ? rows.filter(holding(column(one), [value])) : []);
+    this.base = key === ANY_COLUMN ? rowsMentioning(all, name) : [...all[0].codes.keys()];
+    if (key && key !== ANY_COLUMN) this.base = having(this.base, key, name);
+    if (where) this.base = having(this.base, where, "yes");
+    const isTelling = (one) => one.key !== where && (one.key !== key || Array.isArray(one.values[0]));
     const offered = all.filter((one) => isTelling(one) && !omit.split(" ").includes(one.key));
     this.columns = offered.filter((one) => !one.hidden);
     this.saved = all.filter((one) => this.columns.includes(one) || one.key === key);
@@ -40,7 +46,8 @@ class View {
     root.replaceChildren(document.querySelector("#view").content.cloneNode(true));
     const labels = this.filters.map(([{ heading }, control]) => element("label", {}, element("span", {}, heading), control));
     this.part(".filters").prepend(...labels);
-    this.part("thead tr").append(...this.columns.map((column) => this.heading(column)));
+    this.part(".headings").append(...this.columns.map((column) => this.heading(column)));
+    this.part(".running td").colSpan = this.columns.length;
     const terms = [...this.columns, ...this.filters.map(([column]) => column)].filter((one) => one.meaning);
     for (const { heading, meaning } of new Set(terms)) {
       this.part(".terms").append(element("b", {}, `${heading}: `), `${meaning} `);
@@ -80,7 +87,9 @@ class View {
     const [first, second] = column.isNumber ? [`-${column.key}`, column.key] : [column.key, `-${column.key}`];
     const onclick = () => this.change({ sort: this.sort === first ? second : first, page: 1 });
     const button = element("button", { onclick, title: column.meaning ?? "" }, column.heading);
-    return element("th", { className: column.isNumber ? "number" : "", scope: "col" }, button);
+    const cell = element("th", { className: column.isNumber ? "number" : "", scope: "col" }, button);
+    cell.dataset.heading = column.heading;
+    return cell;
   }
 
   follow(query) {
@@ -118,24 +127,33 @@ class View {
     this.root.querySelectorAll("thead th").forEach((cell, at) => {
       cell.ariaSort = this.columns[at] !== sorted ? null : sign < 0 ? "descending" : "ascending";
     });
+    this.part(".order").textContent = this.rows.length > 1 ? this.orderWords(sorted, sign) : "";
     this.part(".clear").hidden = !active.length;
-    this.chosen = active.map(([{ heading }, { value }]) => `${heading}: ${value}`).join("; ");
+    this.chosen = active.map(([{ heading }, { value }]) => `${heading}: ${value}`);
+    const title = [data.name, this.name, this.root.closest("section").querySelector("h2").textContent];
+    this.part(".running td").textContent = [...title, ...this.chosen].filter(Boolean).join(" · ");
     if (this.chart.every(Boolean)) this.part(".chart").replaceChildren(...histograms(...this.chart, this.rows));
     this.page = Math.max(Math.min(this.page, Math.ceil(this.rows.length / this.size)), 1);
     this.show();
   }
 
+  orderWords(sorted, sign) {
+    if (!sorted) return data.orders[this.root.dataset.table] ?? "";
+    const [rising, falling] = sorted.isNumber ? ["the smallest first", "the largest first"] : ["from A to Z", "from Z to A"];
+    return `By “${sorted.heading}”, ${sign < 0 ? falling : rising}.`;
+  }
+
   show(isPrinted = false) {
     if (!this.base.length) return;
     const first = isPrinted ? 0 : (this.page - 1) * this.size;
-    const rows = this.rows.slice(first, first + (isPrinted ? MOST_PRINTED : this.size));
+    const printed = this.name !== undefined || this.chosen.length ? MOST_PRINTED : FIRST_PRINTED;
+    const rows = this.rows.slice(first, first + (isPrinted ? printed : this.size));
     const last = first + rows.length;
     const lines = rows.map((row) => element("tr", {}, ...this.columns.map((column) => this.cell(column, row))));
     this.part("tbody").replaceChildren(...lines);
     const [from, to, all] = [first + 1, last, this.rows.length].map(counted);
     this.part("output").textContent = rows.length ? `${from}–${to} of ${all}` : "No rows match";
-    const rest = last < this.rows.length ? "Save the table from the page on a screen for the rest." : "";
-    this.part(".printed").textContent = [this.chosen && `Only ${this.chosen}.`, rest].join(" ");
+    this.part(".printed").hidden = last === this.rows.length;
     const ends = [[".previous", first === 0], [".next", last === this.rows.length]];
     for (const [button, isEnd] of ends) this.part(button).ariaDisabled = isEnd; // keeps the focus
     this.fit();
@@ -155,7 +173,7 @@ class View {
       cell.append(element("i", {}, column.empty ?? "–"));
       return cell;
     }
-    const texts = column.isNumber ? [shown(value, column)] : partsOf(value);
+    const texts = column.isNumber ? [column.texts[column.codes[row]]] : partsOf(value);
     const isLinked = (text) => column.link && text !== this.name;
     const parts = texts.map((text) => (isLinked(text) ? linkTo(text, column.link) : text));
     const content = element("span", {}, ...parts.flatMap((part, at) => (at ? [", ", part] : [part])));
@@ -174,8 +192,10 @@ class View {
 
   save() {
     const file = new Blob([asTabSeparated(this.saved, this.rows)], { type: "text/tab-separated-values" });
-    const parts = [data.isSimulated && "simulated", data.name, this.name, this.id].filter(Boolean);
-    const download = `${parts.join("_").replace(/[^\p{L}\p{N}_-]+/gu, "_")}.tsv`;
+    const safe = (parts) => parts.filter(Boolean).join("_").replace(/[^\p{L}\p{N}+-]+/gu, "_");
+    const whole = safe([data.isSimulated && "simulated", data.name, this.name, this.id]);
+    const chosen = this.filters.map(([{ key }, { value }]) => value && (["yes", "no"].includes(value) ? `${key}-${value}` : value));
+    const download = `${safe([whole, [...safe(chosen)].slice(0, LONGEST_FILE_NAME).join("")])}.tsv`;
     element("a", { href: URL.createObjectURL(file), download }).click();
   }
 }

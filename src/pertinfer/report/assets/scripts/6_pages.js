@@ -1,6 +1,7 @@
 // The overview, the pages of samples, genes and pathways, and the search that leads to them.
 
 const MOST_FOUND = 200; // listed of each kind
+const ROWS_FOUND = 5; // shown at first of each table
 const [overview, page] = ["#overview", "#page"].map((id) => document.querySelector(id));
 const overviewTitle = document.title;
 let overviewViews, heatMaps, directory;
@@ -21,18 +22,48 @@ function namesWithPages() {
 const meant = (kind, text) => namesMeant(text, namesWithPages().get(kind), kind === "sample");
 const same = (kind, text) => namesSame(text, namesWithPages().get(kind), kind === "sample");
 
-// A table's values of `result`, in the rows that have any of these names as their `key`.
-function lookUp(table, result, key, names) {
+// A table's values of `result`, in the rows whose `key` is the text.
+function lookUp(table, result, key, text) {
   const [results, column] = [result, key].map((wanted) => data.tables[table]?.find((one) => one.key === wanted));
-  const rows = column ? [...column.codes.keys()].filter(holding(column, names)) : [];
+  const rows = column ? [...column.codes.keys()].filter(holding(column, namesSame(text, namesIn(column)))) : [];
   return rows.map((row) => valueAt(results, row));
+}
+
+// The pathways that have this gene as a member, or a part of this name in a heat map.
+function pathwaysHolding(text, genes) {
+  const members = genes.length === 1 ? lookUp("members", "pathway", "gene", genes[0]) : [];
+  const parts = Object.values(data.maps).flatMap((map) => map.rows).filter(([part, own]) => part !== own);
+  const names = namesMeant(text, parts.map(([part]) => part));
+  const mapped = parts.filter(([part]) => names.includes(part)).map(([, own]) => own);
+  return [...new Set([...members, ...mapped])];
+}
+
+// A section for each table, under the title that it first has, for its rows that mention a text.
+function sectionsOfMentions() {
+  const places = [overview, ...[...document.querySelectorAll("template")].map(({ content }) => content)];
+  const sections = new Map();
+  for (const root of places.flatMap((place) => [...place.querySelectorAll(".view")])) {
+    const { table } = root.dataset;
+    if (sections.has(table)) continue;
+    const view = element("div", { className: "view" });
+    Object.assign(view.dataset, { table, id: table, key: ANY_COLUMN, rows: ROWS_FOUND, none: "", omit: "", chart: "" });
+    const heading = root.previousElementSibling?.closest("h3") ?? root.closest("section").querySelector("h2");
+    sections.set(table, element("section", {}, element("h2", {}, heading.textContent), view));
+  }
+  return sections.values();
+}
+
+// Show the sentence that says whether a gene was measured, and what became of it.
+function tellState(text, mustTell) {
+  const state = Object.keys(data.genes).find((key) => namesSame(text, data.genes[key]).length);
+  if (state || mustTell) page.querySelector(`[data-state=${state ?? data.otherGenes}]`).hidden = false;
+  return state;
 }
 
 function listFound(text) {
   const found = Object.fromEntries([...namesWithPages().keys()].map((kind) => [kind, meant(kind, text)]));
-  found.pathway = [...new Set([...lookUp("pathways", "pathway", "id", [text]), ...found.pathway])];
-  found.aimed = lookUp("guides", "gene", "guide", [text]);
-  found.holding = lookUp("members", "pathway", "gene", found.gene.length === 1 ? found.gene : []);
+  found.pathway = [...new Set([...lookUp("pathways", "pathway", "id", text), ...found.pathway])];
+  found.holding = pathwaysHolding(text, found.gene);
   for (const list of page.querySelectorAll("[data-found]")) {
     const names = found[list.dataset.found];
     const items = names.slice(0, MOST_FOUND).map((name) => element("li", {}, linkTo(name, list.dataset.found)));
@@ -40,7 +71,14 @@ function listFound(text) {
     list.append(...items);
     list.closest("section").hidden = !names.length;
   }
-  page.querySelector(".nothing").hidden = Object.values(found).some((names) => names.length);
+  page.querySelector(".similar").hidden = same("sample", text).length > 0;
+  page.append(...sectionsOfMentions());
+  const views = viewsIn(page, text);
+  const isEmpty = !page.querySelector("section:not([hidden])");
+  // A longer name that holds the text says nothing of a gene that is called just so.
+  const mayBeGene = isEmpty || found.gene.length > 0;
+  page.querySelector(".nothing").hidden = Boolean(tellState(text, mayBeGene)) || !isEmpty;
+  return views;
 }
 
 // A name that is not exactly one sample, gene or pathway is searched for.
@@ -48,10 +86,30 @@ function openPage(kind, text) {
   const names = namesWithPages().has(kind) ? same(kind, text) : [];
   const [shownKind, name] = names.length === 1 ? [kind, names[0]] : ["find", text];
   page.replaceChildren(document.getElementById(`${shownKind}-page`).content.cloneNode(true));
-  page.querySelector(".name").textContent = name;
+  for (const place of page.querySelectorAll(".name")) place.textContent = name;
   document.title = `${name} · ${overviewTitle}`;
-  if (shownKind === "find") listFound(text);
-  return viewsIn(page, name);
+  if (shownKind === "gene") tellState(name, !name.includes("+"));
+  return shownKind === "find" ? listFound(text) : viewsIn(page, name);
+}
+
+// The contents begin with the parts of the page that is open.
+function listParts() {
+  const headings = [...page.querySelectorAll("section:not([hidden]) > h2")];
+  const button = (heading) => element("button", { onclick: () => moveTo(heading.parentElement) }, heading.textContent);
+  document.querySelector("#parts").replaceChildren(...(headings.length > 1 ? headings.map(button) : []));
+}
+
+function moveTo(place) {
+  place.tabIndex = -1;
+  place.focus({ preventScroll: true });
+  place.scrollIntoView();
+}
+
+// The browser does nothing for an address that it is at already, wherever the reader has scrolled.
+function go(address) {
+  if (new URL(address, location).hash !== location.hash) return void (location.hash = address);
+  history.replaceState(null, "");
+  followAddress();
 }
 
 function followAddress() {
@@ -66,14 +124,10 @@ function followAddress() {
     heatMaps ??= [...overview.querySelectorAll("[data-map]")].map((root) => new HeatMap(root));
   }
   for (const part of isPage ? pageViews : [...overviewViews, ...heatMaps]) part.follow(query);
+  listParts();
   const start = isPage ? page : kind && document.getElementById(kind);
-  if (start) {
-    start.tabIndex = -1;
-    start.focus({ preventScroll: true });
-  }
-  if (history.state) scrollTo(0, history.state.top);
-  else if (start && !isPage) start.scrollIntoView();
-  else scrollTo(0, 0);
+  if (start) moveTo(start);
+  if (history.state || !start || isPage) scrollTo(0, history.state?.top ?? 0);
 }
 
 function find(event) {
@@ -81,7 +135,16 @@ function find(event) {
   const text = event.target.elements.text.value.trim();
   const [samples, ...others] = [...namesWithPages().keys()].map((kind) => same(kind, text));
   const isSample = samples.length === 1 && !others.flat().length;
-  if (text) location.hash = isSample ? pathOf("sample", samples[0]) : pathOf("find", text);
+  if (text) go(isSample ? pathOf("sample", samples[0]) : pathOf("find", text));
+}
+
+// The contents keep the overview's filters. A click with a key is the browser's, as for a new tab.
+function followLink(event) {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  const keepsFilters = link.closest("nav") && page.hidden;
+  go(link.hash + (keepsFilters ? location.hash.replace(/^[^?]*/, "") : ""));
 }
 
 function showAll(isPrinted) {
@@ -94,6 +157,7 @@ unpack(document.querySelector("#data").dataset.packed).then((found) => {
   history.scrollRestoration = "manual";
   const keepPlace = () => history.replaceState({ top: scrollY }, "");
   addEventListener("click", ({ target }) => target.closest("a, canvas") && keepPlace(), true);
+  addEventListener("click", followLink);
   addEventListener("submit", keepPlace, true);
   addEventListener("beforeunload", keepPlace);
   addEventListener("hashchange", followAddress);
@@ -103,11 +167,9 @@ unpack(document.querySelector("#data").dataset.packed).then((found) => {
   followAddress();
   document.body.ariaBusy = false;
 });
-// The contents keep the overview's filters.
-for (const link of document.querySelectorAll("nav a")) {
-  const path = link.hash;
-  link.onclick = () => (link.hash = path + (page.hidden ? location.hash.replace(/^[^?]*/, "") : ""));
-}
+// On a narrow screen the contents unfold from the bar that holds the search.
+const contents = document.querySelector("#unfold");
+addEventListener("click", ({ target }) => (contents.ariaExpanded = target === contents && contents.ariaExpanded !== "true"));
 for (const button of document.querySelectorAll("figure button")) {
   button.onclick = () => (button.ariaPressed = button.ariaPressed !== "true");
 }
