@@ -30,6 +30,10 @@ LUSC = {
     "scale": "log",
     "copy_number": DATA / "tcga/lusc/cn_gene_log2ratio.tsv.gz",
 }
+LUSC_COUNTS = GBM | {
+    "expression": DATA / "tcga/lusc/expr_htseq_counts.tsv.gz",
+    "copy_number": LUSC["copy_number"],
+}
 PAPALEXI = {"expression": DATA / "perturbseq/papalexi2021.h5ad"}
 PAPALEXI_GENES = "IFNGR1,IFNGR2,JAK2,STAT1,IRF1,SMAD4,BRD4,CUL3"
 

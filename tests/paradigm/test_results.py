@@ -39,7 +39,7 @@ def test_activities_come_back_from_their_folder(activities, tumours, tmp_path):
     activities.save(tmp_path / "a")
     loaded = paradigm.load(tmp_path / "a")
     assert_same(loaded, activities, (*TABLES, "log_likelihood"))
-    names = ("p_within", "p_any", "q_values", "entities", "pathway_p")
+    names = ("p_within", "p_any", "q_values", "entities")
     assert_same(loaded.significance, activities.significance, names)
     assert repr(loaded) == repr(activities)
     one = tumours.expression.iloc[:, :1]

@@ -56,7 +56,7 @@ def test_p_values_are_calibrated_on_noise(simulated_pathways):
     evidence = noise(simulated_pathways, 1000)
     result = analyse(simulated_pathways, evidence, ParadigmSettings(PARAMS, nulls=1000))
     found = result.significance
-    for p_values in (found.p_within, found.p_any, found.pathway_p):
+    for p_values in (found.p_within, found.p_any, result.pathway_by_sample["p_value"]):
         assert 0.025 < (p_values.to_numpy() <= 0.05).mean() < 0.06
     assert (found.q_values <= 0.05).groupby("pathway").any().mean(axis=None) < 0.05
     assert (found.p_any.to_numpy()[result.ipa.to_numpy() == 0] == 1).all()

@@ -20,6 +20,7 @@ from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError, examples
 from pertinfer.io.pathways.collection import refuse_repeated_names
 from pertinfer.paradigm.activities import Activities, ParadigmModel
+from pertinfer.paradigm.changes import pathway_changes
 from pertinfer.paradigm.em import EmFit, EmSettings, learn_tables
 from pertinfer.paradigm.engine import CompiledPathway, compile_pathways, over_cohort
 from pertinfer.paradigm.evidence import Evidence
@@ -55,7 +56,8 @@ def analyse(
     if settings.nulls:
         design = NullDesign(settings.nulls, settings.seed)
         significance = assess(ipa, infer_nulls(compiled, evidence, learned.tables, design, threads))
-    samples = by_sample(ipa, significance)
+    changes = pathway_changes(compiled, evidence, learned.tables, bool(settings.nulls), threads)
+    samples = by_sample(ipa, *changes)
     genes = [gene for pathway in pathways for gene in pathway.genes]
     steps = list(enumerate(learned.log_likelihoods, 1))
     return Activities(

@@ -78,20 +78,16 @@ class Fitted(Activities, BaseResult):
     def assembled(cls, read: Callable[[str], Any], record: Facts) -> dict[str, Any]:
         ipa, by_sample = read("ipa"), read("pathway_by_sample")
         names = ipa.index.unique("pathway")
-
-        def by_pathway(values: np.ndarray) -> pd.DataFrame:
-            return pd.DataFrame(values.reshape(len(names), -1), names, ipa.columns)
-
+        converged = ~by_sample.index.isin(read("unconverged").index)
         significance = None
         if read("p_any") is not None:
             significance = Significance(
                 **{name: read(name) for name in OF_NULLS},
-                pathway_p=by_pathway(by_sample["p_value"].to_numpy(float)),
                 unconverged=read("pathways")["unconverged_nulls"][names],
             )
         return {
             "significance": significance,
-            "converged": by_pathway(~by_sample.index.isin(read("unconverged").index)),
+            "converged": pd.DataFrame(converged.reshape(len(names), -1), names, ipa.columns),
             "em_converged": record["converged"],
             "em_constrained": tuple(record["constrained_tables"]),
         }

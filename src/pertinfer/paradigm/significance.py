@@ -2,7 +2,7 @@
 
 The null hypothesis is that a patient's genes could as well be any genes of any patients (`nulls`).
 An IPA's p-value is the share of null samples in which the same entity's IPA is at least as far from
-zero. A pathway is tested likewise, by its mean absolute IPA.
+zero. `changes` tests whole pathways.
 """
 
 from collections.abc import Iterable
@@ -31,8 +31,6 @@ class Significance:
     q_values: pd.DataFrame
     # Per entity: mean and deviation of real and null IPAs, and the patients with p ≤ LEVEL.
     entities: pd.DataFrame
-    # Pathways by samples: the p-value of the mean absolute IPA.
-    pathway_p: pd.DataFrame
     unconverged: pd.Series  # null samples, per pathway
 
 
@@ -49,7 +47,7 @@ def assess(ipa: pd.DataFrame, nulls: Iterable[Nulls]) -> Significance:
     p_values = np.empty((len(KINDS), *ipa.shape), np.float32)
     q_values = np.empty(ipa.shape, np.float32)
     values, first = ipa.to_numpy(), 0
-    summaries, pathway_p, unconverged = [], [], []
+    summaries, unconverged = [], []
     for null in nulls:
         rows = slice(first, first + null.ipa.shape[1])
         real, first = values[rows], rows.stop
@@ -57,8 +55,6 @@ def assess(ipa: pd.DataFrame, nulls: Iterable[Nulls]) -> Significance:
         larger = by_kind.max(axis=0)
         p_values[:, rows], q_values[rows] = by_kind, benjamini_hochberg(larger)
         summaries.append(_summary(real, null, larger))
-        scores = [two_sided_p(_score(real), _score(kind))[0] for kind in null.ipa]
-        pathway_p.append(np.max(scores, axis=0))
         unconverged.append(null.unconverged)
     names = ipa.index.unique("pathway")
     p_within, p_any, q = (pd.DataFrame(x, ipa.index, ipa.columns) for x in (*p_values, q_values))
@@ -67,13 +63,8 @@ def assess(ipa: pd.DataFrame, nulls: Iterable[Nulls]) -> Significance:
         p_any=p_any,
         q_values=q,
         entities=pd.concat(summaries).set_axis(ipa.index),
-        pathway_p=pd.DataFrame(np.array(pathway_p), names, ipa.columns),
         unconverged=pd.Series(unconverged, names),
     )
-
-
-def _score(ipa: NDArray[np.float32]) -> NDArray[np.float64]:
-    return np.abs(ipa).mean(axis=0, keepdims=True, dtype=float)
 
 
 def _summary(real: NDArray[np.float32], null: Nulls, p_values: NDArray[np.float64]) -> pd.DataFrame:

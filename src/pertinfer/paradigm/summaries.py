@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from pertinfer.data.blocks import Floats
 from pertinfer.paradigm.engine import CompiledPathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.significance import LEVEL, Significance
@@ -14,26 +15,24 @@ from pertinfer.stats.false_discovery import benjamini_hochberg
 logger = logging.getLogger(__name__)
 
 WELL_MEASURED = 0.5  # share of a pathway's genes
+_DECIMALS = 6  # of a change; beyond them lies rounding, which has no direction
 _DIRECTIONS = np.array(["down", "none", "up"], object)
 
 
-def by_sample(ipa: pd.DataFrame, significance: Significance | None) -> pd.DataFrame:
+def by_sample(ipa: pd.DataFrame, changes: Floats, p_values: Floats) -> pd.DataFrame:
     """A row per pathway and sample. The q-values are over one patient's pathways."""
     names = ipa.index.unique("pathway")
     sizes = ipa.groupby("pathway", sort=False).size()
     parts = np.split(ipa.to_numpy(), sizes.cumsum().to_numpy()[:-1])
-    mean = np.concatenate([part.mean(axis=0) for part in parts])
-    p_values = q_values = np.full(len(mean), np.nan)
-    if significance:
-        p_values = significance.pathway_p.to_numpy()
-        q_values = benjamini_hochberg(p_values)
+    changes = changes.ravel().round(_DECIMALS)
     return pd.DataFrame(
         {
             "score": np.concatenate([np.abs(part).mean(axis=0) for part in parts]),
-            "direction": _DIRECTIONS[np.sign(mean).astype(int) + 1],
-            "mean_ipa": mean,
+            "direction": _DIRECTIONS[np.sign(changes).astype(int) + 1],
+            "change": changes,
+            "mean_ipa": np.concatenate([part.mean(axis=0) for part in parts]),
             "p_value": p_values.ravel(),
-            "q_value": q_values.ravel(),
+            "q_value": benjamini_hochberg(p_values).ravel(),
         },
         pd.MultiIndex.from_product([names, ipa.columns], names=["pathway", "sample"]),
     )

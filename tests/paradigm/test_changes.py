@@ -1,0 +1,59 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.pathways import mirrored
+from pertinfer.paradigm.analysis import analyse
+from pertinfer.paradigm.changes import _tail, observation_weights
+from pertinfer.paradigm.engine import compile_pathway
+from pertinfer.paradigm.tables import starting_tables
+from pertinfer.preprocess.discretise import MISSING
+from pertinfer.settings import ParadigmSettings
+from tests.paradigm.test_significance import DATA_TYPES, PARAMS, noise
+
+
+def test_a_weight_is_half_the_effect_of_turning_one_observation(simulated_pathways):
+    evidence, tables = noise(simulated_pathways, 2), starting_tables(DATA_TYPES)
+    for pathway in simulated_pathways:
+        compiled = compile_pathway(pathway, evidence)
+        expected = np.empty(compiled.slots.shape)
+        for observation in np.ndindex(expected.shape):
+            states = np.full((*expected.shape, 2), MISSING, np.int8)
+            states[observation] = 1, -1
+            down, _, up = compiled.infer(states, tables).marginals[compiled.active].mean(axis=0)
+            expected[observation] = (up - down) @ [0.5, -0.5]
+        np.testing.assert_allclose(observation_weights(compiled, tables), expected, atol=1e-6)
+
+
+def test_the_null_distribution_is_that_of_all_combinations_of_states():
+    rng = np.random.default_rng(0)
+    weights, shares = rng.integers(-4, 5, (3, 2)), rng.dirichlet(np.ones(9), 3)
+    values = weights @ np.array(list(product((-1, 0, 1), repeat=2))).T
+    choices = np.array(list(np.ndindex(9, 9, 9)))
+    sizes, chances = abs(values[range(3), choices].sum(axis=1)), shares[range(3), choices].prod(1)
+    expected = [chances[sizes >= size].sum() for size in range(sizes.max() + 1)]
+    np.testing.assert_allclose(_tail(weights, shares), expected)
+
+
+@pytest.mark.parametrize("params", [PARAMS, None])
+def test_a_mirrored_cohort_swaps_its_up_and_down_pathways(simulated_pathways, params):
+    evidence, rng = noise(simulated_pathways, 300), np.random.default_rng(1)
+    for pathway in simulated_pathways:
+        rows = evidence.rows(pathway.genes)
+        moved = rng.random((len(rows), 300)) < rng.random(300)
+        evidence.states[:, rows] = np.where(
+            moved, rng.choice([-1, 1], 300), evidence.states[:, rows]
+        )
+    real, mirror = (
+        analyse(simulated_pathways, data, ParadigmSettings(params, nulls=1)).pathway_by_sample
+        for data in (evidence, mirrored(evidence))
+    )
+    is_changed = real["q_value"] <= 0.05
+    assert is_changed.sum() > 200
+    assert 0.4 < (real["direction"][is_changed] == "down").mean() < 0.6
+    assert (real["direction"] != mirror["direction"])[is_changed].all()
+    assert (mirror["q_value"][is_changed] <= 0.05).mean() > 0.95
+    if params is not None:  # EM learns other tables from a mirror image
+        pd.testing.assert_series_equal(real["p_value"], mirror["p_value"])
