@@ -102,9 +102,44 @@ def test_classes_and_groups_are_scored(files):
     assert table.loc["BOTH", ["hotspot", "hotspot_share"]].tolist() == ["KIN:p.G12", 30 / 39]
 
 
+def with_rows(files, name, rows):
+    table = pd.read_table(files[name])
+    return {name: pd.concat([table, pd.DataFrame(rows, columns=table.columns)])}
+
+
+def with_edges(files, tmp_path, edges):
+    path = tmp_path / "network.tsv"
+    with_rows(files, "pathways", edges)["pathways"].to_csv(path, sep="\t", index=False)
+    return path
+
+
+def test_a_gene_and_its_inhibitor_do_not_cancel_in_a_group(files, tmp_path):
+    network = with_edges(files, tmp_path, [("FAR", "TF0", -1)])
+    table = run(files, pathways=network, genes=["FAR|TF0", "TF0|FAR"]).shift
+    assert table[["call", "reversed_members"]].to_numpy().tolist() == [["loss", "FAR"]] * 2
+
+
+def test_a_gene_whose_reporters_are_mostly_unmeasured_gets_no_call(files, tmp_path):
+    unmeasured = [(name, f"U{n}", 1) for name in ("TFA", "TFB") for n in range(12)]
+    network = with_edges(files, tmp_path, [("MID", "TFA", 1), ("MID", "TFB", 1)])
+    row = run(files, pathways=network, **with_rows(files, "regulons", unmeasured)).shift.loc["KIN"]
+    assert row["measured"] == pytest.approx(1 / 3)
+    assert row["q_value"] < 0.05
+    assert row["call"] == "none"
+
+
+def test_an_incoherent_regulon_gives_way_to_the_regulators_below(files):
+    # Second-hand targets with signs that are mostly wrong: on these alone, KIN is a loss.
+    listed = [("KIN", f"TF1T{n}", 1 if n < 8 else -1) for n in range(1, 12)]
+    listed += [("KIN", f"TF{k}T{n}", (-1) ** n) for k in (7, 8) for n in range(1, 5)]
+    result = run(files, genes=["KIN"], **with_rows(files, "regulons", listed))
+    assert result.neighbourhoods["target"].iloc[0] == "TF1"
+    assert result.shift.loc["KIN", "call"] == "gain"
+
+
 def test_regulators_may_stand_out_more_but_the_targets_must_differ_too():
     loss = {"m_separation": -5, "background_z": -3, "by_targets": -2, "by_regulators": 4}
-    loss |= {"q_value": 0.01, "background_p": 0.01, "targets_p": 0.03}
+    loss |= {"measured": 1, "q_value": 0.01, "background_p": 0.01, "targets_p": 0.03}
     calls = make_calls(pd.DataFrame([loss, loss | {"targets_p": 0.06}]), REGULONS)
     assert calls["call"].tolist() == ["loss", "none"]
 

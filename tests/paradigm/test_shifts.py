@@ -49,10 +49,10 @@ def states(**in_mutants):
     return table
 
 
-def run(table, **options):
+def run(table, pathways=(), **options):
     defaults = {"labels": LABELS, "genes": ["F"], "backgrounds": 99, "permutations": 199}
     halves = [pathway(UPSTREAM, "up"), pathway(DOWNSTREAM, "down")]
-    return shift(halves, table, discrete=True, **defaults | options)
+    return shift(pathways or halves, table, discrete=True, **defaults | options)
 
 
 def test_complexes_are_merged_into_the_focus_and_partners_activate():
@@ -145,10 +145,27 @@ def test_a_change_of_the_whole_transcriptome_fails_the_background():
 )
 def test_every_condition_of_a_call_is_needed(veto):
     gain = {"m_separation": 4, "background_z": 3, "by_targets": 2, "by_regulators": 1}
-    gain |= {"q_value": 0.01, "background_p": 0.01}
+    gain |= {"measured": 0.5, "q_value": 0.01, "background_p": 0.01}
     calls = make_calls(pd.DataFrame([gain, gain | veto]))
     assert list(calls["call"]) == ["gain", "none"]
     assert list(calls["reason"] != "") == [False, True]
+
+
+@pytest.mark.parametrize(("unmeasured", "call"), [(6, "loss"), (7, "none")])
+def test_a_neighbourhood_that_is_under_half_measured_gives_no_call(unmeasured, call):
+    lines = UPSTREAM + DOWNSTREAM + [f"F U{n} -t>" for n in range(unmeasured)]
+    row = run(states(targets=-1), [pathway(lines)]).shift.loc["F"]
+    assert row["measured"] == 6 / (6 + unmeasured)
+    assert row["call"] == call
+    assert ("under half" in row["reason"]) == (call == "none")
+
+
+def test_a_gene_and_its_inhibitor_do_not_cancel_in_a_group():
+    lines = UPSTREAM + DOWNSTREAM + [f"A {name} -t|" for name in TARGETS] + ["X0 A -a>"]
+    labels = LABELS.assign(gene=["A"] * 15 + list(LABELS["gene"][15:]))
+    result = run(states(targets=1), [pathway(lines)], labels=labels, genes=["A|F"])
+    assert result.shift.loc["A|F", ["call", "reversed_members"]].tolist() == ["gain", "A"]
+    assert result.neighbourhoods.set_index("source").loc["X0", "symbol"] == "-a|"
 
 
 def test_each_run_is_paradigm_on_one_side_without_the_focus_genes_data():

@@ -194,6 +194,8 @@ _UPGRADES: dict[tuple[str, str], Callable[[Any, Read], Any]] = {
     ("nempi", "accuracy"): _accuracy,
     ("paradigm", "log_likelihood"): _log_likelihood,
     ("paradigm", "p_any"): _p_any,
+    ("paradigm", "pathway_by_sample"): _with_columns("change"),
+    ("shift", "shift"): _with_columns("measured", "reversed_members"),
     ("paradigm", "associations"): current_associations,
     ("activity", "associations"): current_associations,
     ("screen", "effects"): _with_columns("shrunk_log2_fold_change", "false_sign_rate"),

@@ -176,7 +176,8 @@ def _summary(rows: dict[str, dict[str, Any]], method: str) -> pd.DataFrame:
     calls = make_calls(table, method)
     table["call"] = calls["call"]
     table["reason"] = table["reason"].astype(object).where(~scored, calls["reason"])
-    table["hotspot"] = table["hotspot"].astype(object).where(table["hotspot"].notna(), "")
+    for name in ("hotspot", "reversed_members"):
+        table[name] = table[name].astype(object).where(table[name].notna(), "")
     table = table.astype({"regulators": "Int64", "targets": "Int64"})
     return table.sort_values("m_separation", kind="stable")
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.paradigm.significance import LEVEL
+from pertinfer.paradigm.summaries import WELL_MEASURED
 
 PUBLISHED, REGULONS = "paradigm", "regulons"  # the methods, as `run.json` names them
 
@@ -12,6 +13,7 @@ def make_calls(table: pd.DataFrame, method: str = PUBLISHED) -> pd.DataFrame:
     """Give each scored gene its `call`, and as `reason` the first condition that fails."""
     sign = np.sign(table["m_separation"])
     needs = {
+        "under half of its neighbourhood is measured": table["measured"] >= WELL_MEASURED,
         f"its shift is not significant (q is {LEVEL} or more)": table["q_value"] < LEVEL,
         "unrelated genes separate its mutants as well, as in a subtype": (
             (table["background_p"] < LEVEL) & (table["background_z"] * sign > 0)

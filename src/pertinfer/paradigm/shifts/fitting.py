@@ -125,5 +125,7 @@ def by_regulons(
     model = fit_model(values, copies, priors, False, settings.seed)
     scores = model.standardiser.transform(values, copies)
     expression = values.sub(values.median(axis=1), axis=0)
-    method = RegulonShifts(model.factors[REGULATORS], scores, signalling, expression)
+    method = RegulonShifts(
+        model.factors[REGULATORS], scores, priors[REGULATORS], signalling, expression
+    )
     return Prepared(method, expression, stages.with_cohort(cohort))

@@ -3,10 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
+import pandas as pd
+
 from pertinfer.data.pathway import PROTEIN, Interaction, Pathway, assemble_pathway
+from pertinfer.paradigm.shifts.groups import member_signs
 
 LEAST_PER_SIDE, MOST_PER_SIDE = 4, 15  # regulators, and likewise targets
 _COMPONENT = "component>"
@@ -24,6 +28,8 @@ class Neighbourhood(NamedTuple):
     regulators: Pathway
     targets: Pathway
     candidates: frozenset[str]  # on either side, chosen or not
+    measured: float  # the share of the candidates that are measured, on the side with the lower one
+    signs: dict[str, int]  # of a group's members
 
 
 @dataclass(frozen=True)
@@ -61,16 +67,21 @@ def find_neighbourhood(
     """Choose the most variable regulators and targets, each with one shortest route.
 
     Only the genes in `variance` can be chosen. Several focus genes act as one node, which has the
-    edges of all and the name of the first.
+    edges of all and the name of the first. A member that cancels another has its signs reversed.
     """
     genes = [genes] if isinstance(genes, str) else genes
     if not (proteins := sorted(name for name in genes if network.entities.get(name) == PROTEIN)):
         raise UnscorableError("not a protein of the network")
     gene = proteins[0]
-    focus = _reach(proteins, lambda name: _containers(network, name))
+    foci = {name: _reach([name], partial(_containers, network)) for name in proteins}
+    signs = member_signs({name: _effects(network, name, foci[name]) for name in proteins})
+    # A complex that holds members of both signs has the positive one.
+    focus = {
+        part: signs[name] for name in sorted(signs, key=signs.__getitem__) for part in foci[name]
+    }
     downstream = _target_routes(network, gene, focus)
-    upstream = _regulator_routes(network, gene, focus, barred=focus | downstream.keys())
-    sides = []
+    upstream = _regulator_routes(network, gene, focus, barred={*focus, *downstream})
+    sides, shares = [], []
     for side, routes in (("regulators", upstream), ("targets", downstream)):
         usable = {
             name: route
@@ -81,11 +92,14 @@ def find_neighbourhood(
             raise UnscorableError(
                 f"{len(usable)} measured {side} within two steps; {LEAST_PER_SIDE} are needed"
             )
+        shares.append(sum(name in variance for name in routes) / len(routes))
         chosen = sorted(usable, key=lambda name: (-variance[name], name))[:MOST_PER_SIDE]
         edges = {edge for name in chosen for edge in usable[name]}
         declared = {(end, network.entities[end]) for edge in edges for end in edge[:2]}
         sides.append(assemble_pathway(side, declared, edges))
-    return Neighbourhood(gene, sides[0], sides[1], frozenset({*upstream, *downstream}))
+    return Neighbourhood(
+        gene, sides[0], sides[1], frozenset({*upstream, *downstream}), min(shares), signs
+    )
 
 
 def proteins_in(network: Network, entity: str) -> list[str]:
@@ -119,11 +133,26 @@ def _components(network: Network, name: str) -> list[str]:
     return [edge.source for edge in network.incoming[name] if edge.symbol == _COMPONENT]
 
 
-def _target_routes(network: Network, gene: str, focus: set[str]) -> dict[str, list[Route]]:
+def _effects(network: Network, gene: str, focus: set[str]) -> pd.Series:
+    """The sign of one gene's effect on each of its targets, where that is clear."""
+    routes = _target_routes(network, gene, dict.fromkeys(focus, 1))
+    clear = {name: _shortest_unambiguous(choices) for name, choices in routes.items()}
+    return pd.Series({name: _sign(route) for name, route in clear.items() if route}, dtype=float)
+
+
+def _signed(edge: Interaction, sign: int) -> Interaction:
+    return edge._replace(symbol=edge.symbol[:-1] + (">" if edge.sign == sign else "|"))
+
+
+def _sign(route: Route) -> int:
+    return prod(edge.sign for edge in route)
+
+
+def _target_routes(network: Network, gene: str, focus: Mapping[str, int]) -> dict[str, list[Route]]:
     """Find each protein's routes from the gene that end by regulating its transcription."""
     first_steps = {
-        edge._replace(source=gene)
-        for name in focus
+        _signed(edge._replace(source=gene), sign)
+        for name, sign in focus.items()
         for edge in network.outgoing[name]
         if edge.symbol not in _CONTAINMENT and edge.target not in focus
     }
@@ -141,22 +170,25 @@ def _target_routes(network: Network, gene: str, focus: set[str]) -> dict[str, li
 
 
 def _regulator_routes(
-    network: Network, gene: str, focus: set[str], barred: set[str]
+    network: Network, gene: str, focus: Mapping[str, int], barred: set[str]
 ) -> dict[str, list[Route]]:
     """Find each protein's routes to the gene.
 
     A partner in a complex activates the gene, unless an edge says otherwise.
     """
     first_steps = {
-        edge._replace(target=gene)
-        for name in focus
+        _signed(edge._replace(target=gene), sign)
+        for name, sign in focus.items()
         for edge in network.incoming[name]
         if edge.symbol not in _CONTAINMENT
     }
-    parts = _reach(focus, lambda name: _components(network, name))
-    partners = {name for name in parts if network.entities[name] in (PROTEIN, "family")}
-    partners -= {edge.source for edge in first_steps}
-    first_steps |= {Interaction(name, gene, "-a>") for name in partners}
+    stated = {edge.source for edge in first_steps}
+    first_steps |= {
+        _signed(Interaction(partner, gene, "-a>"), sign)
+        for name, sign in focus.items()
+        for partner in _reach([name], partial(_components, network)) - stated
+        if network.entities[partner] in (PROTEIN, "family")
+    }
     routes = defaultdict(list)
     for first in first_steps:
         onward = [(first, second) for second in network.incoming[first.source]]
@@ -170,5 +202,5 @@ def _regulator_routes(
 def _shortest_unambiguous(routes: Sequence[Route]) -> Route | None:
     """The first of the shortest routes, unless they disagree in sign."""
     first = min(routes, key=lambda route: (len(route), route))
-    signs = {prod(edge.sign for edge in route) for route in routes if len(route) == len(first)}
+    signs = {_sign(route) for route in routes if len(route) == len(first)}
     return first if len(signs) == 1 else None

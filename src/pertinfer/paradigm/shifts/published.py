@@ -23,6 +23,7 @@ from pertinfer.data.pathway import Pathway
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.shifts.calls import PUBLISHED
 from pertinfer.paradigm.shifts.comparison import Comparison
+from pertinfer.paradigm.shifts.groups import reversed_members
 from pertinfer.paradigm.shifts.neighbourhood import (
     Neighbourhood,
     find_neighbourhood,
@@ -91,6 +92,8 @@ class PublishedShifts:
             "published_m_separation": float(comparison.separation(runs.published_shifts(evidence))),
             "regulators": len(neighbourhood.regulators.proteins) - 1,
             "targets": len(neighbourhood.targets.proteins) - 1,
+            "measured": neighbourhood.measured,
+            "reversed_members": reversed_members(neighbourhood.signs),
         }
         return statistics, details
 

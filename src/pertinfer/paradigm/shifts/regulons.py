@@ -10,27 +10,38 @@ The shifts of mutants and wild types are compared by their m-separation, a t sta
 null distributions: that of shuffled labels, and that of the same weights on random regulators.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.activity.factors import Factors
+from pertinfer.activity.factors import LEAST_TARGETS, Factors
 from pertinfer.activity.scores import Scores
-from pertinfer.activity.signalling import Reporters, Signalling
 from pertinfer.data.blocks import Floats
 from pertinfer.data.p_genes import PGene
 from pertinfer.data.pathway import signed_symbol
 from pertinfer.paradigm.shifts.calls import REGULONS
 from pertinfer.paradigm.shifts.comparison import Comparison
+from pertinfer.paradigm.shifts.groups import NOTHING, joined, member_signs, reversed_members
 from pertinfer.paradigm.shifts.neighbourhood import UnscorableError
+from pertinfer.paradigm.shifts.signalling import Signalling
 from pertinfer.settings import ShiftSettings
 from pertinfer.stats.permutations import empirical_p, generator_of
 from pertinfer.stats.regression import ROUNDING
 from pertinfer.stats.scaling import standardised
 
 LEAST_OTHERS = 10  # regulators, to draw the background from
+_AS_BY_CHANCE = 0.5  # the `support` of a regulon whose targets vary together as unrelated genes do
+
+
+class Reporters(NamedTuple):
+    """Signed weights by regulator. One that is on both sides counts as below."""
+
+    below: pd.Series
+    above: pd.Series
+    measured: float  # the share of the weight below that lies on regulators with an activity
+    signs: dict[str, int]  # of a group's members
 
 
 class RegulonShifts:
@@ -42,19 +53,41 @@ class RegulonShifts:
         self,
         factors: Factors,
         scores: Scores,
+        regulons: pd.DataFrame,
         signalling: pd.DataFrame,
         expression: pd.DataFrame,
     ) -> None:
         self.samples = scores.samples
         self._factors, self._scores = factors, scores
-        self._network, self._has_network = Signalling(signalling, factors), not signalling.empty
-        self._names, self._expression = pd.Index(factors.names), expression
+        self._network, self._names = Signalling(signalling), pd.Index(factors.names)
+        self._expression = expression
+        self._sizes = pd.Series(np.diff(factors.starts), factors.names)
+        listed = regulons.loc[regulons["source"] != regulons["target"], "source"].value_counts()
+        self._listed = listed[listed >= LEAST_TARGETS]
+        self._incoherent = self._names[factors.support > _AS_BY_CHANCE]
 
     def neighbours(self, p_gene: PGene) -> Reporters:
-        reporters = self._network.reporters(p_gene.genes)
-        if reporters.below.empty:
-            raise UnscorableError(self._why_unreported(p_gene.genes))
-        return reporters
+        genes, walk = p_gene.genes, self._network.reporters
+        effects = {gene: self._below(gene, self._sizes) for gene in genes}
+        signs = member_signs(effects)
+        if (below := joined(effects, signs)).empty:
+            raise UnscorableError(self._why_unreported(genes))
+        above = joined({gene: walk(gene, self._sizes, upwards=True) for gene in genes}, signs)
+        # The reporters that the gene would have, were every target measured.
+        all_below = joined({gene: self._below(gene, self._listed) for gene in genes}, signs).abs()
+        measured = all_below.reindex(self._names).sum() / max(all_below.sum(), NOTHING)
+        return Reporters(below, above.drop(below.index, errors="ignore"), measured, signs)
+
+    def _below(self, gene: str, sizes: pd.Series) -> pd.Series:
+        """The gene's own regulon, unless that is incoherent and there are regulators below it.
+
+        The listed targets of a gene that binds no DNA are second-hand effects, often of unknown
+        sign. They do not vary together, so their sum follows whichever of them varies most.
+        """
+        found = self._network.reporters(gene, sizes)
+        if gene in sizes and (found.empty or gene not in self._incoherent):
+            return pd.Series({gene: 1.0})
+        return found
 
     def score(
         self,
@@ -65,7 +98,7 @@ class RegulonShifts:
         settings: ShiftSettings,
         /,
     ) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-        (below, above), gene = reporters, p_gene.name
+        (below, above, measured, signs), gene = reporters, p_gene.name
         rng, activities = generator_of(gene, settings.seed), self._activities(p_gene.genes)
         places = self._names.get_indexer([*below.index, *above.index])
 
@@ -99,6 +132,8 @@ class RegulonShifts:
             "regulator_weight": _slope(by_targets, by_regulators).item(),
             "regulators": len(above),
             "targets": len(below),
+            "measured": measured,
+            "reversed_members": reversed_members(signs),
         }
         samples = pd.Index(self._scores.samples)
         scores = {
@@ -134,9 +169,9 @@ class RegulonShifts:
         return standardised(factors.of_targets(self._scores).astype(float))
 
     def _why_unreported(self, genes: list[str]) -> str:
-        if not self._has_network:
+        if self._network.names.empty:
             return "it has no regulon with measured targets, and no signalling network was given"
-        if not any(gene in self._network for gene in genes):
+        if not any(gene in self._network.names for gene in genes):
             return "it has no regulon with measured targets, and is not in the signalling network"
         return "no regulator with measured targets lies within three steps below it"
 

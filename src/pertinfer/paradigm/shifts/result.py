@@ -16,6 +16,7 @@ from pertinfer.results.record import Facts, Run
 if TYPE_CHECKING:
     from anndata import AnnData
 
+_WORDS = ["call", "reason", "hotspot", "reversed_members"]
 _COUNTS = {"regulators": "Int64", "targets": "Int64"}  # they are missing for a gene without a score
 
 
@@ -24,7 +25,7 @@ class ShiftTables:
     """The first index level of every table is the focus gene; docs/shift.md lists the columns."""
 
     # A row per gene, scored or not.
-    shift: Annotated[pd.DataFrame, Table(["gene"], ["call", "reason", "hotspot"], dtypes=_COUNTS)]
+    shift: Annotated[pd.DataFrame, Table(["gene"], _WORDS, dtypes=_COUNTS)]
     # A row per scored gene and sample, background model, or edge of either run.
     scores: Annotated[pd.DataFrame, Table(["gene", "sample"])]
     background: Annotated[pd.DataFrame, Table(["gene", "model"], dtypes={"model": int})]
@@ -43,7 +44,7 @@ COLUMNS = {
         *("m_separation", "p_value", "q_value", "call", "background_z", "background_p"),
         *("by_regulators", "by_targets", "by_own_expression", "published_m_separation"),
         *("mutants", "wild_types", "regulators", "targets", "targets_p", "regulator_weight"),
-        *("truncating_share", "hotspot", "hotspot_share", "reason"),
+        *("truncating_share", "hotspot", "hotspot_share", "measured", "reversed_members", "reason"),
     ],
     "scores": ["status", "regulator_run", "target_run", "shift", "z_score"],
     "background": ["m_separation"],
