@@ -4,9 +4,13 @@ For a lesion or a clinical column x, each activity a is fitted by least squares 
 where Z holds the confounders. Patients whose samples differ in x get an intercept each, and their
 estimate of β is pooled with that of the others. For survival, the model is Cox's, with the hazard
 h(t) exp(βa + Zγ). A patient counts once, and a sample only for the activities that it has.
+
+A lesion in tumours is tested once more, with the cohort's subtypes and purity in Z. That β is
+specific: the difference between carriers and the wild types of their own subtype.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +34,7 @@ from pertinfer.preprocess.confounders import (
 from pertinfer.preprocess.lesions import lesions
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.overlooked import warn_beside
+from pertinfer.preprocess.subtypes import programme_count, subtype_covariates, with_subtypes
 from pertinfer.progress import with_progress
 from pertinfer.settings import AssociationSettings
 from pertinfer.stats.cox import fit_cox
@@ -57,7 +62,11 @@ COLUMNS = [
     "reason",
     "gene",
     "lesion",
+    "specific_effect",
+    "specific_p_value",
+    "specific_q_value",
 ]
+ASSOCIATION_LEVEL = 0.05  # an association is significant below this q-value
 LABELLED = "labelled"  # the `lesion` of a gene's mutations or given labels
 
 
@@ -93,7 +102,7 @@ def associate(
     """Test each activity against each variable, with q-values within a variable and kind.
 
     activities: by kind, each with the same samples as columns; NaN where not measured.
-    expression: normalised, to find duplicates and projects.
+    expression: normalised, to find duplicates, projects and subtypes.
     """
     times = follow_up(cohort.samples, settings.survival)
     if not (settings.genes or settings.associate or times is not None):
@@ -101,7 +110,8 @@ def associate(
     table = pd.concat(activities, names=INDEX[1:])
     samples = table.columns[table.fillna(0).ne(0).any()]
     table = table[samples].astype(float)
-    held = shared_confounders(cohort, expression.rename(columns=str)[samples], adjust_for)
+    tumours = expression.rename(columns=str)[samples]
+    held = shared_confounders(cohort, tumours, adjust_for)
     clinical = cohort.samples.rename(index=str).loc[samples]
     held, labelled = with_subjects(held, clinical), with_p_genes(cohort, settings.genes or ())
     variables = [*_lesions(cohort, labelled, samples, settings.genes or (), held)]
@@ -121,18 +131,48 @@ def associate(
     # Activities that are measured in the same samples are tested together.
     patterns = [row.tobytes() for row in table.isna().to_numpy()]
     groups, parts = [rows for _, rows in table.groupby(pd.Index(patterns), sort=False)], {}
-    for variable in with_progress(variables, len(variables), "Associations"):
+    subtypes = cache(partial(subtype_covariates, tumours, clinical, held.design))
+    # In an experiment, the leading programmes are the effects themselves.
+    is_observed = not samples.isin(cohort.samples.index[cohort.is_control].map(str)).any()
+
+    def tested(variable: Variable) -> pd.DataFrame:
         part = pd.concat([_tested(rows, variable, times) for rows in groups]).reindex(table.index)
-        part["q_value"] = part.groupby("kind")["p_value"].transform(
-            lambda p: benjamini_hochberg(p.to_numpy())
+        by_kind = part.groupby("kind")["p_value"]
+        return part.assign(q_value=by_kind.transform(lambda p: benjamini_hochberg(p.to_numpy())))
+
+    for variable in with_progress(variables, len(variables), "Associations"):
+        part = tested(variable)
+        if variable.type == "lesion" and is_observed and part["p_value"].notna().any():
+            covariates = subtypes(programme_count(len(once_per_patient(variable))))
+            beyond = tested(variable._replace(held=with_subtypes(variable.held, covariates)))
+            part = part.join(beyond.add_prefix("specific_"))
+        parts[variable.name] = part.reindex(columns=COLUMNS).sort_values(
+            ["specific_p_value", "p_value"], kind="stable"
         )
-        parts[variable.name] = part.sort_values("p_value", kind="stable")
     names = list(dict.fromkeys(name for variable in variables for name in variable.held.names))
     return Associations(
-        pd.concat(parts, names=INDEX[:1]).reindex(columns=COLUMNS).astype({"cases": float}),
+        pd.concat(parts, names=INDEX[:1]).astype({"cases": float}),
         names,
         table_with_burden(held, names, cohort.labels),
     )
+
+
+def with_verdicts(associations: pd.DataFrame) -> pd.DataFrame:
+    """Judge each row by its test beyond the subtypes or, if it has none, by its plain test.
+
+    The rows come back with the most significant first. Those that `may_be_subtype` pass the plain
+    test alone.
+    """
+    q_values = associations["specific_q_value"].fillna(associations["q_value"])
+    effects = associations["specific_effect"].fillna(associations["effect"])
+    significant = q_values < ASSOCIATION_LEVEL
+    judged = associations.assign(
+        significant=significant,
+        may_be_subtype=(associations["q_value"] < ASSOCIATION_LEVEL) & ~significant,
+        direction=np.where(effects > 0, "higher", "lower"),
+    )
+    p_values = associations["specific_p_value"].fillna(associations["p_value"])
+    return judged.iloc[np.lexsort((p_values, q_values))]
 
 
 def _tested(

@@ -1,6 +1,13 @@
-"""Per P-gene: whether it has effects, and whether its samples can be recognised.
+"""Per P-gene: whether it has effects, whether its samples can be recognised, and by what.
 
-Both are asked with the confounders held fixed, and either may be impossible to test.
+All is asked with the confounders held fixed, and may be impossible to test. For the label y, the
+confounders Z and the rank r of the out-of-fold score, a gene is trusted if β > 0 in
+
+    logit P(y = 1) = βr + Zγ.
+
+It is specific if that still holds once Z has the cohort's subtypes and purity: its mutants then
+differ from the wild types of their own subtype. A gene defines a subtype if the subtypes alone
+explain most of y. Few wild types are then like its mutants, so it can seldom be shown specific.
 """
 
 from collections.abc import Iterable
@@ -15,6 +22,7 @@ from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
+from pertinfer.preprocess.subtypes import with_subtypes
 from pertinfer.progress import with_progress
 from pertinfer.stats.folds import fold_numbers
 from pertinfer.stats.regression import (
@@ -29,9 +37,11 @@ GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfe
 CROSS_VALIDATION_VARIANCE = 2
 LEAST_CONTROLS = 20
 LEAST_LABELS = 5  # with fewer, finding nothing says nothing
+DEFINING_SHARE = 0.5  # of a label's variance, which the subtypes explain if its gene defines one
 UNTESTED, TRUSTED = "untested", ("good", "weak")
 _MEASURES = ["average_precision", "chance", "auc", "p_value"]
 _OF_CONFOUNDERS = ["confounders_average_precision", "confounders_auc"]
+_OF_SUBTYPES = ["specific_p_value", "subtype_share"]
 _FOLDS = 5
 MOST_NEGATIVES = 5000  # samples without a label that its odds are fitted on
 
@@ -42,11 +52,13 @@ def accuracy_table(
     scores: Iterable[Floats] | None,
     held: Confounders,
     controls: NDArray[np.bool_] | None,
+    subtypes: Floats | None,
 ) -> pd.DataFrame:
     """`observed` and the out-of-fold `scores` are P-genes by the tested samples.
 
     controls: of a screen. Its targets are held against those, since one without any effect still
         differs from the cells of the other targets.
+    subtypes: the `subtype_covariates` of tumours. Perturbations that were made have none.
     """
     labels = observed.to_numpy(bool)
     effects = np.select([np.isnan(tests.p_values), tests.has_effects], [UNTESTED, "yes"], "no")
@@ -55,15 +67,19 @@ def accuracy_table(
     is_idle = (effects == "no") & ~tests.acts
     baselines = () if controls is None else (controls, ~labels[~is_idle].any(axis=0))
     table = pd.DataFrame(np.nan, observed.index.rename("gene"), _MEASURES + _OF_CONFOUNDERS)
+    beyond = pd.DataFrame(np.nan, table.index, _OF_SUBTYPES)
     rows = () if scores is None else with_progress(scores, len(labels), "Judging the P-genes")
     for row, (own, positive) in enumerate(zip(rows, labels, strict=False)):
         known = ~np.isnan(own)
         # The published recipe gives controls no log odds, and so no scores.
         enough = (m for m in baselines if (m & known & ~positive).sum() >= LEAST_CONTROLS)
         baseline = next(enough, known)
-        table.iloc[row] = _measures(
-            positive[known], own[known], held if known.all() else held.take(known), baseline[known]
-        )
+        if positive[known].all() or not positive[known].any():
+            continue
+        case = positive[known], own[known], held if known.all() else held.take(known)
+        table.iloc[row] = _measures(*case, baseline[known])
+        if subtypes is not None:
+            beyond.iloc[row] = _beyond_subtypes(*case, subtypes[known])
     floor = table[["chance", "confounders_average_precision"]].max(axis=1)
     is_good = table["average_precision"] - floor >= GOOD_GAIN * (1 - floor)
     # A guide's cells can be told by noise of their own, which the test of effects allows for.
@@ -72,14 +88,37 @@ def accuracy_table(
     trust = np.where(is_rare & (trust == "none"), UNTESTED, trust)
     table.insert(0, "labelled", labels.sum(axis=1))
     table.insert(1 + len(_MEASURES), "trust", trust)
-    return table.assign(has_effects=effects, effects_p_value=tests.p_values)
+    is_trusted, p_values = np.isin(trust, TRUSTED), beyond["specific_p_value"]
+    is_specific = is_trusted & (p_values < SIGNAL_LEVEL)
+    defines = is_trusted & (beyond["subtype_share"] >= DEFINING_SHARE)
+    is_open = p_values.isna() | (trust == UNTESTED) | defines
+    return table.assign(
+        has_effects=effects,
+        effects_p_value=tests.p_values,
+        specific=np.select([is_specific, is_open], ["yes", UNTESTED], "no"),
+        specific_p_value=p_values,
+        defines_subtype=defines,
+        subtype_share=beyond["subtype_share"],
+    )
+
+
+def may_be_subtype(accuracy: pd.DataFrame) -> pd.Series:
+    """Tell the trusted genes whose mutants may be recognised only by the subtype that they share.
+
+    They were held against the subtypes, and are neither specific nor define one.
+    """
+    is_shown = (accuracy["specific"] == "yes") | accuracy["defines_subtype"]
+    return accuracy["trust"].isin(TRUSTED) & accuracy["subtype_share"].notna() & ~is_shown
+
+
+def has_calls(accuracy: pd.DataFrame) -> pd.Series:
+    """Tell the genes whose calls in single samples are findings."""
+    return accuracy["trust"].isin(TRUSTED) & ~may_be_subtype(accuracy)
 
 
 def _measures(
     positive: NDArray[np.bool_], scores: Floats, held: Confounders, baseline: NDArray[np.bool_]
 ) -> list[float]:
-    if positive.all() or not positive.any():
-        return [np.nan] * (len(_MEASURES) + len(_OF_CONFOUNDERS))
     compared, alone = positive | baseline, _from_confounders(positive, held)
     return [
         average_precision(positive, scores),
@@ -89,6 +128,23 @@ def _measures(
         average_precision(positive, alone),
         area_under_roc(positive[compared], alone[compared]),
     ]
+
+
+def _beyond_subtypes(
+    positive: NDArray[np.bool_], scores: Floats, held: Confounders, subtypes: Floats
+) -> list[float]:
+    """Test the scores beside the subtypes, and find the share of the label that those explain.
+
+    The share is the fall in the out-of-fold squared error, from that of the confounders alone.
+    """
+    beside = with_subtypes(held, subtypes)
+    before, after = (
+        np.square(positive - expit(_from_confounders(positive, one))).mean()
+        if one.names
+        else positive.var()
+        for one in (held, beside)
+    )
+    return [_p_value(positive, scores, beside), max(1 - after / before, 0)]
 
 
 def usual_log_odds(design: Floats, positive: NDArray[np.bool_], new: Floats) -> Floats:

@@ -12,7 +12,7 @@ import pandas as pd
 from pertinfer.data.annotations import Annotations
 from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DeclaredScale
-from pertinfer.errors import counted
+from pertinfer.errors import counted, examples
 from pertinfer.io.frames import inputs_of
 from pertinfer.io.screens.annotations import as_fitted
 from pertinfer.nempi.accuracy import UNTESTED
@@ -56,7 +56,8 @@ class Result(Fit, BaseResult):
     trace, converged
         The log-likelihood by iteration, and whether the fit settled.
     accuracy
-        Per P-gene: whether it has effects and, after `cross_validate`, how far to trust its calls.
+        Per P-gene: whether it has effects and, after `cross_validate`, how far to trust its calls,
+        and whether they are `specific` to the gene or follow a subtype.
     held_fixed
         The confounders that effects, network and trust allow for.
     confounders
@@ -250,7 +251,14 @@ class Result(Fit, BaseResult):
         genes, samples = self.gamma.shape
         size = f"{counted(genes, 'P-gene')} in {samples:,} {self.run.samples.unit}"
         checked = "cross-validated" if self.validation else "not cross-validated"
-        return f"NEMπ result: {size}; estimator {self.estimator!r}, {checked}"
+        found = f"NEMπ result: {size}; estimator {self.estimator!r}, {checked}"
+        if self.validation:
+            for words, chosen in (
+                ("specific beyond subtypes", self.accuracy["specific"] == "yes"),
+                ("defining a subtype", self.accuracy["defines_subtype"]),
+            ):
+                found += f"; {words}: {examples(chosen.index[chosen], 20)}" * bool(chosen.any())
+        return found
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -13,7 +13,14 @@ from threadpoolctl import threadpool_limits
 from pertinfer.data.cohort import CONTROL, NOTHING_FOUND
 from pertinfer.data.genotypes import unknown_matrix
 from pertinfer.errors import examples
-from pertinfer.nempi.accuracy import TRUSTED, UNTESTED, accuracy_table, usual_log_odds
+from pertinfer.nempi.accuracy import (
+    TRUSTED,
+    UNTESTED,
+    accuracy_table,
+    has_calls,
+    may_be_subtype,
+    usual_log_odds,
+)
 from pertinfer.nempi.data import Data
 from pertinfer.nempi.effects.study import make_study
 from pertinfer.nempi.estimate import Checks, Estimate
@@ -22,13 +29,16 @@ from pertinfer.nempi.inputs import align
 from pertinfer.preprocess.confounders import is_experiment
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.overlooked import warn_beside
+from pertinfer.preprocess.subtypes import subtype_covariates
 from pertinfer.progress import with_progress
 from pertinfer.settings import NempiSettings
 from pertinfer.stats.folds import hidden_samples, label_matrix
 from pertinfer.threads import in_threads
 
-CONTRADICTION = 0.2  # the data contradict a label if they cut its odds to this share
-CALL = 0.5
+CALL = 0.5  # a sample looks perturbed above this probability
+# The data contradict the label of a sample that does not look perturbed if they cut the odds that
+# the confounders give it to this share.
+CONTRADICTION = 0.2
 # A suspect's odds are also this many times those that the confounders alone give it.
 SUSPICION = 2.0
 Mask = NDArray[np.bool_]
@@ -38,7 +48,7 @@ Mask = NDArray[np.bool_]
 class Validation:
     # P-genes by samples: Γ from fits that did not see that sample's label, or its patient's.
     out_of_fold: pd.DataFrame
-    # `sample`, `gene`, `probability`, for trusted P-genes: labels that the data speak against;
+    # `sample`, `gene`, `probability`, for P-genes with calls: labels that the data speak against;
     # and samples that look perturbed without that label, with `assayed` true for those that have
     # any other and whose genotype is known.
     contradicted: pd.DataFrame
@@ -68,17 +78,23 @@ def judge(data: Data, settings: NempiSettings, result: Estimate, threads: int = 
         def of_tested(row: Floats, is_unknown: Mask) -> Floats:
             return np.where(is_unknown, np.nan, row)[tested]
 
+        values = data.values if data.normalised is None else data.normalised
+        is_controlled, subtypes = _is_controlled(data, genes), None
+        if scores is not None and not is_controlled:
+            tumours = values.rename(columns=str)[samples[tested]]
+            table = None if data.cohort is None else data.cohort.samples
+            subtypes = subtype_covariates(tumours, table, held.design[tested])
         accuracy = accuracy_table(
             pd.DataFrame(observed[:, tested], genes, copy=False),
             checks.effects,
             None if scores is None else map(of_tested, scores, unknown),
             held.take(tested),
-            is_control[tested] if _is_controlled(data, genes) else None,
+            is_control[tested] if is_controlled else None,
+            subtypes,
         )
         accuracy["labelled"] = observed.sum(axis=1)
         _warn(accuracy, validated=scores is not None)
         if data.cohort is not None:
-            values = data.values if data.normalised is None else data.normalised
             warn_beside(held.take(tested), replace(data.cohort, labels=labels), values, genes)
         if scores is None:
             return Verdict(accuracy, held.names, held.by_sample(), None)
@@ -169,6 +185,8 @@ def _warn(accuracy: pd.DataFrame, validated: bool) -> None:
         & ~trust.isin(TRUSTED),
         "Samples with %s cannot be recognised, though effects show. Do not rely on their "
         "probabilities.": (effects == "yes") & (trust == "none"),
+        "Samples with %s were not shown to differ from others of their own subtype, so none is "
+        "listed as a suspect or as contradicted.": may_be_subtype(accuracy),
         "The calls for %s cannot be checked. That takes about five samples with the label, and "
         "others without it in the same batch and tissue.": (trust == UNTESTED)
         & (effects != "no")
@@ -184,12 +202,12 @@ def _disagreements(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     design, tested = checks.confounders.design, checks.tested
     contradicted, suspected = np.zeros((2, *observed.shape), bool)
-    for row in np.flatnonzero(accuracy["trust"].isin(TRUSTED)):
+    for row in np.flatnonzero(has_calls(accuracy)):
         known = tested[~unknown[row, tested]]
         probability, labelled = out_of_fold[row], observed[row]
         usual = expit(usual_log_odds(design[known], labelled[known], design))
         odds, usual_odds = probability * (1 - usual), usual * (1 - probability)
-        contradicted[row] = labelled & (odds < CONTRADICTION * usual_odds)
+        contradicted[row] = labelled & (probability < CALL) & (odds < CONTRADICTION * usual_odds)
         suspected[row] = ~labelled & (probability > CALL) & (odds > SUSPICION * usual_odds)
 
     def listed(chosen: Mask, ascending: bool) -> pd.DataFrame:

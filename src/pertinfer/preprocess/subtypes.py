@@ -2,8 +2,11 @@
 
 Mutations are commoner in some subtypes, and are called more often in pure tumours. Whatever marks
 a subtype can therefore pass for the effect of a gene. The subtypes are described by the cohort's
-leading expression programmes: the principal components of its most variable genes. Immune and
-stromal cells make some of these, so they show purity too, where no column gives it.
+leading expression programmes: the principal components of its most variable genes, beyond the known
+confounders. Immune and stromal cells make some of these, so they show purity too.
+
+A larger cohort detects a smaller remnant of a subtype, and can spare more degrees of freedom. So n
+tumours are compared beside √(n/2) programmes.
 """
 
 import numpy as np
@@ -14,13 +17,12 @@ from pertinfer.io.tables.meanings import variable_of
 from pertinfer.preprocess.confounders import Confounders, encoded
 from pertinfer.preprocess.matrices import Floats, leading_components
 from pertinfer.preprocess.relatives import profiles
-from pertinfer.stats.scaling import standardised
+from pertinfer.stats.regression import orthonormal_basis, residuals
 
 PURITY = "purity"
 # CPE is the consensus estimate of Aran et al. (2015) for TCGA.
 _PURITY_COLUMNS = (PURITY, "tumor_purity", "tumour_purity", "CPE", "cellularity")
-MOST_PROGRAMMES = 10
-SAMPLES_PER_PROGRAMME = 10  # a small cohort has fewer, so that something is left to compare
+GENES_PER_PROGRAMME = 10  # a panel has fewer programmes, so that its genes keep something to show
 
 
 def purity_of(table: pd.DataFrame) -> pd.Series | None:
@@ -29,15 +31,31 @@ def purity_of(table: pd.DataFrame) -> pd.Series | None:
     return None if column is None else variable_of(column).rename(PURITY)
 
 
-def subtype_covariates(expression: pd.DataFrame, table: pd.DataFrame | None = None) -> Floats:
-    """Compute samples by covariates, to be held fixed beside a design that has an intercept.
+def programme_count(tumours: int) -> int:
+    """Return how many programmes are held fixed when this many tumours are compared."""
+    return round((tumours / 2) ** 0.5)
+
+
+def subtype_covariates(
+    expression: pd.DataFrame,
+    table: pd.DataFrame | None = None,
+    design: Floats | None = None,
+    count: int | None = None,
+) -> Floats:
+    """Compute tumours by covariates, to be held fixed beside a design that has an intercept.
 
     expression: normalised, genes by tumours, without normal tissue. NaN counts as a gene's mean.
     table: by sample. Its purity column, if it has one, is among the covariates.
+    design: of what is held fixed anyway, such as tissues, on which no programme is then spent.
+    count: of programmes, if fewer tumours are compared than are given.
     """
-    scores = profiles(expression.to_numpy())
-    count = min(MOST_PROGRAMMES, len(scores) // SAMPLES_PER_PROGRAMME)
-    covariates = [standardised(leading_components(scores.T, count).T @ scores.T).T]
+    scores = profiles(expression.to_numpy()).T
+    if design is not None:
+        scores = residuals(scores, orthonormal_basis(design).astype(scores.dtype))
+    count = min(count or programme_count(scores.shape[1]), len(scores) // GENES_PER_PROGRAMME)
+    # The last components of a subspace converge slowly, so it is made twice as wide.
+    wide = scores.T @ leading_components(scores, 2 * count)
+    covariates = [np.linalg.svd(wide, full_matrices=False)[0][:, :count] * len(wide) ** 0.5]
     if table is not None:
         purity = purity_of(table.rename(index=str).reindex(expression.columns.map(str)))
         if purity is not None and purity.nunique() > 1:

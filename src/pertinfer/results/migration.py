@@ -152,14 +152,22 @@ def current_parts(kind: str, read: Read) -> Read:
 
 
 def _accuracy(table: pd.DataFrame | None, read: Read) -> pd.DataFrame:
-    """The first release tested no effects, and said `none` of a gene that it had not tested."""
+    """The first release tested no effects, and said `none` of a gene that it had not tested.
+
+    Neither it nor the second held a gene against the subtypes.
+    """
     if table is None:
         table = pd.DataFrame({"trust": _UNTESTED}, read("gamma").index)
-    if "has_effects" in table:
-        return table
-    if "p_value" in table:
+    if "has_effects" not in table and "p_value" in table:
         table["trust"] = table["trust"].mask(table["p_value"].isna(), _UNTESTED)
-    return table.assign(has_effects=_UNTESTED)
+    lacking = {
+        "has_effects": _UNTESTED,
+        "specific": _UNTESTED,
+        "specific_p_value": np.nan,
+        "defines_subtype": False,
+        "subtype_share": np.nan,
+    }
+    return table.assign(**{name: value for name, value in lacking.items() if name not in table})
 
 
 def _log_likelihood(table: pd.DataFrame | None, read: Read) -> pd.DataFrame:
@@ -175,14 +183,19 @@ def _p_any(table: pd.DataFrame | None, read: Read) -> pd.DataFrame | None:
 
 
 def current_associations(table: pd.DataFrame | None, read: Read | None = None) -> Any:
-    """Until the columns `gene` and `lesion` came, only a variable's name told them."""
-    if table is None or "gene" in table:
+    """Until the columns `gene` and `lesion` came, only a variable's name told them.
+
+    No lesion was tested beyond the subtypes before the third release.
+    """
+    if table is None or "specific_q_value" in table:
         return table
-    names = pd.Series(table.index.get_level_values("variable"), table.index, object)
-    parts = names.str.extract(r"^(.*?)(?: (amplified|deleted))?$")
-    is_lesion = table["type"] == "lesion"
-    gene, lesion = parts[0], parts[1].where(parts[1].notna(), "labelled")
-    return table.assign(gene=gene.where(is_lesion, ""), lesion=lesion.where(is_lesion, ""))
+    if "gene" not in table:
+        names = pd.Series(table.index.get_level_values("variable"), table.index, object)
+        parts = names.str.extract(r"^(.*?)(?: (amplified|deleted))?$")
+        is_lesion = table["type"] == "lesion"
+        gene, lesion = parts[0], parts[1].where(parts[1].notna(), "labelled")
+        table = table.assign(gene=gene.where(is_lesion, ""), lesion=lesion.where(is_lesion, ""))
+    return table.assign(specific_effect=np.nan, specific_p_value=np.nan, specific_q_value=np.nan)
 
 
 def _with_columns(*names: str) -> Callable[[pd.DataFrame, Read], pd.DataFrame]:
