@@ -4,7 +4,7 @@ python -m benchmarks.subtypes DATA [--parts idle drivers] [--cases brca ...] [--
 
 Expression and subtypes are real. Each repeat plants twelve simulated idle genes, each in 40% of one
 subtype or of the least pure third of the tumours. The product is told neither subtypes nor purity.
-Its settings were chosen on `brca` and `gbm` with other seeds, and on no other cohort.
+Its settings were chosen on `brca`, `gbm` and `lusc`, with other seeds, and on no other cohort.
 """
 
 import argparse
@@ -135,7 +135,7 @@ def drivers(options: argparse.Namespace) -> Rows:
         table = associations_of(name, cohort, genes, options.data)
         counts = (table[["q_value", "specific_q_value"]] < ASSOCIATION_LEVEL).groupby("variable")
         shown = fit.accuracy.filter(regex="labelled|trust|specific|subtype")
-        shown[["associations", "specific_associations"]] = counts.sum()
+        shown = shown.join(counts.sum().set_axis(["associations", "specific_associations"], axis=1))
         yield from shown.reset_index().assign(case=name).to_dict("records")
 
 

@@ -6,16 +6,18 @@ confounders Z and the rank r of the out-of-fold score, a gene is trusted if β >
     logit P(y = 1) = βr + Zγ.
 
 It is specific if that still holds once Z has the cohort's subtypes and purity: its mutants then
-differ from the wild types of their own subtype. A gene defines a subtype if the subtypes alone
-explain most of y. Few wild types are then like its mutants, so it can seldom be shown specific.
+differ from the wild types of their own subtype. There r is the score's log odds, which are near
+linear in expression, so that Z takes out all that the subtypes put in. A gene defines a subtype if
+the subtypes alone explain most of y. Few wild types are then like its mutants, so it can seldom be
+shown to be specific.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit, ndtr
+from scipy.special import expit, logit, ndtr
 
 from pertinfer.nempi.ranking import area_under_roc, average_precision, count_above
 from pertinfer.nempi.screened import EffectTests
@@ -32,6 +34,7 @@ from pertinfer.stats.regression import (
 )
 
 SIGNAL_LEVEL = 0.01  # a P-gene's samples can be recognised below this p-value
+SPECIFIC_LEVEL = 0.025  # and below this one they also can be within their subtypes
 GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfect one
 # Each pair of samples meets twice in cross-validation, either one teaching the other.
 CROSS_VALIDATION_VARIANCE = 2
@@ -43,6 +46,7 @@ _MEASURES = ["average_precision", "chance", "auc", "p_value"]
 _OF_CONFOUNDERS = ["confounders_average_precision", "confounders_auc"]
 _OF_SUBTYPES = ["specific_p_value", "subtype_share"]
 _FOLDS = 5
+_SUREST = 1e-4  # scores are kept so far from 0 and 1, for their log odds to be finite
 MOST_NEGATIVES = 5000  # samples without a label that its odds are fitted on
 
 
@@ -89,7 +93,7 @@ def accuracy_table(
     table.insert(0, "labelled", labels.sum(axis=1))
     table.insert(1 + len(_MEASURES), "trust", trust)
     is_trusted, p_values = np.isin(trust, TRUSTED), beyond["specific_p_value"]
-    is_specific = is_trusted & (p_values < SIGNAL_LEVEL)
+    is_specific = is_trusted & (p_values < SPECIFIC_LEVEL)
     defines = is_trusted & (beyond["subtype_share"] >= DEFINING_SHARE)
     is_open = p_values.isna() | (trust == UNTESTED) | defines
     return table.assign(
@@ -124,7 +128,7 @@ def _measures(
         average_precision(positive, scores),
         positive.mean(),
         area_under_roc(positive[compared], scores[compared]),
-        _p_value(positive[compared], scores[compared], held.take(compared)),
+        _p_value(positive[compared], scores[compared], held.take(compared), _ranks),
         average_precision(positive, alone),
         area_under_roc(positive[compared], alone[compared]),
     ]
@@ -144,7 +148,7 @@ def _beyond_subtypes(
         else positive.var()
         for one in (held, beside)
     )
-    return [_p_value(positive, scores, beside), max(1 - after / before, 0)]
+    return [_p_value(positive, scores, beside, _log_odds), max(1 - after / before, 0)]
 
 
 def usual_log_odds(design: Floats, positive: NDArray[np.bool_], new: Floats) -> Floats:
@@ -175,10 +179,20 @@ def _from_confounders(positive: NDArray[np.bool_], held: Confounders) -> Floats:
     return scores
 
 
-def _p_value(positive: NDArray[np.bool_], scores: Floats, held: Confounders) -> float:
-    """The score test of the ranks in a logistic model of the label that has the confounders.
+def _ranks(scores: Floats) -> Floats:
+    return -sum(count_above(scores, scores, inclusive=tie) for tie in (True, False))
 
-    Without confounders it is Mann and Whitney's. NaN if perfect scores would not pass it.
+
+def _log_odds(scores: Floats) -> Floats:
+    return logit(scores.astype(float).clip(_SUREST, 1 - _SUREST))
+
+
+def _p_value(
+    positive: NDArray[np.bool_], scores: Floats, held: Confounders, scale: Callable[[Floats], Floats]
+) -> float:
+    """The score test of the scaled scores in a logistic model of the label on the confounders.
+
+    On ranks and without confounders it is Mann and Whitney's. NaN if perfect scores would not pass.
     """
     chance = expit(label_log_odds(held.design, positive))
     spread = np.sqrt(chance * (1 - chance))
@@ -186,13 +200,12 @@ def _p_value(positive: NDArray[np.bool_], scores: Floats, held: Confounders) -> 
     units = pd.factorize(held.units)[0]
 
     def tested(values: Floats) -> float:
-        ranks = sum(count_above(values, values, inclusive=tie) for tie in (True, False))
-        own = residuals(-ranks * spread, basis)
+        own = residuals(scale(values) * spread, basis)
         terms = (positive - chance) / spread * own
         variance = own @ own
         if units.max() + 1 < len(units):
             variance = max(variance, np.square(np.bincount(units, terms)).sum())
         return float(ndtr(-terms.sum() / np.sqrt(CROSS_VALIDATION_VARIANCE * variance + 1)))
 
-    perfect = positive + np.linspace(0, 0.5, len(positive))
+    perfect = (positive + np.linspace(0.25, 0.75, len(positive))) / 2
     return tested(scores) if tested(perfect) < SIGNAL_LEVEL else np.nan

@@ -2,11 +2,12 @@
 
 Mutations are commoner in some subtypes, and are called more often in pure tumours. Whatever marks
 a subtype can therefore pass for the effect of a gene. The subtypes are described by the cohort's
-leading expression programmes: the principal components of its most variable genes, beyond the known
-confounders. Immune and stromal cells make some of these, so they show purity too.
+leading expression programmes: the principal components of the genes' standard scores, beyond the
+known confounders. Immune and stromal cells make some of these, so they show purity too. Every gene
+counts alike, since a subtype moves thousands a little and a driver moves a few hundred a lot.
 
 A larger cohort detects a smaller remnant of a subtype, and can spare more degrees of freedom. So n
-tumours are compared beside √(n/2) programmes.
+tumours are compared beside √(n/5) programmes.
 """
 
 import numpy as np
@@ -16,12 +17,14 @@ from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.meanings import variable_of
 from pertinfer.preprocess.confounders import Confounders, encoded
 from pertinfer.preprocess.matrices import Floats, leading_components
-from pertinfer.preprocess.relatives import profiles
+from pertinfer.preprocess.reference import by_name
 from pertinfer.stats.regression import orthonormal_basis, residuals
+from pertinfer.stats.scaling import standardised
 
 PURITY = "purity"
 # CPE is the consensus estimate of Aran et al. (2015) for TCGA.
 _PURITY_COLUMNS = (PURITY, "tumor_purity", "tumour_purity", "CPE", "cellularity")
+MOST_VALUES = 30_000_000  # in a larger matrix, an even choice of the genes shows the programmes
 GENES_PER_PROGRAMME = 10  # a panel has fewer programmes, so that its genes keep something to show
 
 
@@ -33,7 +36,7 @@ def purity_of(table: pd.DataFrame) -> pd.Series | None:
 
 def programme_count(tumours: int) -> int:
     """Return how many programmes are held fixed when this many tumours are compared."""
-    return round((tumours / 2) ** 0.5)
+    return round((tumours / 5) ** 0.5)
 
 
 def subtype_covariates(
@@ -49,12 +52,13 @@ def subtype_covariates(
     design: of what is held fixed anyway, such as tissues, on which no programme is then spent.
     count: of programmes, if fewer tumours are compared than are given.
     """
-    scores = profiles(expression.to_numpy()).T
+    genes = by_name(expression.index, MOST_VALUES // expression.shape[1])
+    scores = standardised(expression.to_numpy()[genes]).astype(np.float32)
     if design is not None:
         scores = residuals(scores, orthonormal_basis(design).astype(scores.dtype))
     count = min(count or programme_count(scores.shape[1]), len(scores) // GENES_PER_PROGRAMME)
-    # The last components of a subspace converge slowly, so it is made twice as wide.
-    wide = scores.T @ leading_components(scores, 2 * count)
+    # The last components of a subspace converge slowly, so a wider one is found and then cut.
+    wide = scores.T @ leading_components(scores, 4 * count)
     covariates = [np.linalg.svd(wide, full_matrices=False)[0][:, :count] * len(wide) ** 0.5]
     if table is not None:
         purity = purity_of(table.rename(index=str).reindex(expression.columns.map(str)))
