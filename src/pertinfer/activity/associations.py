@@ -175,6 +175,16 @@ def with_verdicts(associations: pd.DataFrame) -> pd.DataFrame:
     return judged.iloc[np.lexsort((p_values, q_values))]
 
 
+def specific_counts(associations: pd.DataFrame | None) -> str:
+    """Say how many specific associations each lesion has; nothing if none was tested for them."""
+    if associations is None or (q_values := associations["specific_q_value"].dropna()).empty:
+        return ""
+    counts = (q_values < ASSOCIATION_LEVEL).groupby("variable").sum()
+    counts = counts[counts > 0].sort_values(ascending=False, kind="stable")
+    found = [f"{count:,} with {name}" for name, count in counts.items()]
+    return f"associations beyond subtypes: {', '.join(found) or 'none'}"
+
+
 def _tested(
     activities: pd.DataFrame, variable: Variable, times: pd.DataFrame | None
 ) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from pertinfer.preprocess.matrices import Floats
 LEAST_TARGETS = 5
 # The share of its weight that must be measured for an activity to be the one that was fitted.
 ENOUGH_COVERAGE = 0.5
+OWN_MRNA = "own mRNA"
 
 
 class Coverage(NamedTuple):
@@ -92,25 +93,25 @@ class Factors(NamedTuple):
         errors = np.sqrt(variances).astype(np.float32)
         return Activities(pd.DataFrame(values, *axes), pd.DataFrame(errors, *axes))
 
+    def genes_behind(self, genes: list[str]) -> pd.DataFrame:
+        """List each factor's genes with their `role` and `weight`, indexed by the genes' rows."""
+        names, has_own = np.array(self.names, object), self.own_rows >= 0
+        roles = np.where(self.signs > 0, "raised target", "lowered target")
+        rows = np.concatenate([self.targets, self.own_rows[has_own]])
+        columns = {
+            "name": np.concatenate([names.repeat(np.diff(self.starts)), names[has_own]]),
+            "gene": np.array(genes, object)[rows],
+            "role": [*roles.tolist(), *[OWN_MRNA] * has_own.sum()],
+            "weight": np.concatenate([self.weights, self.own_weights[has_own]]),
+        }
+        return pd.DataFrame(columns, rows)
+
     def contributions(self, scores: Scores, name: str, sample: str) -> pd.DataFrame:
         """Each gene's part of one activity, the largest first. The parts add up to the activity."""
-        factor, column = self.names.index(name), scores.samples.index(sample)
-        edges = slice(*self.starts[factor : factor + 2])
-        rows = [
-            (
-                scores.genes[gene],
-                "raised target" if sign > 0 else "lowered target",
-                scores.targets[gene, column],
-                weight,
-            )
-            for gene, sign, weight in zip(
-                self.targets[edges], self.signs[edges], self.weights[edges], strict=True
-            )
-        ]
-        if (own := self.own_rows[factor]) >= 0:
-            rows.append(
-                (scores.genes[own], "own mRNA", scores.own[own, column], self.own_weights[factor])
-            )
-        table = pd.DataFrame(rows, columns=["gene", "role", "score", "weight"])
+        table = self.genes_behind(scores.genes)
+        table = table[table["name"] == name].drop(columns="name")
+        at = table.index.to_numpy(), scores.samples.index(sample)
+        is_own = table["role"] == OWN_MRNA
+        table.insert(2, "score", np.where(is_own, scores.own[at], scores.targets[at]))
         table["contribution"] = table["score"] * table["weight"]
         return table.sort_values("contribution", key=abs, ascending=False, ignore_index=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pertinfer.activity.associations import INDEX
+from pertinfer.activity.associations import INDEX, specific_counts
 from pertinfer.activity.factors import ENOUGH_COVERAGE, Activities
 from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES, ActivityModel, as_read_by
 from pertinfer.activity.reading import new_scores
@@ -55,6 +55,7 @@ class Result(BaseResult):
         whether the cohort has `supported` it.
     associations
         A row per lesion, clinical column or outcome and activity; None if none was asked for.
+        A lesion's `specific_q_value` is that of the same test beyond the cohort's subtypes.
     held_fixed
         The confounders that the associations held fixed.
     confounders
@@ -233,7 +234,8 @@ class Result(BaseResult):
             counted(len(found.values), ROW_NAMES[kind]) for kind, found in self.activities.items()
         ]
         samples = counted(len(self.scores.samples), "sample")
-        return f"Activities of {' and '.join(sizes)} in {samples}"
+        found = f"Activities of {' and '.join(sizes)} in {samples}"
+        return "; ".join(filter(None, [found, specific_counts(self.associations)]))
 
 
 def apply_model(model: ActivityModel, stages: Stages, **recorded: object) -> Result:

@@ -188,7 +188,10 @@ def _log_odds(scores: Floats) -> Floats:
 
 
 def _p_value(
-    positive: NDArray[np.bool_], scores: Floats, held: Confounders, scale: Callable[[Floats], Floats]
+    positive: NDArray[np.bool_],
+    scores: Floats,
+    held: Confounders,
+    scale: Callable[[Floats], Floats],
 ) -> float:
     """The score test of the scaled scores in a logistic model of the label on the confounders.
 

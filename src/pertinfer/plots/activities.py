@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from pertinfer.activity.associations import ASSOCIATION_LEVEL, with_verdicts
 from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.errors import counted
 from pertinfer.plots.heat_maps import (
@@ -20,7 +21,6 @@ from pertinfer.plots.style import BLUE, RED, SIGNED_COLOURS, Plot, describe, not
 if TYPE_CHECKING:
     from pertinfer.activity import Result
 
-ASSOCIATION_LEVEL = 0.05
 _MAP_ROWS = 40  # of either kind
 _ASSOCIATIONS, _PER_VARIABLE = 48, 4
 
@@ -87,9 +87,8 @@ def associations_plot(result: "Result", data: str) -> Plot:
     if result.associations is None:
         table = pd.DataFrame(columns=["variable", "kind", "activity"])
     else:
-        tested = with_support(result).dropna(subset="p_value").drop(columns="reason")
-        tested = tested.sort_values(["q_value", "p_value"], kind="stable")
-        believed = tested["supported"] & (tested["q_value"] < ASSOCIATION_LEVEL)
+        tested = with_verdicts(with_support(result)).dropna(subset="p_value").drop(columns="reason")
+        believed = tested["supported"] & tested["significant"]
         tested = pd.concat([tested[believed], tested[~believed]])
         variables = pd.Index(tested["variable"].unique()[: _ASSOCIATIONS // _PER_VARIABLE])
         tested = tested[tested["variable"].isin(variables)]
@@ -107,10 +106,11 @@ def draw_associations(table: pd.DataFrame) -> Figure:
     sizes = [len(rows) for _, rows in groups]
     panels = figure.subplots(len(groups), squeeze=False, height_ratios=sizes)[:, 0]
     for axes, (is_survival, rows) in zip(panels, groups, strict=True):
-        heights, colours = np.arange(len(rows)), np.where(rows["effect"] > 0, RED, BLUE)
-        fills = np.where(rows["q_value"] < ASSOCIATION_LEVEL, colours, "white")
+        heights, colours = np.arange(len(rows)), np.where(rows["direction"] == "higher", RED, BLUE)
+        fills = np.where(rows["significant"], colours, "white")
         axes.hlines(heights, rows["lower_95"], rows["upper_95"], list(colours), linewidth=1)
         axes.scatter(rows["effect"], heights, 20, fills, edgecolors=colours, zorder=3)
+        axes.scatter(rows["specific_effect"], heights, 30, "black", marker="|", zorder=4)
         axes.axvline(0, color="0.6", linewidth=0.8)
         names = rows["activity"].map(shortened) + np.where(
             rows["kind"] == "pathway", " pathway", ""
@@ -130,9 +130,11 @@ def draw_associations(table: pd.DataFrame) -> Figure:
             "log hazard ratio per standard deviation" if is_survival else "Difference in activity"
         )
         axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{unit}, with its 95% interval")
-    figure.supxlabel(
-        f"Filled: q < {ASSOCIATION_LEVEL}. Open: may well be chance. "
-        "†: the cohort does not support its regulon.",
-        size=8,
-    )
+    key = f"Filled: q < {ASSOCIATION_LEVEL}. Open: may well be chance. "
+    key += "†: the cohort does not support its regulon."
+    if table["specific_effect"].notna().any():
+        key += (
+            "\nBlack tick: the difference within subtypes. A lesion's dot is filled by that test."
+        )
+    figure.supxlabel(key, size=8)
     return figure

@@ -82,8 +82,9 @@ def label_right(axes: Axes, places: Iterable[float], labels: Iterable[str], size
 
 def gamma_table(gamma: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     """Γ and the observed labels, a row per gene and sample, in the order of the heat map."""
-    ordered = clustered(gamma).rename_axis(index="gene", columns="sample")
-    table = ordered.stack().to_frame("probability")
+    ordered = gamma.reindex_like(clustered(gamma.fillna(0)))
+    ordered = ordered.rename_axis(index="gene", columns="sample")
+    table = ordered.stack(future_stack=True).to_frame("probability")
     labels = labels[labels["weight"] > 0] if "weight" in labels else labels
     table["labelled"] = table.index.isin(pd.MultiIndex.from_frame(labels[["gene", "sample"]]))
     return table.reset_index()
@@ -110,6 +111,8 @@ def draw_gamma(table: pd.DataFrame) -> Figure:
     if "trust" in table:
         verdicts = table.drop_duplicates("gene")
         words = "effects: " + verdicts["has_effects"] + "; trust: " + verdicts["trust"]
+        if "beyond_subtypes" in table:
+            words = (words + "; " + verdicts["beyond_subtypes"].fillna("")).str.rstrip("; ")
         label_right(axes, range(len(genes)), words)
     figure.colorbar(image, label="Probability", pad=0.02)
     figure.legend(handles=[Patch(color=RED, label="observed label")], loc="outside lower right")

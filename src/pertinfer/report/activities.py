@@ -7,11 +7,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from pertinfer import activity
-from pertinfer.activity.associations import LABELLED
+from pertinfer.activity.associations import LABELLED, with_verdicts
 from pertinfer.activity.model import FOOTPRINTS, REGULATORS, ROW_NAMES
 from pertinfer.data.p_genes import gene_of
 from pertinfer.paradigm.significance import LEVEL
-from pertinfer.plots.activities import ASSOCIATION_LEVEL, with_support
+from pertinfer.plots.activities import with_support
 from pertinfer.report.findings import Findings
 from pertinfer.report.pathways import (
     FOOTPRINT,
@@ -34,6 +34,7 @@ from pertinfer.report.words import (
 )
 
 MOST_EXTREMES, EXTREME_LEVEL = 3, 0.05  # named per sample and direction, below this p-value
+MOST_LISTED = 10  # on an activity's page: its weightiest genes, and its samples at either end
 _MOST_SENTENCES, _MOST_NAMED = 3, 3
 _REGULATOR = ROW_NAMES[REGULATORS]
 _KINDS = {_REGULATOR: _REGULATOR, ROW_NAMES[FOOTPRINTS]: FOOTPRINT}
@@ -43,7 +44,9 @@ def activity_tables(findings: Findings) -> dict[str, pd.DataFrame]:
     tables = {}
     if result := findings.activity:
         tables["support"] = _support(result)
+        tables["ends"] = _ends(result)
         if REGULATORS in result.activities:
+            tables["regulon"] = _regulons(result)
             tables["regulators"] = changed_activities(result, REGULATORS).sort_values(
                 "supported", ascending=False, kind="stable"
             )
@@ -73,12 +76,9 @@ def _associations(findings: Findings) -> pd.DataFrame | None:
             parts.append(rows.assign(activity=rows["activity"].map(names), supported=measured))
     if not parts:
         return None
-    table = stacked(parts).sort_values(["q_value", "p_value"], kind="stable", ignore_index=True)
+    table = with_verdicts(stacked(parts)).reset_index(drop=True)
     return table.assign(
-        gene=table["gene"].where(table["type"] == "lesion"),
-        by_paradigm=table["kind"] == PARADIGM,
-        significant=table["q_value"] < ASSOCIATION_LEVEL,
-        direction=np.where(table["effect"] > 0, "higher", "lower"),
+        gene=table["gene"].where(table["type"] == "lesion"), by_paradigm=table["kind"] == PARADIGM
     )
 
 
@@ -89,6 +89,7 @@ def _variables(table: pd.DataFrame) -> pd.DataFrame:
         {
             "tested": groups["p_value"].count(),
             "significant": groups["significant"].sum(),
+            "may_be_subtype": groups["may_be_subtype"].sum(),
             "believed": (table["significant"] & table["supported"])
             .groupby(table["variable"])
             .sum(),
@@ -104,6 +105,31 @@ def _support(result: activity.Result) -> pd.DataFrame:
     }
     table = _with_page_names(pd.concat(parts, names=["kind", "name"]).reset_index(), "name")
     return table.sort_values(["q_value", "changed"], ascending=[True, False], kind="stable")
+
+
+def _regulons(result: activity.Result) -> pd.DataFrame:
+    """List each regulator's weightiest genes, with their shares of all its weight."""
+    table = result.model.factors[REGULATORS].genes_behind(result.scores.genes)
+    table = table.sort_values("weight", key=abs, ascending=False, kind="stable", ignore_index=True)
+    sizes = table["weight"].abs()
+    table["share"] = sizes / sizes.groupby(table["name"]).transform("sum")
+    return table.groupby("name").head(MOST_LISTED).sort_values("name", kind="stable")
+
+
+def _ends(result: activity.Result) -> pd.DataFrame:
+    """List each activity's highest samples above zero, and its lowest below, from the top down."""
+    parts = []
+    for kind, q_values in result.q_values.items():
+        table = result.activities[kind].values
+        values = table.to_numpy(float)
+        for end, sign in (("highest", 1), ("lowest", -1)):
+            columns = np.argsort(-sign * values, axis=1, kind="stable")[:, :MOST_LISTED][:, ::sign]
+            rows, ranks = np.nonzero(sign * np.take_along_axis(values, columns, axis=1) > 0)
+            at = rows, columns[rows, ranks]
+            found = {"name": table.index[rows], "sample": table.columns.map(str)[at[1]], "end": end}
+            found |= {"activity": values[at], "q_value": q_values.to_numpy()[at]}
+            parts.append(pd.DataFrame(found).assign(kind=ROW_NAMES[kind]))
+    return _with_page_names(stacked(parts), "name").sort_values("name", kind="stable")
 
 
 def _extremes(
@@ -167,7 +193,14 @@ def activity_sentences(findings: Findings, tables: Tables) -> Iterator[Sentence]
             yield say(Standing.UNCERTAIN, "associations", text, count)
     for query, text in (
         ("significant > 0 and believed == 0", "Only unsupported activities differ with {}."),
-        ("tested > 0 and significant == 0", "No activity clearly differs with {}."),
+        (
+            "significant == 0 and may_be_subtype > 0",
+            "Activities differ with {}, but not within subtypes: the cause may be the subtype.",
+        ),
+        (
+            "tested > 0 and significant == 0 and may_be_subtype == 0",
+            "No activity clearly differs with {}.",
+        ),
         ("tested == 0", "Associations could not be tested for {}."),
     ):
         if "variables" in tables and len(names := tables["variables"].query(query)["variable"]):
@@ -228,4 +261,5 @@ def _where(row: pd.Series, word: str) -> str:
     """`word` is what a gene's labels are called."""
     if row["type"] == "survival":
         return f"with worse {row['variable']}"
-    return f"with {row['gene']} {word}" if row["lesion"] == LABELLED else f"with {row['variable']}"
+    what = f"{row['gene']} {word}" if row["lesion"] == LABELLED else row["variable"]
+    return f"with {what}" + ", beyond subtypes" * pd.notna(row["specific_q_value"])

@@ -16,7 +16,7 @@ from pertinfer.data.annotations import Annotations
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.labels import MUTATION, OTHER_MUTATION, combine_labels
 from pertinfer.errors import InputError, examples
-from pertinfer.nempi.accuracy import TRUSTED
+from pertinfer.nempi.accuracy import has_calls
 from pertinfer.paradigm.result import Fitted
 from pertinfer.paradigm.shifts.calls import REGULONS
 from pertinfer.paradigm.shifts.result import ShiftResult
@@ -42,7 +42,7 @@ class Perturbations(NamedTuple):
 
     @property
     def is_trusted(self) -> pd.Series:
-        return self.accuracy["trust"].isin(TRUSTED)
+        return has_calls(self.accuracy)
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from pertinfer.nempi.accuracy import UNTESTED
+from pertinfer.nempi.accuracy import UNTESTED, has_calls, may_be_subtype
 from pertinfer.paradigm.shifts.calls import REGULONS
 from pertinfer.paradigm.shifts.result import ShiftResult
 from pertinfer.report.findings import Findings, Perturbations
@@ -34,6 +35,12 @@ _TRUST = {
         "the label, or too few like them lack it.",
     ),
 }
+_SPECIFIC = "The {unit} perturbed in {genes} differ from others of their own subtype."
+_DEFINING = "Each of these defines a subtype, whose marks cannot be told from its effects: {genes}."
+_MAY_BE_SUBTYPE = (
+    "The {unit} perturbed in {genes} were not shown to differ from others of their own subtype, so "
+    "no call is made."
+)
 _NOT_VALIDATED = "The calls for {genes} were not cross-validated, so their worth is not known."
 _EFFECTS = {
     "yes": (Standing.BELIEVED, "Effects on expression show for {}{}."),
@@ -50,9 +57,10 @@ def nempi_tables(nempi: Perturbations, beside_screen: bool) -> dict[str, pd.Data
         table = table.drop(columns=["has_effects", "effects_p_value"], errors="ignore")
     if not nempi.held_fixed:
         table = table.loc[:, ~table.columns.str.startswith("confounders_")]
-    table = table.sort_values(
-        "trust", key=lambda trust: trust.map(list(_TRUST).index), kind="stable"
-    )
+    if table["subtype_share"].isna().all():
+        table = table.drop(columns=["specific", "defines_subtype"])
+    ranks = table["trust"].map(list(_TRUST).index)
+    table = table.iloc[np.lexsort((ranks, ~has_calls(nempi.accuracy).to_numpy()))]
     return {"trust": table, "edges": network_edges(nempi.phi, nempi.edges)}
 
 
@@ -87,6 +95,15 @@ def nempi_sentences(findings: Findings) -> Iterator[Sentence]:
         "beyond": f" better than by {fixed} alone" if fixed else "",
     }
     sentences = _TRUST if nempi.validated else {UNTESTED: (Standing.UNKNOWN, _NOT_VALIDATED)}
+    is_open = may_be_subtype(accuracy)
+    for chosen, standing, text in (
+        (accuracy["specific"] == "yes", Standing.BELIEVED, _SPECIFIC),
+        (accuracy["defines_subtype"], Standing.BELIEVED, _DEFINING),
+        (is_open, Standing.UNKNOWN, _MAY_BE_SUBTYPE),
+    ):
+        if chosen.any():
+            yield say(standing, "trust", text, genes=gene_links(accuracy.index[chosen]), **words)
+    accuracy = accuracy[~is_open]
     for trust, (standing, text) in sentences.items():
         if len(genes := accuracy.index[accuracy["trust"] == trust]):
             yield say(standing, "trust", text, genes=gene_links(genes), **words)

@@ -9,13 +9,13 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pertinfer import __version__
+from pertinfer.activity.associations import ASSOCIATION_LEVEL
 from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.activity.result import SUPPORT_LEVEL
-from pertinfer.nempi.accuracy import GOOD_GAIN, SIGNAL_LEVEL
+from pertinfer.nempi.accuracy import GOOD_GAIN, SIGNAL_LEVEL, SPECIFIC_LEVEL
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.estimators import ESTIMATORS
 from pertinfer.paradigm.significance import LEVEL
-from pertinfer.plots.activities import ASSOCIATION_LEVEL
 from pertinfer.plots.shift_figures import figure_name
 from pertinfer.report import activities, screens
 from pertinfer.report.behind import MOST_BEHIND
@@ -37,12 +37,14 @@ _LIMITS = {
     "behind": MOST_BEHIND,
     "effects": EFFECT_LEVEL,
     "signal": SIGNAL_LEVEL,
+    "within": SPECIFIC_LEVEL,
     "good_gain": GOOD_GAIN,
     "changed": Q_LEVEL,
     "specific": screens.ACTIVITY_LEVEL,
     "associated": ASSOCIATION_LEVEL,
     "supported": SUPPORT_LEVEL,
     "extremes": activities.MOST_EXTREMES,
+    "listed": activities.MOST_LISTED,
     "extreme": activities.EXTREME_LEVEL,
 }
 

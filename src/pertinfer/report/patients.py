@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pertinfer.data.blocks import block_slices, gene_rows
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.p_genes import gene_of
+from pertinfer.nempi.accuracy import may_be_subtype
 from pertinfer.nempi.validation import CALL
 from pertinfer.paradigm.significance import LEVEL
 from pertinfer.report.activities import extremes, own_activities
@@ -129,6 +130,7 @@ def _judged(
     return table.assign(
         trust=table["gene"].map(nempi.accuracy["trust"]),
         has_effects=table["gene"].map(nempi.accuracy["has_effects"]),
+        may_be_subtype=table["gene"].map(may_be_subtype(nempi.accuracy)),
         perturbed_without_lesion=is_suspect & ~has_lesion,
         label_contradicted=is_contradicted,
     )

@@ -46,6 +46,7 @@ def calls_table(patients: pd.DataFrame) -> pd.DataFrame:
     calls = {
         "no call: the gene could not be tested": table["trust"] == UNTESTED,
         "no call: the gene cannot be recognised": table["trust"] == "none",
+        "no call: the gene may only mark a subtype": table["may_be_subtype"].eq(True),
         "no call: too little expression data": table["probability"].isna(),
         CONTRADICTED: table["label_contradicted"],
         UNEXPLAINED: table["perturbed_without_lesion"],

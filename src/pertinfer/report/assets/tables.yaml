@@ -162,6 +162,8 @@ trust:
   has_effects: {heading: Effects, style: word, filter: true, meaning: "whether the expression of those differs from that of the {others} (p < {effects}). With few of them, “no” says little."}
   effects_p_value: {heading: p-value of effects, style: p, empty: untested}
   trust: *trust
+  specific: {heading: Specific, style: word, filter: true, meaning: "whether they also differ from the others of their own subtype (p < {within}). If not, the calls may only mark a subtype."}
+  defines_subtype: {heading: Defines a subtype, meaning: "the cohort's subtypes alone mostly tell who has the label. Such a gene keeps its calls."}
   p_value: {heading: p-value of trust, style: p, empty: untested}
   average_precision: {heading: Average precision, empty: untested, meaning: "1 if all labelled {unit} rank first when their labels are hidden."}
   confounders_average_precision: {heading: Confounders alone, empty: untested, meaning: "the average precision from what is held fixed, without any expression."}
@@ -229,6 +231,7 @@ variables:
   tested: {heading: Activities tested}
   significant: {heading: Significant}
   believed: {heading: Significant and supported}
+  may_be_subtype: {heading: May be a subtype, meaning: "these differ with the lesion in the whole cohort, but not clearly within subtypes."}
   reason: {heading: Why not tested}
 
 associations:
@@ -245,8 +248,11 @@ associations:
   lower_95: {heading: 95% from}
   upper_95: {heading: 95% to}
   q_value: *q_value
+  specific_effect: {heading: Effect within subtypes, empty: untested}
+  specific_q_value: {heading: q-value within subtypes, style: p, empty: untested, meaning: "of a lesion, with the cohort's subtypes and purity held fixed."}
+  may_be_subtype: {heading: May be a subtype, filter: true, hidden: true, meaning: "q < {associated} in the whole cohort, but not within subtypes."}
   by_paradigm: {heading: By PARADIGM, filter: true, hidden: true}
-  significant: {heading: Significant, filter: true, meaning: "q < {associated}."}
+  significant: {heading: Significant, filter: true, meaning: "q < {associated}; within subtypes, where that was tested."}
   supported:
     <<: *supported
     meaning: the activity's target genes move together in this cohort; or, for PARADIGM, at least half the pathway's genes are measured.
@@ -260,6 +266,20 @@ support:
   coverage: {heading: Coverage, style: share, meaning: how much of the activity's weight lies on genes that these samples measure.}
   own_mrna_share: {heading: Share of own mRNA, style: share, meaning: how much of the activity's weight lies on the regulator's own transcript.}
   changed: {heading: "Changed in {unit}", meaning: "it is further from zero there than unrelated genes would put it (q ≤ {q})."}
+
+regulon:
+  name: {heading: Regulator}
+  gene: {heading: Gene}
+  role: {heading: Role, meaning: "a target that the regulator is known to raise or lower, or its own transcript."}
+  weight: {heading: Weight, meaning: "the activity is the sum of its genes' standard scores, each times its weight. The {listed} weightiest are listed."}
+  share: {heading: Share of all weight, style: share}
+
+ends:
+  name: {heading: Name}
+  sample: {<<: *sample, filter: false}
+  end: {heading: Among the, filter: true}
+  activity: {heading: Activity, meaning: "in standard deviations from the cohort's average sample. Up to {listed} are listed at either end, from the top down."}
+  q_value: *q_value
 
 regulators:
   sample: *sample
