@@ -38,3 +38,13 @@ def test_a_word_among_purities_is_refused():
     table = pd.DataFrame({"purity": [*np.linspace(0, 1, 119), "low"]}, expression.columns)
     with pytest.raises(InputError, match="low"):
         subtype_covariates(expression, table)
+
+
+def test_the_programmes_are_the_principal_components_beyond_the_design():
+    rng, (expression, subtype) = np.random.default_rng(2), cohort()
+    expression += rng.normal(size=(300, 3)) @ rng.normal(size=(3, 120))
+    design = np.eye(3)[subtype]
+    scores = expression.sub(expression.mean(axis=1), axis=0).div(expression.std(axis=1), axis=0)
+    expected = np.linalg.svd(residuals(scores.to_numpy(), orthonormal_basis(design)))[2][:3]
+    found = subtype_covariates(expression, design=design, count=3)
+    np.testing.assert_allclose(np.abs(expected @ found) / 120**0.5, np.eye(3), atol=1e-3)

@@ -22,6 +22,7 @@ def perturbations(probability, trust, contradicted=(), suspects=()):
     measures = {"average_precision": 0.5, "auc": 0.7, "p_value": 0.0, "effects_p_value": 0.0}
     accuracy = pd.DataFrame({"trust": trust, **measures, "confounders_auc": 0.625}, genes)
     accuracy["has_effects"] = np.where(accuracy["trust"] == "none", "no", "yes")
+    accuracy = accuracy.assign(specific="untested", defines_subtype=False, subtype_share=np.nan)
     gamma = probability / 2
     return Perturbations(gamma, gamma + 0.1, probability, phi, phi * 0.9, accuracy, pairs, suspects)
 

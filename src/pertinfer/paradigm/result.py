@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from pertinfer.activity.associations import specific_counts
 from pertinfer.activity.result import ASSOCIATIONS
 from pertinfer.data.annotations import Annotations
 from pertinfer.errors import counted
@@ -63,7 +64,8 @@ class Fitted(Activities, BaseResult):
 
     def describe(self) -> str:
         size = f"{counted(len(self.pathways), 'pathway')} in {counted(self.ipa.shape[1], 'sample')}"
-        return f"PARADIGM result: {size}; {len(self.ipa):,} entities"
+        parts = size, f"{len(self.ipa):,} entities", specific_counts(self.associations)
+        return f"PARADIGM result: {'; '.join(filter(None, parts))}"
 
     def contents(self) -> dict[str, Any]:
         converged = self.converged.rename_axis(columns="sample").stack()
