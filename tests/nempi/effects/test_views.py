@@ -73,3 +73,20 @@ def test_no_view_ranks_null_labels_first_even_with_each_patient_twice():
 def test_the_seed_changes_no_out_of_fold_probability(make):
     first, second = (make().fit(seed=seed).checks.out_of_fold() for seed in (0, 1))
     np.testing.assert_array_equal(first, second)
+
+
+def test_with_few_components_a_fitted_sample_scores_as_a_new_one_would(monkeypatch):
+    monkeypatch.setattr(covariance, "MOST_EXACT_SAMPLES", 0)
+    monkeypatch.setattr(covariance, "RANK", 3)
+    rng = np.random.default_rng(0)
+    programmes, prior = rng.normal(size=(200, 3)), np.ones(1000)
+    x = programmes @ rng.normal(0, 0.5, (3, 1000)) + rng.normal(size=(200, 1000))
+    x, y = (x - x.mean(axis=0)).astype(np.float32), np.sign(programmes[:, 0])
+    fitted = covariance.fit_precision(x, 200, prior, 0.5).held_out(x, True)
+    found, expected = [], []
+    for row in range(40):
+        others = np.delete(x, row, axis=0)
+        sums = np.delete(y, row) @ others
+        found.append(fitted[row] @ sums)
+        expected.append(covariance.fit_precision(others, 199, prior, 0.5).times(x[[row]])[0] @ sums)
+    assert np.polyfit(found, expected, 1)[0] == pytest.approx(1, abs=0.05)

@@ -2,7 +2,7 @@
 
 The centred samples X, with each gene multiplied by its prior deviation, are scaled to a mean
 squared length of one. Their scatter XᵀX is approximated by its leading principal components and
-one common variance for all other directions (probabilistic PCA). The precision is
+one common variance for the rest of their span (probabilistic PCA). The precision is
 Ω = (XᵀX + penalty · I)⁻¹, as in ridge regression.
 """
 
@@ -17,7 +17,7 @@ from pertinfer.preprocess.matrices import Floats, leading_components
 # Up to so many samples all principal components are kept, and beyond that RANK of them.
 MOST_EXACT_SAMPLES, RANK = 1200, 100
 NEGLIGIBLE_VARIANCE = 1e-3  # of a component, in units of a sample's squared length
-MOST_LEVERAGE = 0.9  # bounds the correction of an outlier
+MOST_LEVERAGE = 0.9  # h can reach one in a sample that is only a relative of a fitted one
 
 
 class Precision(NamedTuple):
@@ -40,10 +40,14 @@ class Precision(NamedTuple):
         """Multiply each sample by the Ω of the other samples.
 
         By Sherman and Morrison's formula that is Ωx / (1 - h) for a fitted sample of leverage h.
+        Such a sample has also tilted each component towards its own part outside the components.
+        That is undone to first order; otherwise new samples would score higher than fitted ones.
         """
         scaled = rows * self.scale
         along = scaled @ self.components
-        scaled -= along * self.damping @ self.components.T
+        outside = np.einsum("ij,ij->i", scaled, scaled) - np.square(along).sum(axis=1)
+        tilt = np.outer(outside * is_fitted, self.leverage)
+        scaled -= along * (self.damping - tilt) @ self.components.T
         scaled *= self.scale
         scaled /= 1 - (np.square(along) @ self.leverage * is_fitted).clip(0, MOST_LEVERAGE)[:, None]
         return scaled
@@ -54,11 +58,11 @@ def fit_precision(centred: Matrix, samples: int, prior: Floats, penalty: float) 
     scale = prior / np.sqrt(max(np.square(prior) @ centred.var(axis=0), TINY))
     scaled = centred * (scale * np.sqrt(samples / len(centred))).astype(np.float32)
     values, components = _principal_components(scaled)
-    rest = max(samples - values.sum(), 0) / max(len(prior) - len(values), 1)
+    rest = max(samples - values.sum(), 0) / max(min(samples, len(prior)) - len(values), 1)
     damping = np.maximum(values - rest, 0) / (values + penalty)
     removed = np.square(components) @ (values * damping * (2 - damping) / samples)
     left = np.maximum(centred.var(axis=0) * scale**2 - removed, 0)
-    parts = scale, components, damping, damping / values, scale * np.sqrt(left) + TINY
+    parts = scale, components, damping, 1 / (values + penalty), scale * np.sqrt(left) + TINY
     return Precision(
         *(part.astype(np.float32) for part in parts), float(1 - values @ damping / samples)
     )

@@ -17,7 +17,7 @@ from pertinfer.nempi.effects.features import TINY, Matrix, Transcripts, typical_
 from pertinfer.nempi.effects.model import Classifier
 from pertinfer.nempi.effects.pairs import Pairs, drawn_weights, joined, needs_drawing, pairs_of
 from pertinfer.nempi.effects.stack import StackFit, fit_stack, make_terms, prevalence_shift
-from pertinfer.nempi.effects.views import VIEWS, Discriminants, Places, Scorer
+from pertinfer.nempi.effects.views import OF_TRANSCRIPTS, VIEWS, Discriminants, Places, Scorer
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.progress import with_progress
 from pertinfer.results.matrices import result_matrix
@@ -25,8 +25,6 @@ from pertinfer.stats.folds import fold_numbers
 from pertinfer.threads import in_threads
 
 MOST_CALIBRATED_SAMPLES = 150_000  # bounds the memory of the calibration
-# A score's variance within the classes is estimated as if so many more samples had shown no lead.
-PRIOR_SAMPLES = 20
 
 
 class Data(NamedTuple):
@@ -136,7 +134,8 @@ def _pairs(samples: Places, scores: Matrix, design: Design, seed: int) -> Pairs:
     places = np.searchsorted(design.training, samples)
     if not needs_drawing(len(design.members), len(design.training)):
         return pairs_of(scores, places)
-    likeness = (scores[:-1] / (scores[:-1].std(axis=2, keepdims=True) + TINY)).sum(axis=0)
+    directed = scores[:-OF_TRANSCRIPTS]
+    likeness = (directed / (directed.std(axis=2, keepdims=True) + TINY)).sum(axis=0)
     needed = (design.targets[places].toarray() > 0).T | ~design.perturbed[:, None]
     rng = np.random.default_rng([seed, samples[0]])
     return pairs_of(
@@ -174,10 +173,10 @@ def _scales(pairs: Pairs, design: Design) -> Matrix:
     variance = np.maximum(mean(np.square(pairs.terms)) - centre**2, 0) + TINY**2
     spread = np.maximum(frequency * (1 - frequency), 0.5 / size)
     lead = (mean(pairs.terms * targets) - centre * frequency) / spread
-    within = variance - np.minimum(lead**2 * spread, variance) * size / (size + PRIOR_SAMPLES)
+    within = variance - np.minimum(lead**2 * spread, variance) * size / (size + 1)
     # A lead that may be chance stays a little above zero, as its posterior mean would.
-    error = np.sqrt(variance / spread / size)[:-1]
-    lead[:-1] = error * np.logaddexp(0, lead[:-1] / error)
+    error = np.sqrt(variance / spread / size)[:-OF_TRANSCRIPTS]
+    lead[:-OF_TRANSCRIPTS] = error * np.logaddexp(0, lead[:-OF_TRANSCRIPTS] / error)
     # A class's first member has no other to be recognised by.
     scales = lead / within * (1 - 1 / np.maximum(frequency * size, 1))
     # The markers' score is a log likelihood ratio already, and may be zero in all these samples.

@@ -18,9 +18,7 @@ from pertinfer.progress import progress_bar
 SHARED_DEVIATION = 0.25
 CLASS_DEVIATION = 0.1
 INTERCEPT_DEVIATION = 3.0
-TRANSCRIPT_WEIGHT = 0.7
-VIEW_WEIGHT = 0.15
-MAX_ITERATIONS = 200
+MAX_ITERATIONS = 200  # of the optimiser
 TOLERANCE = 1e-2  # in standard errors of the parameters
 # Unlabelled samples get a prevalence of their own if they differ by this many standard errors.
 SHIFT_THRESHOLD = 3.0
@@ -72,8 +70,7 @@ def prior_stack(design: Design, terms: int, views: int) -> Stack:
     frequency = (design.targets.sum(axis=0) + 0.5) / (len(design.training) + 1)
     base = np.log(frequency) if design.exclusive else logit(frequency)
     weights = np.zeros((terms, len(base)))
-    weights[:views] = VIEW_WEIGHT
-    weights[views - 1] = TRANSCRIPT_WEIGHT
+    weights[:views] = 1 / views
     return Stack(design.exclusive, weights, base, base)
 
 
@@ -107,7 +104,7 @@ def fit_stack(pairs: Pairs, design: Design, views: int, start: StackFit | None =
     def objective(scaled: Floats) -> tuple[float, Floats]:
         weights, rates = unpack(scaled)
         loss, slopes, by_rates = likelihood.loss(weights, rates)
-        shared = _shared_weights(weights[:, :count], expected, views)
+        shared = _shared_weights(weights[:, :count], expected)
         departure = weights - np.column_stack([np.tile(shared, (classes, 1)), base])
         unusual = (rates - usual) / selection.RATE_DEVIATION
         squares = precision @ np.square(departure).sum(axis=0) + unusual @ unusual
@@ -202,12 +199,10 @@ class _Likelihood:
         return np.array(found)
 
 
-def _shared_weights(weights: Floats, expected: Floats, views: int) -> Floats:
-    """The likeliest common weights, given those of the classes. No view's is negative."""
+def _shared_weights(weights: Floats, expected: Floats) -> Floats:
+    """Give the likeliest common weights, given those of the classes."""
     sums = weights.sum(axis=0) / CLASS_DEVIATION**2 + expected / SHARED_DEVIATION**2
-    shared = sums / (len(weights) / CLASS_DEVIATION**2 + SHARED_DEVIATION**-2)
-    shared[:views] = shared[:views].clip(0)
-    return shared
+    return sums / (len(weights) / CLASS_DEVIATION**2 + SHARED_DEVIATION**-2)
 
 
 def prevalence_shift(known: Floats, truth: Floats, pool: Floats) -> float:

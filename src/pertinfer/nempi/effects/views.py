@@ -10,7 +10,8 @@ variable    Ridge regression, with prior deviations that follow the genes' own.
 pooled      The same, with δ projected on the effects of all classes, so that alike classes pool.
 responsive  Ω = I, on the genes whose squared z-scores, summed over all classes, exceed chance.
 markers     The class's own few genes with extreme z-scores, after decorrelation by Ω.
-transcript  The P-genes' own transcripts, without any estimate of δ.
+residual    The P-genes' own transcripts, less what the other genes predict of them.
+transcript  Those transcripts as they are. These two views estimate no δ, and may point either way.
 
 Labels enter only through S and ȳ. Taking a unit's terms out of those sums, before any gene is
 chosen, therefore gives its samples scores that have not seen its labels.
@@ -32,7 +33,8 @@ from pertinfer.preprocess.matrices import Floats
 
 Places = NDArray[np.intp]
 
-VIEWS = ("even", "variable", "pooled", "responsive", "markers", "transcript")
+VIEWS = ("even", "variable", "pooled", "responsive", "markers", "residual", "transcript")
+OF_TRANSCRIPTS = 2  # the number of views, at the end, that read the P-genes' own transcripts
 # The ridge penalties, in units of a sample's squared length.
 EVEN_PENALTY, VARIABLE_PENALTY = 0.5, 30.0
 
@@ -103,6 +105,8 @@ class Discriminants:
         effects = self._sums / self._squares
         variable = self._variable.times(effects)
         likeness = effects @ self._variable.times(self._sums).T
+        chosen = np.zeros_like(effects)
+        np.add.at(chosen.T, self._own, (self._members / self._even.spread[self._own]).T)
         slopes = np.stack(
             [
                 self._even.times(effects),
@@ -110,6 +114,7 @@ class Discriminants:
                 likeness @ variable - self._variable.mean_square * variable,
                 effects * self._responsiveness(self._chi_squares[0]),
                 self._even.times(self._marker_slopes),
+                self._even.times(chosen),
             ]
         )
         slopes *= scales[:-1, :, None]
@@ -131,8 +136,9 @@ class Discriminants:
         chosen = self._markers(others, self._squares[sums.classes])
         markers[sums.rows, sums.classes] = np.einsum("ij,ij->i", chosen, even[sums.rows])
         own = values[:, self._own] @ self._members.T
-        found = np.stack([sums.project(even), variable, pooled, responsive, markers, own])
-        return found.transpose(1, 0, 2)
+        residual = (even[:, self._own] / self._even.spread[self._own]) @ self._members.T
+        found = [sums.project(even), variable, pooled, responsive, markers, residual, own]
+        return np.stack(found, axis=1)
 
     def _chi_squares_without(self, sums: "_LeftOut") -> Matrix:
         """Samples by genes: Σ S² / (n · var y) over the classes, without the sample's unit.
