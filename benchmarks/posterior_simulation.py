@@ -40,11 +40,11 @@ def oracle(data: Simulation, sigma: float) -> pd.DataFrame:
     even = np.full(genes, -np.log(genes))
     nodes = Nodes(np.array(data.phi > 0, order="C"), np.arange(genes), even, np.log(sizes))
     sets = Sets(np.zeros((samples, 3), dtype=np.intp), np.zeros(samples, dtype=np.intp))
-    means, rng = Means(*np.zeros((2, samples, genes))), np.random.default_rng(0)
+    means, rng = Means(*np.zeros((2, genes, samples))), np.random.default_rng(0)
     terms = no_terms(samples, genes, 3)
     for _ in range(ORACLE_SWEEPS):
         draw_sets(sets, nodes, evidence, terms, rng.random((samples, 4)), means)
-    return data.omega * labelled + means.omega.T / (2 * ORACLE_SWEEPS) * ~labelled
+    return data.omega * labelled + means.omega / (2 * ORACLE_SWEEPS) * ~labelled
 
 
 def grid(name: str, runs: int) -> None:

@@ -142,9 +142,8 @@ def test_set_and_name_moves_keep_the_enumerated_posterior():
 
     state = sets.Sets(np.zeros((3, slots), dtype=np.intp), np.zeros(3, dtype=np.intp))
     nodes, sweeps = sets.Nodes(phi, np.arange(3), frequencies, lengths), 20_000
-    found = sets.Means(*np.zeros((2, 3, 2)))
+    found = sets.Means(*np.zeros((2, 2, 3)))
     for _ in range(sweeps):
-        pair = rng.permutation(3)[None, :2].copy()
-        sets.trade_names(state, nodes, evidence, terms, pair, rng.random((1, 4)))
+        sets.trade_names(state, nodes, evidence, terms, 1, rng)
         sets.draw_sets(state, nodes, evidence, terms, rng.random((3, 4)), found)
-    np.testing.assert_allclose(np.array(found) / (2 * sweeps), expected, atol=0.02)
+    np.testing.assert_allclose(np.array(found).mT / (2 * sweeps), expected, atol=0.02)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from pertinfer.kernels import reordering_kernel
 from pertinfer.nempi.network import moves
 from pertinfer.nempi.network.closure import Network
 from pertinfer.nempi.network.draws import choose, log_dirichlet, log_shares
-from pertinfer.nempi.network.tally import empty_tally, recount
+from pertinfer.nempi.network.tally import Table, Tally, empty_tally, recount
 from pertinfer.nempi.sampler import labelling, noise
 from pertinfer.nempi.sampler.labelling import Labels
 from pertinfer.nempi.sampler.model import Draw
@@ -150,18 +151,17 @@ class Chain:
         terms, evidence = self.terms, self._evidence()
         self.sweeps += 1
         if network is None and self.size > 1:
-            pairs = self._pairs()
-            chances = rng.random((len(pairs), len(evidence) + 1))
-            trade_names(self.sets, self.nodes, evidence, terms, pairs, chances)
+            trades = _TRADES_PER_GENE * labels.p_genes
+            trade_names(self.sets, self.nodes, evidence, terms, trades, rng)
         draw_sets(self.sets, self.nodes, evidence, terms, rng.random((len(evidence), 4)), means)
         direct, perturbed = expand(self.sets, self.graph.phi)
         recount(self.tally, values.table, perturbed)
 
         score = noise.score_of(values, self.noise, self.parent_prior, self.heat)
         if network is None:
-            nodes, samples = np.nonzero(direct.T)
+            nodes, samples = np.divmod(np.flatnonzero(direct.T), len(direct))
             starts = np.searchsorted(nodes, np.arange(self.size + 1))
-            carriers = moves.Carriers(*self.sets, starts, np.ascontiguousarray(samples))
+            carriers = moves.Carriers(*self.sets, starts, samples)
             self.odds = moves.move_network(
                 self.graph, carriers, (values.table, self.tally), score, rng, self.lure
             )
@@ -188,36 +188,55 @@ class Chain:
         )
         self.parent_prior = moves.draw_parent_prior(self.parents, self.size, self.rng)
 
-    def _pairs(self) -> Places:
-        """The names of a P-gene and of any other node."""
-        p_genes = self.data.labels.p_genes
-        pairs = (
-            self.rng.random((_TRADES_PER_GENE * p_genes, 2)) * (p_genes, self.size - 1)
-        ).astype(np.intp)
-        pairs[:, 1] = (pairs.sum(axis=1) + 1) % self.size
-        return pairs
-
     def _evidence(self) -> Matrix:
         """Samples by nodes: log-likelihood ratios, discounted where E-genes share their noise."""
         table, (effect, _, _, baselines, precisions) = self.data.values.table, self.noise
         slopes = effect * precisions
         offsets = -slopes * (baselines + effect / 2)
         evidence = sum_by_parent(table, self.parents, slopes, offsets, self.size)
-        # With independent noise a ratio has this variance, and ± half of it as its mean.
-        variance = sum_by_parent(table, self.parents, None, effect * slopes, self.size)
-        misfit = ((evidence - (self.tally.counted - 0.5) * variance) ** 2).sum(axis=0)
-        # Less two standard errors, so that chance alone discounts little.
-        inflation = misfit / (variance.sum(axis=0) + _LEAST_VARIANCE) - 2 * np.sqrt(2 / len(table))
-        discount = np.minimum(self.heat, 1 / np.maximum(inflation, 1))
-        per_gene = np.append(discount, 0)[self.parents]
-        self.used = self.parents, slopes * per_gene, offsets * per_gene
-        return evidence * discount
+        inflation = _inflation(evidence, self.tally, self.parents, effect * slopes, table)
+        discount = np.minimum(self.heat, 1 / inflation)
+        self.used = self.parents, slopes * discount[self.parents], offsets * discount[self.parents]
+        return evidence * discount[:-1]
 
     def draw(self) -> Draw:
         """What is needed to classify new samples with the present state."""
         self._evidence()
         markers = np.zeros((self.data.labels.p_genes, self.size))
         return Draw(*self.used, Nodes._make(part.copy() for part in self.nodes), markers)
+
+
+@reordering_kernel
+def _inflation(
+    evidence: Matrix, tally: Tally, parents: Places, variances: Matrix, table: Table
+) -> Matrix:
+    """Estimate by what factor each node's evidence varies more than under independent noise.
+
+    There, a log-likelihood ratio has the sum of its E-genes' `variances`, and ± half of that as its
+    mean. Two standard errors are taken off the factor. The last, infinite, is for no parent.
+    """
+    (samples, nodes), e_genes = evidence.shape, len(parents)
+    whole, misfit, total = np.zeros(nodes + 1), np.zeros(nodes), np.zeros(nodes)
+    for k in range(e_genes):
+        whole[parents[k]] += variances[k]
+    missing = np.zeros(nodes + 1)
+    for sample in range(samples):
+        if table.shape[1] > e_genes:
+            missing.fill(0.0)
+            for k in range(e_genes):
+                missing[parents[k]] += variances[k] * table[sample, e_genes + k]
+        for node in range(nodes):
+            variance = whole[node] - missing[node]
+            misfit[node] += (
+                evidence[sample, node] - (tally.counted[sample, node] - 0.5) * variance
+            ) ** 2
+            total[node] += variance
+    factors = np.full(nodes + 1, np.inf)
+    for node in range(nodes):
+        factors[node] = max(
+            misfit[node] / (total[node] + _LEAST_VARIANCE) - 2 * (2 / samples) ** 0.5, 1.0
+        )
+    return factors
 
 
 def _anchored(rates: labelling.Rates) -> labelling.Rates:

@@ -118,7 +118,7 @@ def _run(chain: Chain, data: Data, sweeps: int) -> tuple[_Summary, list[Draw], l
     if chain.data is not data:
         chain, kept = chain.continued_on(data), max(kept // _LARGE_DATA_SAVING, 2)
         trace = chain.settle(kept // 2)
-    means = Means(*np.zeros((2, len(values.table), p_genes)))
+    means = Means(*np.zeros((2, p_genes, len(values.table))))
     edges, parents = np.zeros((p_genes, p_genes)), np.zeros((p_genes + 1, len(values.totals)))
     draws, states = [], []
     stored = np.linspace(0, kept - 1, _DRAWS_PER_CHAIN).astype(int).tolist()
@@ -132,5 +132,5 @@ def _run(chain: Chain, data: Data, sweeps: int) -> tuple[_Summary, list[Draw], l
             draws.append(chain.draw())
             states.append(state_of(chain))
     parents[-1] = kept - parents.sum(axis=0)
-    gamma, omega = (sums.T / (2 * kept) for sums in means)
+    gamma, omega = (sums / (2 * kept) for sums in means)
     return _Summary(gamma, omega, edges / kept, parents / kept, np.array(trace)), draws, states

@@ -57,7 +57,7 @@ class SamplerModel:
         table, places = standardise(values[rows], self.scale), places[rows]
         samples, slots = len(table), len(self.draws[0].nodes.log_sizes) - 1
         terms, rng = no_terms(samples, len(self.p_genes), slots), np.random.default_rng(0)
-        means, ignored = (Means(*np.zeros((2, n, len(self.p_genes)))) for n in (samples, 0))
+        means, ignored = (Means(*np.zeros((2, len(self.p_genes), n))) for n in (samples, 0))
         marked = np.zeros((len(self.p_genes), samples))
         for parents, slopes, offsets, nodes, markers in self.draws:
             lines = slopes[places], offsets[places]
@@ -67,7 +67,7 @@ class SamplerModel:
                 uniforms = np.tile(rng.random(4), (samples, 1))
                 draw_sets(sets, nodes, evidence, terms, uniforms, ignored if sweep < 0 else means)
             marked += markers @ expand(sets, nodes.phi)[1].T / len(self.draws)
-        gamma, omega = (sums.T / (2 * _COUNTED_SWEEPS * len(self.draws)) for sums in means)
+        gamma, omega = (sums / (2 * _COUNTED_SWEEPS * len(self.draws)) for sums in means)
         omega = with_markers(gamma, omega, self.draws, marked)
         axes = pd.Index(self.p_genes, name="gene"), log_odds.columns
         return pd.DataFrame(gamma.clip(0, 1), *axes), pd.DataFrame(omega.clip(0, 1), *axes)

@@ -5,11 +5,13 @@ summed out when parents, network and effect are drawn. Each E-gene has its own v
 Halfway between the two states true log odds are zero; how closely these keep to that is learned.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from pertinfer.kernels import kernel
 from pertinfer.nempi.network.draws import choose_one
 from pertinfer.nempi.network.moves import Score
 from pertinfer.nempi.network.tally import Tally
@@ -45,20 +47,24 @@ def first_noise(values: Values) -> Noise:
     return Noise(_FIRST_EFFECT, (mean, 0.0), scatters, np.full_like(levels, mean), precisions)
 
 
+@kernel
 def score_of(values: Values, noise: Noise, prior: Matrix, heat: float) -> Score:
-    """The log odds of parents, with the likelihood raised to the power `heat`."""
-    precisions, effect = heat * noise.precisions, noise.effect
-    marginals = []
-    for mean, scatter in zip(noise.means[::-1], noise.scatters[::-1], strict=True):
-        excess = values.totals - values.counts * mean
-        widening = 1 + scatter * precisions * values.counts
-        pull = scatter * precisions**2 / widening
-        fit = precisions * mean * (values.totals + excess) + pull * excess**2
-        marginals.append((fit - np.log(widening)) / 2)
-    linear = -effect * (precisions * (mean + effect / 2) + pull * excess)
-    return Score(
-        effect * precisions, linear, pull * effect**2 / 2, marginals[1] - marginals[0], prior
-    )
+    """Give the log odds of parents, with the likelihood raised to the power `heat`."""
+    effect, e_genes = noise.effect, len(values.totals)
+    slope, linear, quadratic = np.empty(e_genes), np.empty(e_genes), np.empty(e_genes)
+    constant = np.zeros(e_genes)
+    for k in range(e_genes):
+        precision, total, count = heat * noise.precisions[k], values.totals[k], values.counts[k]
+        # The constant is the marginal likelihood if attached, less that if unattached.
+        for group in (1, 0):
+            mean, scatter = noise.means[group], noise.scatters[group]
+            excess, widening = total - count * mean, 1 + scatter * precision * count
+            pull = scatter * precision**2 / widening
+            fit = precision * mean * (total + excess) + pull * excess**2
+            constant[k] = (fit - math.log(widening)) / 2 - constant[k]
+        slope[k], quadratic[k] = effect * precision, pull * effect**2 / 2
+        linear[k] = -effect * (precision * (mean + effect / 2) + pull * excess)
+    return Score(slope, linear, quadratic, constant, prior)
 
 
 def draw_noise(

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pertinfer.data.schema import stored
@@ -18,6 +19,8 @@ from pertinfer.nempi.sampler.labelling import EMPTY, HIDDEN_ONLY, KNOWN, P_GENE,
 from pertinfer.nempi.sums import Matrix, Places
 
 Flags = NDArray[np.bool_]
+
+_LANES = 64  # samples that `draw_sets` takes side by side, as the elements of its vectors
 
 
 class Sets(NamedTuple):
@@ -37,7 +40,7 @@ class Nodes(NamedTuple):
 
 
 class Means(NamedTuple):
-    """Samples by P-genes: running sums of the probabilities of Γ and Ω."""
+    """P-genes by samples: running sums of the probabilities of Γ and Ω."""
 
     gamma: Matrix
     omega: Matrix
@@ -58,7 +61,7 @@ def expand(sets: Sets, phi: Network) -> tuple[Flags, Flags]:
     return direct, perturbed
 
 
-@kernel
+@inlined
 def _label_fit(terms: LabelTerms, sample: int, size: int, known: int, bonus: float) -> float:
     """The log-likelihood of a sample's labels, if its set holds `known` different P-genes."""
     kind = terms.kinds[sample]
@@ -80,14 +83,30 @@ def _shorten(members: Places, sample: int, size: int, parity: int, uniform: floa
 
 
 @inlined
-def _propagate(reached: Matrix, weights: Matrix, reach: Matrix) -> None:
-    """reached = weights · reach."""
-    for node in range(len(reached)):
-        reached[node] = 0.0
-    for added in range(len(weights)):
-        if weights[added] > 0:
-            for node in range(len(reached)):
-                reached[node] += weights[added] * reach[added, node]
+def _add_rows(sums: Matrix, to: Places, rows: Matrix, of: Places) -> None:
+    """For each pair, add the row `of` to the sum `to`."""
+    for pair in range(len(to)):
+        target, source = to[pair], of[pair]
+        for lane in range(sums.shape[1]):
+            sums[target, lane] += rows[source, lane]
+
+
+@inlined
+def _normalise(weights: Matrix, scratch: Matrix) -> None:
+    """Turn each column of log weights into probabilities."""
+    for lane in range(weights.shape[1]):
+        scratch[0, lane], scratch[1, lane] = weights[-1, lane], 0.0
+    for row in range(len(weights)):
+        for lane in range(weights.shape[1]):
+            top = scratch[0, lane]
+            scratch[0, lane] = weights[row, lane] if weights[row, lane] > top else top
+    for row in range(len(weights)):
+        for lane in range(weights.shape[1]):
+            weights[row, lane] = decay(scratch[0, lane] - weights[row, lane])
+            scratch[1, lane] += weights[row, lane]
+    for row in range(len(weights)):
+        for lane in range(weights.shape[1]):
+            weights[row, lane] /= scratch[1, lane]
 
 
 @reordering_kernel
@@ -106,144 +125,160 @@ def draw_sets(
     phi, names, log_frequencies, log_sizes = nodes
     bonuses, (gamma, omega) = terms.bonus, means
     count, p_genes, slots = len(phi), bonuses.shape[1], members.shape[1]
-    reach = np.empty((count, count))
-    for a in range(count):
-        for b in range(count):
-            reach[a, b] = phi[a, b]
-    held, uncovered = np.empty(count, dtype=np.bool_), np.empty(count)
-    gains, weights, reached = np.empty(count), np.empty(count), np.empty(count)
-    for sample in range(len(sizes)):
+    (above, below), places = np.nonzero(phi), np.empty(count, np.intp)
+    for node in range(count):
+        places[names[node]] = node
+    # Nodes by lanes. The last row of the weights is for adding no node.
+    shape = count, _LANES
+    own, held, covered, gains = np.zeros(shape), np.zeros(shape), np.zeros(shape), np.zeros(shape)
+    weights = np.zeros((count + 1, _LANES))
+    same, unreported, scratch = np.zeros(_LANES), np.zeros(_LANES), np.zeros((2, _LANES))
+    for first in range(0, len(sizes), _LANES):
+        width = min(_LANES, len(sizes) - first)
+        for lane in range(width):
+            for node in range(count):
+                own[node, lane] = evidence[first + lane, node]
         for parity in range(2):
-            size = _shorten(members, sample, sizes[sample], parity, uniforms[sample, 2 * parity])
-            known, bonus = 0, 0.0
+            for table in (held, covered, weights):
+                table.fill(0.0)
+            for lane in range(width):
+                sample = first + lane
+                size = _shorten(
+                    members, sample, sizes[sample], parity, uniforms[sample, 2 * parity]
+                )
+                sizes[sample], known, bonus = size, 0, 0.0
+                for slot in range(size):
+                    member = members[sample, slot]
+                    if names[member] < p_genes and not held[member, lane]:
+                        known, bonus = known + 1, bonus + bonuses[sample, names[member]]
+                    held[member, lane] = 1.0
+                same[lane] = unreported[lane] = -np.inf
+                if parity <= size < slots:
+                    stay = _label_fit(terms, sample, size, known, bonus)
+                    weights[count, lane] = stay + log_sizes[size] - log_sizes[size + 1]
+                    same[lane] = _label_fit(terms, sample, size + 1, known, bonus)
+                    unreported[lane] = _label_fit(terms, sample, size + 1, known + 1, bonus)
+                    for name in range(p_genes if terms.kinds[sample] == P_GENE else 0):
+                        more, node = bonuses[sample, name], places[name]
+                        if more != 0 and not held[node, lane]:
+                            fit = _label_fit(terms, sample, size + 1, known + 1, bonus + more)
+                            weights[node, lane] = fit - unreported[lane]
+
+            _add_rows(covered, below, held, above)
             for node in range(count):
-                held[node], uncovered[node] = False, 1.0
-            for slot in range(size):
-                member = members[sample, slot]
-                if names[member] < p_genes and not held[member]:
-                    known, bonus = known + 1, bonus + bonuses[sample, names[member]]
-                held[member] = True
-                for node in range(count):
-                    uncovered[node] *= 1.0 - reach[member, node]
+                is_p_gene, prior = names[node] < p_genes, log_frequencies[node]
+                for lane in range(_LANES):
+                    is_new = is_p_gene & (held[node, lane] == 0)
+                    weights[node, lane] += prior + (unreported[lane] if is_new else same[lane])
+                    gains[node, lane] = own[node, lane] * (covered[node, lane] == 0)
+            _add_rows(weights, above, gains, below)
+            _normalise(weights, scratch)
 
-            stay, total = 1.0, 1.0
+            left, added = scratch[0], scratch[1]
+            for lane in range(width):
+                left[lane] = uniforms[first + lane, 2 * parity + 1] - weights[count, lane]
+                added[lane] = -1
             for node in range(count):
-                gains[node], weights[node] = uncovered[node] * evidence[sample, node], 0.0
-            if size < slots and size >= parity:
-                stay = log_sizes[size] - log_sizes[size + 1]
-                same = _label_fit(terms, sample, size + 1, known, bonus)
-                unreported = _label_fit(terms, sample, size + 1, known + 1, bonus)
-                stay = top = stay + _label_fit(terms, sample, size, known, bonus)
-                for added in range(count):
-                    name, fit = names[added], unreported
-                    if name >= p_genes or held[added]:
-                        fit = same
-                    elif bonuses[sample, name] != 0:
-                        fit = _label_fit(
-                            terms, sample, size + 1, known + 1, bonus + bonuses[sample, name]
-                        )
-                    for node in range(count):
-                        fit += reach[added, node] * gains[node]
-                    weights[added] = fit + log_frequencies[added]
-                    top = max(top, weights[added])
-                stay = total = decay(top - stay)
-                for added in range(count):
-                    weights[added] = decay(top - weights[added])
-                    total += weights[added]
+                for lane in range(_LANES):
+                    is_reached = (left[lane] >= 0) & (weights[node, lane] > 0)
+                    added[lane] = node if is_reached else added[lane]
+                    left[lane] -= weights[node, lane]
+            for lane in range(width):
+                if added[lane] >= 0:
+                    members[first + lane, sizes[first + lane]] = added[lane]
+                    sizes[first + lane] += 1
 
-            sizes[sample] = size
-            left = uniforms[sample, 2 * parity + 1] * total - stay
-            for added in range(count):
-                if left >= 0 and weights[added] > 0:
-                    members[sample, size], sizes[sample] = added, size + 1
-                    left -= weights[added]
-
-            if len(gamma):
-                _propagate(reached, weights, reach)
-                for node in range(count):
-                    name = names[node]
-                    if name < p_genes:
-                        gamma[sample, name] += max(held[node] * 1.0, weights[node] / total)
-                        omega[sample, name] += max(1.0 - uncovered[node], reached[node] / total)
+            if gamma.size:
+                _add_rows(covered, below, weights, above)
+                for name in range(p_genes):
+                    node = places[name]
+                    for lane in range(width):
+                        sample = np.uintp(first + lane)
+                        gamma[name, sample] += max(held[node, lane], weights[node, lane])
+                        omega[name, sample] += min(covered[node, lane], 1.0)
 
 
-@kernel
+@inlined
 def _traded(node: int, a: int, b: int) -> int:
     return b if node == a else a if node == b else node
 
 
-@kernel
-def _value_gain(row: Places, nodes: Nodes, evidence: Matrix, a: int, b: int) -> float:
-    """What a set gains in prior and likelihood of the values if a and b trade places in it."""
-    phi, log_frequencies, gain = nodes.phi, nodes.log_frequencies, 0.0
-    for member in row:
+@inlined
+def _value_gain(
+    sets: Sets, nodes: Nodes, evidence: Matrix, sample: int, a: int, b: int, unshared: Places
+) -> float:
+    """What a set gains in prior and likelihood of the values if a and b trade places in it.
+
+    unshared: the nodes that only one of the two reaches.
+    """
+    (members, sizes), phi, log_frequencies, gain = sets, nodes.phi, nodes.log_frequencies, 0.0
+    for slot in range(sizes[sample]):
+        member = members[sample, slot]
         gain += log_frequencies[_traded(member, a, b)] - log_frequencies[member]
-    for node in range(len(phi)):
-        if phi[a, node] != phi[b, node]:
-            before = after = False
-            for member in row:
-                before |= phi[member, node]
-                after |= phi[_traded(member, a, b), node]
-            gain += evidence[node] * (int(after) - int(before))
+    for node in unshared:
+        before = after = False
+        for slot in range(sizes[sample]):
+            before |= phi[members[sample, slot], node]
+            after |= phi[_traded(members[sample, slot], a, b), node]
+        gain += evidence[sample, node] * (int(after) - int(before))
     return gain
 
 
-@kernel
-def _label_gain(
-    row: Places, names: Places, terms: LabelTerms, sample: int, a: int, b: int
-) -> float:
+@inlined
+def _label_gain(sets: Sets, names: Places, terms: LabelTerms, sample: int, a: int, b: int) -> float:
     """What a set gains in likelihood of the labels if a and b trade places in it."""
-    gain = 0.0
+    members, size, gain = sets.members, sets.sizes[sample], 0.0
     for traded in range(2):
         known, bonus = 0, 0.0
-        for slot in range(len(row)):
-            name = names[_traded(row[slot], a, b) if traded else row[slot]]
+        for slot in range(size):
+            name = names[_traded(members[sample, slot], a, b) if traded else members[sample, slot]]
             new = name < terms.bonus.shape[1]
             for earlier in range(slot):
-                new &= row[earlier] != row[slot]
+                new &= members[sample, earlier] != members[sample, slot]
             if new:
                 known, bonus = known + 1, bonus + terms.bonus[sample, name]
-        gain = _label_fit(terms, sample, len(row), known, bonus) - gain
+        gain = _label_fit(terms, sample, size, known, bonus) - gain
     return gain
 
 
-@kernel
+@reordering_kernel
 def trade_names(
-    sets: Sets, nodes: Nodes, evidence: Matrix, terms: LabelTerms, pairs: Places, chances: Matrix
+    sets: Sets, nodes: Nodes, evidence: Matrix, terms: LabelTerms, trades: int, rng: Generator
 ) -> None:
-    """Let pairs of nodes trade names, with each sample free to follow the name or the node.
+    """Offer a P-gene and another node to trade names, so many times.
 
-    That choice is summed out, so a few labels can move a gene to another place in the network.
-
-    pairs: names. chances: uniforms, per pair one for each sample and one more.
+    Each sample is free to follow the name or the node. That choice is summed out, so a few labels
+    can move a gene to another place in the network.
     """
     members, sizes = sets
     names, p_genes = nodes.names, terms.bonus.shape[1]
-    found, odds = np.empty(len(sizes), dtype=np.intp), np.empty(len(sizes))
-    for pair in range(len(pairs)):
-        a = b = 0
-        for node in range(len(names)):
-            a = node if names[node] == pairs[pair, 0] else a
-            b = node if names[node] == pairs[pair, 1] else b
-        alike = (names[a] < p_genes) == (names[b] < p_genes)
-        count, ratio = 0, 0.0
+    holds = np.zeros((len(names), len(sizes)), dtype=np.bool_)
+    for sample in range(len(sizes)):
+        for slot in range(sizes[sample]):
+            holds[members[sample, slot], sample] = True
+    found, values, labels = np.empty_like(sizes), np.empty(len(sizes)), np.empty(len(sizes))
+    for _ in range(trades):
+        gene, a = int(rng.random() * p_genes), 0
+        while names[a] != gene:
+            a += 1
+        b = (a + 1 + int(rng.random() * (len(names) - 1))) % len(names)
+        count, ratio, is_hidden = 0, 0.0, names[b] >= p_genes
         for sample in range(len(sizes)):
-            if alike and terms.kinds[sample] != P_GENE:
-                continue
-            involved = False
-            for slot in range(sizes[sample]):
-                involved |= members[sample, slot] == a or members[sample, slot] == b
-            if involved:
-                row = members[sample, : sizes[sample]]
-                values = _value_gain(row, nodes, evidence[sample], a, b)
-                labels = _label_gain(row, names, terms, sample, a, b)
-                ratio += log_add(labels, values) - log_add(0.0, labels + values)
-                found[count], odds[count] = sample, values - labels
-                count += 1
-        if ratio > math.log(chances[pair, -1]):
+            found[count] = sample
+            matters = is_hidden | (terms.kinds[sample] == P_GENE)
+            count += (holds[a, sample] | holds[b, sample]) & matters
+        unshared = np.nonzero(nodes.phi[a] != nodes.phi[b])[0]
+        for entry in range(count):
+            values[entry] = _value_gain(sets, nodes, evidence, found[entry], a, b, unshared)
+            labels[entry] = _label_gain(sets, names, terms, found[entry], a, b)
+        for entry in range(count):
+            ratio += log_add(labels[entry], values[entry])
+            ratio -= log_add(0.0, labels[entry] + values[entry])
+        if ratio > math.log(rng.random()):
             names[a], names[b] = names[b], names[a]
             for entry in range(count):
-                sample = found[entry]
-                if chances[pair, sample] * (1.0 + math.exp(-odds[entry])) < 1.0:
+                if rng.random() * (1.0 + math.exp(labels[entry] - values[entry])) < 1.0:
+                    sample = found[entry]
+                    holds[a, sample], holds[b, sample] = holds[b, sample], holds[a, sample]
                     for slot in range(sizes[sample]):
                         members[sample, slot] = _traded(members[sample, slot], a, b)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pertinfer.data.schema import stored
 from pertinfer.errors import InputError
+from pertinfer.kernels import kernel
 from pertinfer.nempi.network.tally import Table
 from pertinfer.nempi.sums import LogOdds, Matrix, Places, Terms, add_columns
 from pertinfer.threads import blocks
@@ -74,21 +75,29 @@ def summarise(table: Table, e_genes: int, zero: float) -> Values:
     return Values(table, counts, sums[:e_genes], squares, zero)
 
 
+@kernel
 def sum_by_parent(
-    table: Table, parents: Places, slopes: Matrix | None, offsets: Matrix, nodes: int
+    table: Table, parents: Places, slopes: Matrix, offsets: Matrix, nodes: int
 ) -> Matrix:
-    """Samples by nodes: slope · value + offset, summed over a node's observed E-genes.
+    """Sum slope · value + offset over each node's observed E-genes, as samples by nodes.
 
     The parent `nodes` stands for none.
     """
-    e_genes = len(parents)
-    attached = np.argsort(parents, kind="stable")
-    starts = np.searchsorted(parents[attached], np.arange(nodes + 1))
-    sums = np.empty((len(table), nodes))
-    sums[:] = np.bincount(parents, offsets, nodes + 1)[:nodes]
-    columns = attached.astype(np.uintp)
-    if slopes is not None:
-        add_columns(sums, table, Terms(starts, columns, slopes[attached]))
+    e_genes, sums = len(parents), np.zeros((len(table), nodes))
+    starts, columns = np.zeros(nodes + 1, np.intp), np.empty(e_genes, np.uintp)
+    factors = np.empty(e_genes)
+    for node in range(nodes):
+        end, offset = starts[node], 0.0
+        for k in range(e_genes):
+            if parents[k] == node:
+                columns[end], factors[end] = k, slopes[k]
+                end, offset = end + 1, offset + offsets[k]
+        starts[node + 1] = end
+        sums[:, node] = offset
+    add_columns(sums, table, Terms(starts, columns, factors))
     if table.shape[1] > e_genes:
-        add_columns(sums, table, Terms(starts, columns + e_genes, -offsets[attached]))
+        for term in range(starts[-1]):
+            factors[term] = -offsets[columns[term]]
+            columns[term] += np.uintp(e_genes)
+        add_columns(sums, table, Terms(starts, columns, factors))
     return sums
