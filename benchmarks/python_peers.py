@@ -78,6 +78,28 @@ def sceptre(
     return p_values
 
 
+def sceptre_pairs(
+    counts: np.ndarray, depths: np.ndarray, batches: np.ndarray, cells: list, pairs: np.ndarray
+) -> np.ndarray:
+    """The p-values of a fall, with many guides a cell.
+
+    cells: those of each target. pairs: rows of the numbers of a target and a gene.
+    """
+    from pysceptre import run_discovery_analysis
+
+    listed = pd.DataFrame(pairs.astype(str), columns=["grna_target", "response_id"], dtype=object)
+    found = run_discovery_analysis(
+        counts.T,
+        list(map(str, range(counts.shape[1]))),
+        np.column_stack([np.log(depths), np.eye(batches.max() + 1)[batches]]),
+        {str(number): own for number, own in enumerate(cells)},
+        listed,
+        side="left",
+        seed=0,
+    )
+    return listed.merge(found, "left")["p_value"].to_numpy(float)
+
+
 def mixscape(counts: np.ndarray, depths: np.ndarray, obs: dict[str, list]) -> np.ndarray:
     """Each cell's probability. Its signature takes exact neighbours, which is much faster."""
     import pertpy
@@ -131,6 +153,7 @@ def deseq(counts: np.ndarray, depths: np.ndarray, obs: dict[str, list]) -> dict[
 
 _MODULES = {
     "sceptre": "pysceptre",
+    "sceptre_pairs": "pysceptre",
     "ulm": "decoupler",
     "mixscape": "pertpy",
     "wilcoxon": "scanpy",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pertinfer.errors import exit_on_user_error
 from pertinfer.fingerprint import code_hash
-from pertinfer.settings import NempiSettings
+from pertinfer.settings import NempiSettings, ScreenSettings
 from pertinfer.workflow.config import check_config
 from pertinfer.workflow.datasets import Datasets
 from pertinfer.workflow.lock import enter_folder, note_place

@@ -36,6 +36,13 @@ def prior_files(wildcards):
     return datasets.priors(wildcards.dataset)
 
 
+def screen_files(wildcards):
+    """The priors, and the files that the settings of `screen` name."""
+    chosen = datasets.settings(wildcards.dataset, "screen")
+    named = {key: chosen[key] for key in ScreenSettings.FILES if chosen[key]}
+    return prior_files(wildcards) | named
+
+
 def cohort_on_pathways(dataset, collection):
     """Named inputs: a data set, its evidence and a collection."""
     return {
@@ -138,7 +145,9 @@ def shards_to_join(wildcards):
 
 
 def screen_if_any(wildcards):
-    if not datasets.is_screen(wildcards.dataset):
+    """Of a screen whose listed pairs are tested, NEMπ must test all genes itself."""
+    is_paired = screen_files(wildcards).keys() & {"pairs", "positions"}
+    if is_paired or not datasets.is_screen(wildcards.dataset):
         return {}
     return {"screen": rules.fit_screen.output.results.format(dataset=wildcards.dataset)}
 

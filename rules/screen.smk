@@ -10,7 +10,7 @@ wildcard_constraints:
 
 rule plan_screen:
     input:
-        unpack(prior_files),
+        unpack(screen_files),
         cohort=rules.ingest.output.cohort,
     output:
         plan=temp(f"{SHARDS}/plan.pickle"),
@@ -94,7 +94,7 @@ rule score_screen:
 # Only the job can tell whether the data suit it, so its output is the folder as a whole.
 rule fit_screen:
     input:
-        unpack(prior_files),
+        unpack(screen_files),
         unpack(shards_to_join),
         cohort=rules.ingest.output.cohort,
     output:

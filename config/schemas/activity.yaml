@@ -47,4 +47,13 @@ $defs:
     additionalProperties: false
     properties:
       contrast: {enum: [auto, controls, others]}
+      pairs: {$ref: "#/$defs/path"}
+      positions: {$ref: "#/$defs/path"}
+      distance: {type: integer, minimum: 0}
+      side: {enum: [both, down, up]}
+      condition: {type: string, remedy: Put the name in quotes.}
+      state: {type: string, remedy: Put the name in quotes.}
+      library: {$ref: "#/$defs/path"}
+      per_guide: {type: boolean}
+      keep_broken: {type: boolean}
       shards: {type: integer, minimum: 1, maximum: 1000}

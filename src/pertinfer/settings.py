@@ -20,6 +20,7 @@ Recipe = Literal["default", "paper"]
 Centre = Literal["tumours", "normals"]
 Method = Literal["posterior", "paper"]
 Contrast = Literal["auto", "controls", "others"]
+Side = Literal["both", "down", "up"]
 Search = Literal["greedy", "exhaustive"]
 
 
@@ -61,8 +62,7 @@ class NempiSettings:
             raise InputError("folds must be at least 2, or 0 to skip cross-validation.")
         if self.hidden is not None:
             check_count("hidden", self.hidden, 0)
-        if self.fixed_labels not in (True, False):
-            raise InputError(f"fixed_labels must be True or False, not {self.fixed_labels!r}.")
+        _check_flags(self, "fixed_labels")
 
     @property
     def reads_log_odds(self) -> bool:
@@ -143,10 +143,36 @@ class ScreenSettings:
     footprints: Source | None = None
     seed: int = SEED
 
+    # With either, only some pairs of a target and a gene are tested.
+    pairs: Source | None = None
+    positions: Source | None = None  # of the targets; the gene map places the genes
+    distance: int = 500_000  # in bases, from a target to the start of a gene
+    side: Side = "both"
+
+    # Columns of the cells' table.
+    condition: str | None = None
+    state: str | None = None
+
+    library: Source | None = None  # each guide's count before the screen
+    per_guide: bool = False
+    keep_broken: bool = False
+
+    FILES = ("pairs", "positions", "library")
+
     def __post_init__(self) -> None:
-        _set_sources(self, "regulons", "footprints")
+        _set_sources(self, "regulons", "footprints", *self.FILES)
         check_choice("contrast", self.contrast, get_args(Contrast))
-        _check_counts(self, seed=0)
+        check_choice("side", self.side, get_args(Side))
+        _check_counts(self, seed=0, distance=0)
+        _check_flags(self, "per_guide", "keep_broken")
+        if self.pairs and self.positions:
+            raise InputError("Give either the pairs, or the positions that they follow from.")
+        if self.side != "both" and not (self.pairs or self.positions):
+            raise InputError("Only pairs are tested on one side. Give `pairs` or `positions`.")
+        if self.distance != ScreenSettings.distance and not self.positions:
+            raise InputError("A distance needs the targets' `positions`. Give those too.")
+        if self.condition is not None and self.condition == self.state:
+            raise InputError(f"{self.state!r} is both the condition and the state. Choose one.")
 
 
 @dataclass(frozen=True)
@@ -218,6 +244,12 @@ def _set_genes_and_survival(settings: AssociationSettings | DriverSettings) -> N
 def _check_counts(settings: object, **least: int) -> None:
     for name, bound in least.items():
         check_count(name, getattr(settings, name), bound)
+
+
+def _check_flags(settings: object, *names: str) -> None:
+    for name in names:
+        if (value := getattr(settings, name)) not in (True, False):
+            raise InputError(f"{name} must be True or False, not {value!r}.")
 
 
 def _check_tolerance(tolerance: float) -> None:

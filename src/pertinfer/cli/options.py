@@ -32,6 +32,7 @@ from pertinfer.settings import (
     ScreenSettings,
     Search,
     ShiftSettings,
+    Side,
 )
 
 
@@ -135,6 +136,23 @@ _OPTIONS: dict[type, dict[str, Any]] = {
     },
     ScreenSettings: {
         "contrast": _value(Contrast, "What a target's cells are compared with."),
+        "pairs": _file("Test only these pairs: a table of gene (the target) and e_gene."),
+        "positions": _file("Or the genes near these targets: name, chrom, start and end; or BED."),
+        "distance": _value(int, "How near, in bases. --gene-map must place the genes."),
+        "side": _value(Side, "The direction in which pairs are tested."),
+        "condition": _value(
+            str | None,
+            "Test the effects in, and between, the groups of this column.",
+            metavar="COLUMN",
+        ),
+        "state": _value(
+            str | None,
+            "Tell shifts between these states from effects within them.",
+            metavar="COLUMN",
+        ),
+        "library": _file("Each guide's count in the library, to find depleted targets."),
+        "per_guide": _flag("--per-guide", "Also write each guide's effects."),
+        "keep_broken": _flag("--keep-broken", "Leave out no cell for its quality."),
         **_PRIORS,
         "seed": Seed,
     },

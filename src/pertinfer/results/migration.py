@@ -120,6 +120,8 @@ def current_record(record: dict[str, Any], folder: Path) -> dict[str, Any]:
         from_log_odds = settings.get("log_odds") or settings.get("recipe") == "paper"
         posterior = "sampler" if from_log_odds else "effects"
         lacking["estimator"] = "paper" if settings.get("method") == "paper" else posterior
+    if kind == "screen":
+        lacking["side"] = "both"
     if kind == "shift":
         lacking |= {"method": "paradigm", "repeated_samples": 0}
     return record | {key: value for key, value in lacking.items() if key not in record}

@@ -19,13 +19,12 @@ from pertinfer.screen import verdicts
 from pertinfer.screen.calibration import calibration_table
 from pertinfer.screen.design import parts_of
 from pertinfer.screen.doubles import measure_doubles
-from pertinfer.screen.findings import Findings, find
-from pertinfer.screen.passes import cell_rows, measure, score
+from pertinfer.screen.findings import Findings
+from pertinfer.screen.passes import cell_rows, measure, pool, score
 from pertinfer.screen.plan import Plan, make_plan
 from pertinfer.screen.regulators import target_activities
 from pertinfer.screen.responses import Responses
 from pertinfer.screen.result import Result
-from pertinfer.screen.testing import Tests
 from pertinfer.settings import ScreenSettings
 
 logger = logging.getLogger(__name__)
@@ -37,7 +36,7 @@ MOST_CHANGED = 0.2  # of a panel's genes, before its estimated depths are warned
 def analyse(stages: Stages, settings: ScreenSettings) -> Result:
     stages = stages.assuming("single-cell")
     plan = make_plan(stages, settings)
-    findings, expected = find(plan, Tests.joined(measure(plan, plan.pieces, stages.threads)))
+    findings, expected = pool(plan, measure(plan, plan.pieces, stages.threads))
     scored = score(plan, plan.pieces, expected, stages.threads)
     del expected
     return conclude(stages, settings, plan, findings, scored)
@@ -51,109 +50,94 @@ def conclude(
     scored: Sequence[Responses],
 ) -> Result:
     """The tables, from the findings on all targets and the responses of each piece."""
-    cohort, names, guides = stages.cohort, findings.targets.index, guide_table(stages.cohort)
-    responses = Responses(*map(np.concatenate, zip(*scored, strict=True)))
-    rows = pd.concat(map(cell_rows, plan.pieces)).assign(
-        probability=responses.probability, strength=responses.strength
-    )
-    rows = rows.sort_values(["cell", "target"], ignore_index=True)
-    by_guide = plan.design.members.merge(rows.drop(columns="guide"), on=["cell", "gene"])
+    cohort, guides, effects = stages.cohort, guide_table(stages.cohort), findings.tests.effects
+    responses, rows = _responses(plan, findings, scored)
+    by_guide = plan.design.members[: None if scored else 0].merge(rows.drop(columns="guide"))
     confounded = verdicts.confounded_targets(plan.design, plan.counts.batches)
     notes = [*plan.notes, *_notes(cohort, plan, guides)]
     observed = cut_to_genes(cohort.noting(notes), guides["gene"].unique())
     shown = responses.shares[:, 0] > 0
     run = Run.of(plan.inputs, settings, cohort=observed, expressed_genes=len(plan.genes))
+    strengths = pd.DataFrame(responses.unperturbed[shown], findings.targets.index[shown])
     with threadpool_limits(1):
         calibration = calibration_table(plan, findings)
         _warn(plan, findings, calibration, confounded)
-        return Result(
-            targets=verdicts.target_table(findings, responses, confounded),
-            guides=verdicts.guide_table(findings.tests, by_guide, plan.controls),
-            doubles=measure_doubles(plan, findings, stages.threads),
-            activities=target_activities(plan, findings, settings.seed),
-            effects=_effect_table(findings, plan.genes),
-            cells=rows.assign(sample=cohort.samples.index[rows["cell"]])[
+        absent = {name: part.absent() for name, part in Result.parts().items()}
+        tables = {
+            "targets": verdicts.target_table(plan, findings, responses, confounded),
+            "guides": verdicts.guide_table(findings.tests, by_guide, plan.controls),
+            "doubles": measure_doubles(plan, findings, stages.threads),
+            "activities": target_activities(plan, findings, settings.seed),
+            "effects": plan.scope.long_table(
+                findings.tests.targets[["gene"]],
+                log2_fold_change=effects.log2_fold_change,
+                standard_error=effects.standard_error,
+                p_value=effects.sided(plan.scope.side),
+                q_value=findings.q_values,
+                shrunk_log2_fold_change=findings.shrunk,
+                false_sign_rate=findings.false_sign_rate,
+            ),
+            "cells": rows.assign(sample=cohort.samples.index[rows["cell"]])[
                 ["sample", "gene", "guide", "probability", "strength"]
             ],
-            **_programme_tables(plan, findings),
-            calibration=calibration,
-            control_strengths=pd.DataFrame(responses.unperturbed[shown], names[shown]).rename(
-                columns=str
-            ),
-            contrast=plan.design.contrast,
-            run=replace(run, confounders=plan.confounders),
-        )
+            "calibration": calibration,
+            "control_strengths": strengths.rename(columns=str),
+        }
+    return Result(
+        **absent | tables | plan.tables | findings.tables,
+        contrast=plan.design.contrast,
+        side=plan.scope.side,
+        run=replace(run, confounders=plan.confounders),
+    )
 
 
-def _effect_table(findings: Findings, genes: pd.Index) -> pd.DataFrame:
-    effects = findings.tests.effects
-    targets, e_genes = np.divmod(np.arange(effects.z.size, dtype=np.int32), len(genes))
-    columns = {
-        "gene": pd.Categorical.from_codes(targets, findings.targets.index.rename(None)),
-        "e_gene": pd.Categorical.from_codes(e_genes, genes),
-        "log2_fold_change": effects.log2_fold_change.ravel(),
-        "standard_error": effects.standard_error.ravel(),
-        "p_value": effects.p_value.ravel(),
-        "q_value": findings.discoveries.q.ravel(),
-        "shrunk_log2_fold_change": findings.shrunk.ravel(),
-        "false_sign_rate": findings.false_sign_rate.ravel(),
-    }
-    return pd.DataFrame(columns, copy=False)
-
-
-def _programme_tables(plan: Plan, findings: Findings) -> dict[str, pd.DataFrame]:
-    """A programme's genes change as in the target that moves it most, whose `strength` is 1."""
-    loadings, weights, _ = findings.programmes
-    is_shared = np.count_nonzero(loadings, axis=0) > 1
-    loadings, weights = loadings[:, is_shared], weights[is_shared]
-    sizes = loadings / np.sqrt(findings.targets[["cells"]].to_numpy())
-    numbers, first = np.arange(len(weights)), np.abs(sizes).argmax(axis=0)
-    errors = findings.tests.effects.standard_error[first][:, plan.signature_genes]
-    changes = weights * loadings[first, numbers][:, None] * errors
-
-    def rows(values: np.ndarray, key: str, names: pd.Index, column: str) -> pd.DataFrame:
-        programmes, places = np.nonzero(values)
-        table = {"programme": programmes + 1, key: names[places], column: values[values != 0]}
-        return pd.DataFrame(table).iloc[np.lexsort((-np.abs(table[column]), programmes))]
-
-    strengths = (sizes / sizes[first, numbers]).T
-    tables = {
-        "programme_targets": rows(strengths, "gene", findings.targets.index, "strength"),
-        "programme_genes": rows(
-            changes.astype(float), "e_gene", plan.genes[plan.signature_genes], "log2_fold_change"
-        ),
-    }
-    return {name: table.reset_index(drop=True) for name, table in tables.items()}
+def _responses(
+    plan: Plan, findings: Findings, scored: Sequence[Responses]
+) -> tuple[Responses, pd.DataFrame]:
+    """Join the pieces' responses, and give them a row per cell and target. Pairs have none."""
+    size = len(findings.targets)
+    none = Responses(np.zeros(0), np.zeros(0), np.full((size, 3), np.nan), np.zeros((size, 0)))
+    responses = Responses(*map(np.concatenate, zip(*scored, strict=True))) if scored else none
+    rows = pd.concat(map(cell_rows, plan.pieces)) if scored else plan.pieces[0][:0]
+    rows = rows.assign(probability=responses.probability, strength=responses.strength)
+    return responses, rows.sort_values(["cell", "target"], ignore_index=True)
 
 
 def _notes(cohort: Cohort, plan: Plan, guides: pd.DataFrame) -> list[Note]:
     design, droplets = plan.baseline.design, plan.droplets[plan.droplets["is_left_out"]]
     tested = {part for name in design.members["gene"].unique() for part in (name, *parts_of(name))}
-    rare = sorted(set(guides["gene"]) - {CONTROL} - tested)
-    doubled = int(droplets["cells"].sum())
-    few = guides["sample"][guides["gene"] != CONTROL].nunique() - design.members["cell"].nunique()
+    lost = sorted(set(guides["gene"]) - {CONTROL} - tested)
+    doubled, is_broken = (
+        int(droplets["cells"].sum()),
+        plan.tables["quality"]["is_broken"].to_numpy(),
+    )
+    is_targeted = cohort.samples.index.isin(guides["sample"][guides["gene"] != CONTROL])
+    few = int((is_targeted & ~is_broken).sum()) - design.members["cell"].nunique() - doubled
+    why = "without a pair to test" if plan.scope.is_paired else "with too few cells"
     contrast = (
         "control cells" if design.contrast == "controls" else "cells, less those with the target"
     )
     details = {
         "often": f"of {len(cohort.genes):,} genes, which are counted often enough",
         "doubled": "cells of combinations that are as deep as droplets with two cells",
+        "broken": "broken cells, with very few counts or genes, or many mitochondrial counts",
         "acting": f"control guides with effects: {examples(plan.acting)}",
     }
     notes = [
         Note("screen", "compared", int(design.reference.sum()), f"{contrast}, as the contrast"),
         Note("screen", "kept", len(plan.genes), details["often"]),
         Note("screen", "dropped", doubled, details["doubled"], "samples"),
-        Note(
-            "screen", "dropped", few - doubled, "cells of rare targets or combinations", "samples"
-        ),
-        Note("screen", "dropped", len(rare), f"targets with too few cells: {examples(rare)}"),
+        Note("screen", "dropped", int(is_broken.sum()), details["broken"], "samples"),
+        Note("screen", "dropped", few, f"cells of targets or combinations {why}", "samples"),
+        Note("screen", "dropped", len(lost), f"targets {why}: {examples(lost)}"),
         Note("screen", "dropped", len(plan.acting), details["acting"]),
     ]
     return [note for note in notes if note.number]
 
 
 def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame, confounded: list[str]) -> None:
+    if plan.priors and plan.scope.is_paired:
+        logger.warning("Only the pairs are tested, so no activities of regulators are computed.")
     if plan.acting:
         logger.warning(
             "The control guides %s have effects, and are left out of the controls.",
@@ -176,7 +160,7 @@ def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame, confounded:
             examples(confounded),
         )
     is_sweeping = findings.targets["changed_genes"] > MOST_CHANGED * len(plan.genes)
-    if plan.baseline.is_panel and is_sweeping.any():
+    if plan.baseline.is_panel and not plan.scope.is_paired and is_sweeping.any():
         logger.warning(
             "Many of the genes change with %s, and the cells' depths are estimated from the same "
             "genes, so unchanged ones may seem to move the other way. For a panel of genes, give "

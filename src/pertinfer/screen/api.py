@@ -9,7 +9,7 @@ from pertinfer.io.frames import inputs_of
 from pertinfer.preprocess.stages import Stages
 from pertinfer.screen.analysis import analyse
 from pertinfer.screen.result import Result
-from pertinfer.settings import SEED, Contrast, ScreenSettings
+from pertinfer.settings import SEED, Contrast, ScreenSettings, Side
 
 if TYPE_CHECKING:
     from pertinfer.data.inputs import TableLike
@@ -32,6 +32,15 @@ def fit(
     gene_map: "TableLike | None" = None,
     symbols: "TableLike | None" = None,
     contrast: Contrast = ScreenSettings.contrast,
+    pairs: "TableLike | None" = None,
+    positions: "TableLike | None" = None,
+    distance: int = ScreenSettings.distance,
+    side: Side = ScreenSettings.side,
+    condition: str | None = None,
+    state: str | None = None,
+    library: "TableLike | None" = None,
+    per_guide: bool = False,
+    keep_broken: bool = False,
     regulons: "TableLike | None" = None,
     footprints: "TableLike | None" = None,
     seed: int = SEED,
@@ -50,6 +59,23 @@ def fit(
     contrast
         `controls`, or `others` for the cells without a target. By default the latter if cells have
         many guides each, or if there are under 20 controls.
+    pairs
+        Test only these: a table of `gene`, the target, and `e_gene`.
+    positions, distance
+        Or test the genes that start within `distance` bases of each target. `positions` has the
+        targets' `name`, `chrom`, `start` and `end`, and `gene_map` has those of the genes.
+    side
+        `both`, `down` or `up`: the direction in which pairs are tested.
+    condition
+        A column such as a treatment. Effects are tested in each of its groups, and between them.
+    state
+        A column of cell states. Their shares are tested, and effects are those within states.
+    library
+        A table of `guide` and `count` before the screen, to find the targets with too few cells.
+    per_guide
+        Whether each guide's effects are kept too.
+    keep_broken
+        Whether cells of poor quality stay in the analysis.
     regulons, footprints
         As in `activity.fit`. Without them, no activities are computed.
     seed
@@ -59,7 +85,7 @@ def fit(
 
     Returns
     -------
-    The tables `effects`, `cells`, `targets`, `guides`, `doubles` and `activities`.
+    Tables such as `targets`, `effects` and `cells`.
 
     Examples
     --------
@@ -81,5 +107,19 @@ def fit(
         gene_map=gene_map,
         symbols=symbols,
     )
-    priors = as_source(regulons, "regulons"), as_source(footprints, "footprints")
-    return analyse(Stages(inputs, threads), ScreenSettings(contrast, *priors, seed))
+    settings = ScreenSettings(
+        contrast=contrast,
+        regulons=as_source(regulons, "regulons"),
+        footprints=as_source(footprints, "footprints"),
+        seed=seed,
+        pairs=as_source(pairs, "pairs"),
+        positions=as_source(positions, "positions"),
+        distance=distance,
+        side=side,
+        condition=condition,
+        state=state,
+        library=as_source(library, "library"),
+        per_guide=per_guide,
+        keep_broken=keep_broken,
+    )
+    return analyse(Stages(inputs, threads), settings)

@@ -23,6 +23,7 @@ from pertinfer.screen.expectation import (
     indicator,
     thin_batches,
 )
+from pertinfer.screen.scope import Scope
 from pertinfer.screen.sums import Sums, sum_groups
 
 # With fewer named control guides, guides of one target serve as replicates too.
@@ -76,13 +77,26 @@ class Baseline(NamedTuple):
         """Per gene, the part of a log fold change's variance that is common to all targets."""
         return 1 / (self.information * self.total.cells) + self.guide_noise * self.concentration
 
-    def test(self, groups: Groups, is_inside: bool = False) -> Effects:
-        """`is_inside`: the groups are part of the reference cells, as all are against `others`."""
+    def at(self, columns: NDArray[np.intp] | None) -> "Baseline":
+        """Lay it out for groups that each have their own genes; see `Scope`."""
+        if columns is None:
+            return self
+        noise = np.broadcast_to(self.guide_noise, self.total.found.shape)[columns]
+        return self._replace(total=self.total.at(columns), guide_noise=noise)
+
+    def against(self, groups: Groups, is_inside: bool = False) -> tuple[Sums, Floats]:
+        """Give the cells that the groups are compared with, and the variance beyond sampling.
+
+        is_inside: the groups are part of the reference cells, as all are against `others`.
+        """
         is_apart = self.design.contrast == "controls" and not is_inside
         other = self.total if is_apart else self.total.less(groups.sums)
         concentration, imbalance = groups.table[["concentration", "imbalance"]].to_numpy().T
         shared = (concentration + self.concentration)[:, None] * self.guide_noise
-        shared = shared + is_apart * imbalance[:, None] / (self.information * self.total.cells)
+        return other, shared + is_apart * imbalance[:, None] / (self.information * self.total.cells)
+
+    def test(self, groups: Groups, is_inside: bool = False) -> Effects:
+        other, shared = self.against(groups, is_inside)
         return compare(groups.sums, other, self.variance, shared, self.is_panel)
 
     def test_controls(self) -> Effects:
@@ -90,12 +104,18 @@ class Baseline(NamedTuple):
 
 
 def sum_by(
-    rows: pd.DataFrame, keys: list[str], counts: Counts, model: Expectation, threads: int = 1
+    rows: pd.DataFrame,
+    keys: list[str],
+    counts: Counts,
+    model: Expectation,
+    threads: int = 1,
+    scope: Scope | None = None,
 ) -> Groups:
     """Of the cells in each group of `rows`, which have a `cell` and its `guide`."""
     table, codes = describe(rows, keys)
     members = indicator(codes, rows["cell"].to_numpy(int), (len(table), len(counts.batches)))
-    return Groups(table, sum_groups(counts, model, members, threads))
+    columns = scope.columns(table["gene"]) if scope else None
+    return Groups(table, sum_groups(counts, model, members, threads, columns))
 
 
 def describe(rows: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, NDArray]:

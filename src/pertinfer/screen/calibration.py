@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pertinfer.screen.discoveries import discover, power_weights, simes
+from pertinfer.preprocess.matrices import Floats
+from pertinfer.screen.discoveries import discover, in_listed_pairs, power_weights, simes
 from pertinfer.screen.effects import Effects
 from pertinfer.screen.findings import Findings
 from pertinfer.screen.plan import Plan
@@ -19,17 +20,10 @@ def calibration_table(plan: Plan, findings: Findings) -> pd.DataFrame:
     number of their q-values below it, when their `groups` join the targets' table, and
     `discoveries` is the targets' own number.
     """
-    controls, tests = plan.control_effects, findings.tests
-    p_values = np.sort(controls.p_value[~np.isnan(controls.z)])
+    p_values, q_values = (_in_pairs if plan.scope.is_paired else _on_all_genes)(plan, findings)
+    p_values = p_values[~np.isnan(p_values)]
     levels = np.outer(10.0 ** -np.arange(7), [1, 0.5, 0.2]).ravel()[1:]
     levels = levels[levels * len(p_values) >= 1]
-    some = slice(None, None, -(-len(tests.targets) // MOST_TARGETS))
-    cells = np.concatenate([plan.controls["cells"], tests.targets["cells"][some]])
-    joined = Effects(*map(np.vstack, zip(controls, tests.effects.take(some), strict=True)))
-    power = power_weights(plan.precision(cells))
-    is_own = np.vstack([np.zeros(controls.z.shape, bool), findings.is_own[some]])
-    of_targets = benjamini_hochberg(simes(joined.p_value, power * ~is_own))
-    q_values = discover(joined.z, power, is_own, of_targets).q[: len(controls.z)]
 
     def below(values: np.ndarray) -> np.ndarray:
         return np.searchsorted(np.sort(values[values < 0.5]), levels)
@@ -39,8 +33,40 @@ def calibration_table(plan: Plan, findings: Findings) -> pd.DataFrame:
             "level": levels,
             "share_below": below(p_values) / max(len(p_values), 1),
             "tests": len(p_values),
-            "groups": len(controls.z),
+            "groups": len(plan.controls),
             "control_discoveries": below(q_values),
-            "discoveries": below(findings.discoveries.q),
+            "discoveries": below(findings.q_values),
         }
     )
+
+
+def _on_all_genes(plan: Plan, findings: Findings) -> tuple[Floats, Floats]:
+    """Give the controls' p-values and q-values."""
+    controls, tests = plan.control_effects, findings.tests
+    some = slice(None, None, -(-len(tests.targets) // MOST_TARGETS))
+    cells = np.concatenate([plan.controls["cells"], tests.targets["cells"][some]])
+    joined = Effects.joined([controls, tests.effects.take(some)])
+    power = power_weights(plan.precision(cells))
+    is_own = np.vstack(
+        [np.zeros(controls.z.shape, bool), plan.scope.is_own(tests.targets["gene"][some])]
+    )
+    of_targets = benjamini_hochberg(simes(joined.p_value, power * ~is_own))
+    return controls.p_value, discover(joined.z, power, is_own, of_targets).q[: len(controls.z)]
+
+
+def _in_pairs(plan: Plan, findings: Findings) -> tuple[Floats, Floats]:
+    """The groups of controls take the targets' lists of genes in turn."""
+    scope, targets, controls = plan.scope, findings.targets, plan.control_effects
+    columns, is_listed = scope.columns(targets.index), scope.is_counted(targets.index)
+    if columns is None or not len(controls.z):
+        return np.zeros(0), np.zeros(0)
+    is_paired = np.zeros(controls.z.shape, bool)
+    is_paired[np.nonzero(is_listed)[0] % len(is_paired), columns[is_listed]] = True
+    p_values = controls.sided(scope.side)[is_paired]
+    precisions = (
+        plan.precision(plan.controls["cells"].to_numpy())[is_paired],
+        plan.precision(targets["cells"].to_numpy(), columns)[is_listed],
+    )
+    joined = np.concatenate([p_values, findings.tests.effects.sided(scope.side)[is_listed]])
+    q_values = in_listed_pairs(joined, power_weights(np.concatenate(precisions)))[0]
+    return p_values, q_values[: len(p_values)]

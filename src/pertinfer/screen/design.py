@@ -36,6 +36,12 @@ class Design(NamedTuple):
             reference[self.controls["cell"][dropped]] = False
         return self._replace(controls=self.controls[~dropped], reference=reference)
 
+    def without_cells(self, is_dropped: NDArray[np.bool_]) -> "Design":
+        members, controls = (
+            rows[~is_dropped[rows["cell"].to_numpy(int)]] for rows in (self.members, self.controls)
+        )
+        return Design(self.contrast, members, controls, self.reference & ~is_dropped)
+
     def with_targets(self, kept: pd.Series) -> "Design":
         """Those of the `kept` rows of `members` whose targets have enough cells."""
         kept = kept & (self.members.groupby("gene")["cell"].transform("nunique") >= LEAST_CELLS)

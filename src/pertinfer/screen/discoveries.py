@@ -60,6 +60,19 @@ def discover(z: Floats, power: Floats, is_own: Mask, of_targets: Floats) -> Disc
     )
 
 
+def in_listed_pairs(p_values: Floats, power: Floats) -> tuple[Floats, Floats]:
+    """Give the q-values of listed pairs, and the p-value that would make each one a discovery.
+
+    Many listed pairs may be true, so the share of null pairs is estimated (Storey, 2002).
+    """
+    weights = np.where(np.isnan(p_values), np.nan, power)
+    total = np.nansum(weights, dtype=float) + 1e-30
+    null_share = min(2 * (np.nansum(weights * (p_values > 0.5), dtype=float) + 1) / total, 1)
+    q_values = np.maximum(null_share * weighted_q_values(p_values, power), p_values)
+    found = (q_values < Q_LEVEL).sum() + ~(q_values < Q_LEVEL)
+    return q_values, np.minimum(Q_LEVEL * found * weights / (null_share * total), Q_LEVEL)
+
+
 def weighted_q_values(p_values: Floats, weights: Floats, sides: Floats | int = 1) -> Floats:
     """Over all entries. However heavy a test is, its q-value is not below its p-value.
 

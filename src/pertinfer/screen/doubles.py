@@ -43,10 +43,10 @@ def measure_doubles(plan: Plan, findings: Findings, threads: int) -> pd.DataFram
     their difference beyond noise, as a share of the size of the larger.
     """
     counts, baseline, ranks = plan.counts, plan.baseline, plan.ranks
-    q_values = pd.DataFrame(findings.discoveries.q, findings.targets.index, copy=False)
+    q_values = pd.DataFrame(findings.q_values, findings.targets.index, copy=False)
     trios = [(name, *parts_of(name)) for name in q_values.index if len(parts_of(name)) == 2]
     trios = [trio for trio in trios if set(trio) <= set(q_values.index)]
-    if not trios:
+    if not trios or plan.scope.is_paired:
         return pd.DataFrame(columns=COLUMNS)
     design = baseline.design
     rows = design.members[design.members["gene"].isin({name for trio in trios for name in trio})]

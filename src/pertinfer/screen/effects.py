@@ -8,6 +8,7 @@ no more than its chance of being dealt to the group.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from scipy.special import chdtri, ndtr
 from pertinfer.kernels import kernel
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen.sums import Sums
+from pertinfer.settings import Side
 
 PSEUDO_COUNT = 0.5
 MOST_JUMPS = 0.8  # of a score's variance; the normal rest smooths over the steps of whole counts
@@ -34,22 +36,39 @@ class Effects(NamedTuple):
 
     @property
     def p_value(self) -> Floats:
-        return 2 * ndtr(-np.abs(self.z.astype(float)))
+        return self.sided("both")
+
+    def sided(self, side: Side) -> Floats:
+        """Give the p-values of a change in this direction."""
+        z = self.z.astype(float)
+        return 2 * ndtr(-np.abs(z)) if side == "both" else ndtr(z if side == "down" else -z)
+
+    @staticmethod
+    def joined(parts: Sequence["Effects"]) -> "Effects":
+        return Effects(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Any) -> "Effects":
         return Effects(*(part[rows] for part in self))
 
 
-def compare(own: Sums, other: Sums, variance: Floats, shared: Floats, is_panel: bool) -> Effects:
+def compare(
+    own: Sums,
+    other: Sums,
+    variance: Floats,
+    shared: Floats,
+    is_panel: bool,
+    offset: Floats | int = 0,
+) -> Effects:
     """Compare each of the `own` groups with the `other` cells.
 
     variance: per gene, that of the scores as a multiple of the model's.
     shared: the variance of each log fold change that does not come from the sampling of cells.
     is_panel: depths come from these genes, so changes count from that of the usual gene.
+    offset: the natural log fold change that counts as none.
     """
     own, other = (Sums(*(np.asarray(part, float) for part in sums)) for sums in (own, other))
     changes, errors = log_ratios(own, other, variance)
-    exposure = own.expected + _TINY
+    changes, exposure = changes - offset, (own.expected + _TINY) * np.exp(offset)
     if is_panel:
         usual, uncertainty = usual_change(changes, errors**2 + shared)
         changes, exposure, shared = changes - usual, exposure * np.exp(usual), shared + uncertainty

@@ -10,16 +10,23 @@ from threadpoolctl import threadpool_limits
 
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen import shrinkage
-from pertinfer.screen.discoveries import Q_LEVEL, Discoveries, discover, power_weights, simes
+from pertinfer.screen.contrasts import judge_further
+from pertinfer.screen.discoveries import Q_LEVEL, discover, power_weights, simes
 from pertinfer.screen.effects import CLEAR_Z, Effects
 from pertinfer.screen.plan import Plan
-from pertinfer.screen.programmes import Programmes, find_programmes, predict_from_others
+from pertinfer.screen.programmes import (
+    find_programmes,
+    phenotype_groups,
+    predict_from_others,
+    programme_tables,
+)
 from pertinfer.screen.responses import Expected
-from pertinfer.screen.testing import Tests, knock_down, own_transcripts
+from pertinfer.screen.testing import Tests, knock_down
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
 EFFECT_LEVEL = 0.05  # a target has effects below this q-value among the targets
 KNOCK_DOWN_LEVEL = 0.01  # its own transcript has changed below this p-value
+NOTABLE_CHANGE = 1.0  # "no change" is said only if a change of this size in log2 would have shown
 PROGRAMME_SHARE = 0.1  # of a target's level, spent on the programmes; the rest is on single genes
 POWER, WELL_MEASURED = 0.8, 0.9  # for the smallest detectable change: its chance, and the quantile
 
@@ -28,25 +35,24 @@ class Findings(NamedTuple):
     tests: Tests
     # By `gene`: the columns of `targets.tsv` that need no single cell.
     targets: pd.DataFrame
-    # Targets by genes.
-    is_own: NDArray[np.bool_]
-    discoveries: Discoveries
+    # Targets by the columns of the plan's scope.
+    q_values: Floats
     shrunk: Floats
-    shrunk_z: Floats  # in units of each estimate's standard error
     false_sign_rate: Floats
-    programmes: Programmes  # on the plan's signature genes
+    tables: dict[str, pd.DataFrame]  # further ones of the result, by their names
 
 
 @threadpool_limits.wrap(1)  # BLAS's own threads could change the last bits
 def find(plan: Plan, tests: Tests) -> tuple[Findings, Expected]:
-    """Also, what the scoring of single cells needs to know of the targets."""
+    """Judge the tests of all genes, and say what the scoring of single cells needs to know."""
+    assert plan.background is not None
     if plan.design.contrast == "others" and len(tests.targets) >= shrinkage.LEAST_TARGETS:
         tests = _against_the_usual_target(tests)
     effects, table, baseline = tests.effects, tests.targets.set_index("gene"), plan.baseline
-    is_own, chosen = own_transcripts(table.index, plan.genes), plan.signature_genes
+    is_own, chosen = plan.scope.is_own(table.index), plan.signature_genes
     precision = plan.precision(table["cells"].to_numpy())
     power = power_weights(precision)
-    of_genes = simes(effects.p_value, power * ~is_own)
+    of_genes, further = simes(effects.p_value, power * ~is_own), judge_further(plan, tests)
 
     null_errors = np.sqrt(baseline.variance / precision + baseline.guide_noise, dtype=np.float32)
     null_errors /= np.log(2)
@@ -55,32 +61,40 @@ def find(plan: Plan, tests: Tests) -> tuple[Findings, Expected]:
     z = np.where(is_own, 0, changes / errors)
     plain = plan.background.residuals / plan.background.whiten.deviations
     programmes = find_programmes(z[:, chosen], benjamini_hochberg(of_genes) < EFFECT_LEVEL, plain)
-    p_values = np.minimum(of_genes / (1 - PROGRAMME_SHARE), programmes.p_values / PROGRAMME_SHARE)
-    q_values = benjamini_hochberg(p_values := p_values.clip(max=1))
+    overall = np.minimum(of_genes / (1 - PROGRAMME_SHARE), programmes.p_values / PROGRAMME_SHARE)
+    q_values = benjamini_hochberg(p_values := further.joined_with(overall.clip(max=1)))
     discoveries = discover(effects.z, power, is_own, q_values)
     has_effects = q_values < EFFECT_LEVEL
-    programmes.loadings[~has_effects] = 0
+    shows_overall = has_effects & (benjamini_hochberg(overall) < EFFECT_LEVEL)
+    programmes.loadings[~shows_overall] = 0
     predicted, noise = predict_from_others(z, programmes.loadings)
     del z
     prior = shrinkage.fit_prior(changes, errors, discoveries.weights, predicted * ~is_own, noise)
     means, false_sign_rate = shrinkage.posterior(changes, errors, prior)
     shrunk = shrinkage.as_fold_changes(means, effects, null_errors)
 
+    is_changed = (discoveries.q < Q_LEVEL) & ~is_own
     table = table.assign(
-        **knock_down(effects, table.index, plan.genes),
-        changed_genes=((discoveries.q < Q_LEVEL) & ~is_own).sum(axis=1),
+        **knock_down(effects, table.index, plan.scope),
+        changed_genes=is_changed.sum(axis=1),
         has_effects=has_effects,
         p_value=p_values,
         q_value=q_values,
         effect_size=np.linalg.norm(shrunk * ~is_own, axis=1).astype(float),
         detectable_change=_detectable(effects, power),
+        group=phenotype_groups(
+            table.index, means / errors * ~is_own, is_changed & has_effects[:, None]
+        ),
+        **further.columns(),
     )
-    acts = has_effects | (table["knock_down_p_value"] < KNOCK_DOWN_LEVEL).to_numpy()
+    acts = shows_overall | (table["knock_down_p_value"] < KNOCK_DOWN_LEVEL).to_numpy()
     expected = Expected(
         acts, _least_shares(effects, is_own), errors[:, chosen], prior.take(np.s_[:, chosen])
     )
-    found = is_own, discoveries, shrunk, means / errors, false_sign_rate, programmes
-    return Findings(tests, table, *found), expected
+    tables = further.tables | programme_tables(
+        programmes, table["cells"], effects.standard_error[:, chosen], plan.genes[chosen]
+    )
+    return Findings(tests, table, discoveries.q, shrunk, false_sign_rate, tables), expected
 
 
 def _against_the_usual_target(tests: Tests) -> Tests:

@@ -10,9 +10,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pertinfer.progress import progress_bar
+from pertinfer.screen.conditions import compare_conditions
+from pertinfer.screen.findings import Findings, find
+from pertinfer.screen.pairs import find_in_pairs
 from pertinfer.screen.plan import Plan
 from pertinfer.screen.responses import Expected, Responses, score_cells
-from pertinfer.screen.testing import Tests, test_targets
+from pertinfer.screen.testing import Tests, compare_targets
 from pertinfer.threads import in_threads
 
 Found = TypeVar("Found")
@@ -20,17 +23,31 @@ Found = TypeVar("Found")
 
 def measure(plan: Plan, pieces: Sequence[pd.DataFrame], threads: int) -> list[Tests]:
     def work(plan: Plan, members: pd.DataFrame) -> Tests:
-        return test_targets(plan.counts, plan.baseline, members, plan.genes)
+        within = threads if len(pieces) == 1 else 1
+        tests = compare_targets(plan.counts, plan.baseline, members, plan.scope, within)[0]
+        further = tests.further if plan.keeps_guides else {}
+        if plan.conditions:
+            further |= compare_conditions(plan.counts, plan.conditions, members, plan.scope)
+        return tests._replace(further=further)
 
-    reads = sum(members["cell"].nunique() for members in pieces)
+    reads = sum(members["cell"].nunique() for members in pieces) * (2 if plan.conditions else 1)
     return _each(work, plan, pieces, threads, "Testing the targets", reads)
 
 
+def pool(plan: Plan, measured: Sequence[Tests]) -> tuple[Findings, Expected | None]:
+    """Judge all targets' tests together. Also give what the scoring of cells needs, if any."""
+    tests = Tests.joined(measured)
+    return (find_in_pairs(plan, tests), None) if plan.scope.is_paired else find(plan, tests)
+
+
 def score(
-    plan: Plan, pieces: Sequence[pd.DataFrame], expected: Expected, threads: int
+    plan: Plan, pieces: Sequence[pd.DataFrame], expected: Expected | None, threads: int
 ) -> list[Responses]:
+    if expected is None or (background := plan.background) is None:
+        return []
+
     def work(plan: Plan, members: pd.DataFrame) -> Responses:
-        return score_cells(plan.reader(), cell_rows(members), expected, plan.background)
+        return score_cells(plan.reader(), cell_rows(members), expected, background)
 
     reads = 2 * sum(rows["cell"][expected.acts[rows["target"]]].nunique() for rows in pieces)
     return _each(work, plan, pieces, threads, "Scoring the cells", reads)

@@ -1,6 +1,5 @@
 """What all of a screen's targets share: the counts, the unperturbed cells, the pieces of work."""
 
-import logging
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -12,36 +11,33 @@ from scipy.sparse import csr_array, hstack
 from threadpoolctl import threadpool_limits
 
 from pertinfer.activity.model import read_priors
-from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.disk_rows import CellMatrix
 from pertinfer.data.guides import guide_table
 from pertinfer.data.inputs import Inputs
 from pertinfer.data.notes import Note
-from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.meanings import groups_of, variable_of
-from pertinfer.preprocess.cell_groups import cell_groups, crossed
-from pertinfer.preprocess.cells import depth_from_values
-from pertinfer.preprocess.confounders import encoded, for_results, named_column
-from pertinfer.preprocess.depth import CellDepth, cell_totals, fit_cell_depth
+from pertinfer.errors import InputError
+from pertinfer.io.screens.library import read_library
+from pertinfer.io.screens.pairs import pairs_nearby, read_pairs
+from pertinfer.preprocess.confounders import for_results
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.overlooked import warn_of_overlooked
 from pertinfer.preprocess.stages import Stages
 from pertinfer.screen.baseline import Baseline, acting_controls, fit_baseline
+from pertinfer.screen.cells import Cells, read_cells
+from pertinfer.screen.composition import abundance_table, state_table
+from pertinfer.screen.conditions import MOST_CONDITIONS, Condition, fit_conditions
 from pertinfer.screen.design import Design, make_design, parts_of
 from pertinfer.screen.droplets import droplet_shares
 from pertinfer.screen.effects import Effects
 from pertinfer.screen.expectation import Counts, indicator
 from pertinfer.screen.responses import Background, Reader, fit_background
+from pertinfer.screen.scope import Scope, matched_pairs, scope_of_pairs
 from pertinfer.screen.testing import changed_genes
 from pertinfer.settings import ScreenSettings
 from pertinfer.stats.folds import random_ranks
 
-logger = logging.getLogger(__name__)
-
-LEAST_MEAN, LEAST_TOTAL = 0.005, 10  # counts of a gene that is tested: per cell, and in all
 SIGNATURE_GENES = 2000
-PANEL_GENES = 2000  # with no more, a cell's total moves with the effects and is no depth
 MOST_TESTS = 400_000_000  # targets times tested genes
 CELLS_PER_PIECE = 8192
 MOST_DROPLETS = 0.5  # a combination is left out if more of its cells are two cells in one droplet
@@ -50,34 +46,44 @@ MOST_DROPLETS = 0.5  # a combination is left out if more of its cells are two ce
 class Plan(NamedTuple):
     inputs: Inputs
     counts: Counts
-    genes: pd.Index  # those that are tested
-    mean_counts: Floats  # of those genes, in all cells
+    scope: Scope
+    pairs: pd.DataFrame  # those that are listed, with the `verdict` on any that is not tested
+    mean_counts: Floats  # of the tested genes, in all cells
     ranks: NDArray[np.intp]  # the cells in a random order
     design: Design  # as given; the baseline's lacks the control guides that act
     baseline: Baseline
+    conditions: list[Condition]
+    keeps_guides: bool  # whether each guide's effects are a result
     acting: list[str]
     controls: pd.DataFrame  # the control guides' rows of the table of guides
     control_effects: Effects  # of those rows
     droplets: pd.DataFrame  # `droplet_shares`, and whether a combination `is_left_out`
+    broken: pd.Series  # by target, its cells that are left out
     signature_genes: NDArray[np.intp]  # among `genes`
-    background: Background
+    background: Background | None  # None with pairs, where no single cell is scored
     # The design's members by runs of targets, with each `target`'s number.
     pieces: list[pd.DataFrame]
     priors: dict[str, pd.DataFrame]
     confounders: pd.DataFrame | None  # by cell, whatever is held fixed
+    tables: dict[str, pd.DataFrame]  # those of the result that need no test of a gene
     notes: list[Note]  # on the priors
+
+    @property
+    def genes(self) -> pd.Index:
+        return self.scope.genes
 
     def reader(self) -> Reader:
         return _reader(self.counts, self.baseline, self.signature_genes)
 
-    def precision(self, cells: Floats) -> Floats:
+    def precision(self, cells: Floats, columns: NDArray[np.intp] | None = None) -> Floats:
         """Groups of these sizes by genes: that of a log fold change, if there is none.
 
         It rests on all cells' counts, so that it says nothing of any one test's outcome.
         """
         of_cell = self.mean_counts / (1 + self.baseline.model.dispersions * self.mean_counts)
         sizes = 1 / (1 / cells + 1 / self.baseline.total.cells)
-        return np.outer(sizes.astype(np.float32), of_cell.astype(np.float32))
+        of_cell = of_cell if columns is None else of_cell[columns]
+        return sizes.astype(np.float32)[:, None] * of_cell.astype(np.float32)
 
     def over(self, matrix: CellMatrix | None) -> "Plan":
         """With these counts. Without any, it can be handed to another process."""
@@ -86,6 +92,7 @@ class Plan(NamedTuple):
 
 def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
     stages = stages.assuming("single-cell")
+    listed = _listed_pairs(stages, settings)
     priors, notes = read_priors(stages, settings.regulons, settings.footprints)
     cohort, threads = stages.cohort, stages.threads
     if cohort.scale != "counts":
@@ -93,61 +100,96 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
             f"{cohort.name!r} holds no counts, which the tests of a screen need. Give the raw "
             "counts, if need be by naming their layer (--layer)."
         )
-    cells, guides = cohort.samples.index, guide_table(cohort)
-    ranks = random_ranks(cells, settings.seed)
-    design = make_design(guides, cells, settings.contrast, np.random.default_rng(settings.seed))
-    tested, means = _tested_genes(cohort, guides["gene"].unique())
-    estimated, genes = _estimated_depth(cohort), cohort.genes[tested]
-    batches, further = _held_fixed(cohort, stages.inputs.adjust_for)
-    counts = _counts(cohort, tested, estimated, batches, further)
-    design, droplets = _without_droplets(design, counts)
-    names = design.members["gene"].unique()
-    if len(names) * len(tested) > MOST_TESTS:
-        raise InputError(
-            f"{len(names):,} targets and {len(tested):,} genes make more than {MOST_TESTS:,} "
-            "tests, which is the limit. Analyse some targets at a time, with the controls."
+    samples, guides = cohort.samples.index, guide_table(cohort)
+    ranks = random_ranks(samples, settings.seed)
+    whole = make_design(guides, samples, settings.contrast, np.random.default_rng(settings.seed))
+    cells = read_cells(cohort, guides, stages.inputs.adjust_for, settings)
+    counts, is_broken = cells.counts, cells.quality["is_broken"].to_numpy()
+    design, droplets = _without_droplets(whole.without_cells(is_broken), counts)
+    scope, pairs = Scope(cohort.genes[counts.genes]), pd.DataFrame()
+    if listed is not None:
+        pairs = matched_pairs(listed, guides, design, cohort.genes, scope.genes)
+        scope = scope_of_pairs(
+            pairs[pairs["verdict"] == ""], scope.genes, settings.side, cells.is_panel
         )
-    held = pd.DataFrame(dict(batches.items()) | further, cells)
-    is_panel = estimated is not None and len(cohort.genes) <= PANEL_GENES
+        design = design.with_targets(
+            design.members["gene"].isin(pairs["gene"][pairs["verdict"] == ""])
+        )
+    names = design.members["gene"].unique()
+    _check_size(design, scope, cells, settings.per_guide)
+    tables = {"quality": cells.quality.rename_axis("sample").reset_index()}
+    if cells.states is not None:
+        tables["states"] = state_table(cells.states, design, cells.batches_across_states)
+    if settings.library:
+        library = read_library(settings.library, guides, set(cohort.genes), stages.reading.namer)
+        tables["abundance"] = abundance_table(library)
     with threadpool_limits(1):  # BLAS's own threads could change the last bits
-        baseline = fit_baseline(counts, design, ranks, is_panel, threads)
+        baseline = fit_baseline(counts, design, ranks, cells.is_panel, threads)
         controls, effects = baseline.controls.table, baseline.test_controls()
         is_acting = controls["group"].isin(acting := acting_controls(baseline)).to_numpy()
         if acting:
             kept = design.without_controls(acting)
-            baseline = fit_baseline(counts, kept, ranks, is_panel, threads)
-            for whole, again in zip(effects, baseline.test_controls(), strict=True):
-                whole[~is_acting] = again
-        chosen = _signature_genes(baseline, genes, names)
-        background = fit_background(
-            _reader(counts, baseline, chosen),
-            design.members["cell"].to_numpy(),
-            np.flatnonzero(baseline.design.reference),
-            counts.covariates[:, 1],
-            ranks,
-        )
-        _warn_of_columns(cohort, held, counts, _reader(counts, baseline, chosen))
+            baseline = fit_baseline(counts, kept, ranks, cells.is_panel, threads)
+            for first, again in zip(effects, baseline.test_controls(), strict=True):
+                first[~is_acting] = again
+        conditions = fit_conditions(cells.conditions, counts, baseline, threads)
+        chosen, background = _signature_genes(baseline, scope.genes, names), None
+        reader = _reader(counts, baseline, chosen)
+        if not scope.is_paired:
+            reference, log_depths = (
+                np.flatnonzero(baseline.design.reference),
+                counts.covariates[:, 1],
+            )
+            targeted = design.members["cell"].to_numpy()
+            background = fit_background(reader, targeted, reference, log_depths, ranks)
+        _warn_of_columns(cohort, cells.held, counts, reader)
     flags = np.where(is_acting, "has effects of its own, and is left out of the controls", "")
     controls = controls[["group", "cells"]].rename(columns={"group": "guide"})
+    broken = whole.members[is_broken[whole.members["cell"]]].groupby("gene")["cell"].nunique()
     return Plan(
         inputs=stages.inputs,
         counts=counts,
-        genes=genes,
-        mean_counts=means,
+        scope=scope,
+        pairs=pairs,
+        mean_counts=cells.mean_counts,
         ranks=ranks,
         design=design,
         baseline=baseline,
+        conditions=conditions,
+        keeps_guides=settings.per_guide,
         acting=acting,
-        controls=controls.assign(changed_genes=changed_genes(effects), flag=flags),
+        controls=controls.assign(changed_genes=changed_genes(effects.p_value), flag=flags),
         control_effects=effects,
         droplets=droplets,
+        broken=broken,
         signature_genes=chosen,
         background=background,
         pieces=_pieces(design.members),
         priors=priors,
-        confounders=for_results(held),
+        confounders=for_results(cells.held),
+        tables=tables,
         notes=notes,
     )
+
+
+def _listed_pairs(stages: Stages, settings: ScreenSettings) -> pd.DataFrame | None:
+    if settings.positions:
+        gene_map = stages.inputs.gene_map
+        return pairs_nearby(settings.positions, gene_map, settings.distance, stages.reading.namer)
+    return read_pairs(settings.pairs, stages.reading.namer) if settings.pairs else None
+
+
+def _check_size(design: Design, scope: Scope, cells: Cells, per_guide: bool) -> None:
+    targets = design.members["gene"].nunique()
+    conditions = 0 if cells.conditions is None else min(cells.conditions.nunique(), MOST_CONDITIONS)
+    groups = targets * (1 + conditions * (conditions + 1) // 2)
+    groups += per_guide and len(design.members.drop_duplicates(["gene", "guide"]))
+    if groups * scope.width > MOST_TESTS:
+        raise InputError(
+            f"{targets:,} targets and {scope.width:,} genes make {groups * scope.width:,} tests, "
+            f"and the limit is {MOST_TESTS:,}. Test listed pairs, or analyse some targets at a "
+            "time, with the controls."
+        )
 
 
 def _without_droplets(design: Design, counts: Counts) -> tuple[Design, pd.DataFrame]:
@@ -155,48 +197,6 @@ def _without_droplets(design: Design, counts: Counts) -> tuple[Design, pd.DataFr
     table["is_left_out"] = table["share"] > MOST_DROPLETS
     left_out = table.index[table["is_left_out"]]
     return design.with_targets(~design.members["gene"].isin(left_out)), table
-
-
-def _tested_genes(cohort: Cohort, targets: Sequence[str]) -> tuple[NDArray[np.intp], Floats]:
-    """The genes that are counted often enough, and their mean counts."""
-    totals = np.zeros(len(cohort.genes))
-    for _, part in BlockedMatrix(cohort.expression).blocks(step="Counting the genes"):
-        totals += np.ones(part.shape[0], part.dtype) @ part
-    least = np.where(cohort.genes.isin(targets), 0, LEAST_MEAN * len(cohort.samples))
-    if not len(genes := np.flatnonzero(totals >= np.maximum(least, LEAST_TOTAL))):
-        raise InputError(
-            f"No gene of {cohort.name!r} is counted often enough, in every cell, to be tested."
-        )
-    if (is_missing := np.isnan(totals)).any():
-        logger.warning(
-            "Genes with missing counts are not tested: %s.", examples(cohort.genes[is_missing])
-        )
-    return genes, totals[genes] / len(cohort.samples)
-
-
-def _held_fixed(
-    cohort: Cohort, adjust_for: Sequence[str]
-) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
-    """The columns whose combinations are the batches, and those that the user adds."""
-    samples = cohort.samples
-    groups = {"batch": groups_of(samples["batch"])} if "batch" in samples else {}
-    batches = pd.DataFrame(groups | cell_groups(samples, cohort.labels), samples.index)
-    further = {name: variable_of(named_column(samples, name)) for name in adjust_for}
-    return batches.loc[:, batches.nunique(dropna=False) > 1], further
-
-
-def _counts(
-    cohort: Cohort,
-    genes: NDArray[np.intp],
-    estimated: CellDepth | None,
-    batches: pd.DataFrame,
-    further: dict[str, pd.Series],
-) -> Counts:
-    depths = estimated.of(cohort) if estimated else cohort.samples["depth"].to_numpy(float)
-    columns = (encoded(*item) for item in further.items())
-    covariates = np.column_stack([np.ones(len(depths)), np.log(depths), *columns])
-    covariates[:, 1:] -= covariates[:, 1:].mean(axis=0)
-    return Counts(cohort.expression, genes, covariates.astype(np.float32), crossed(batches))
 
 
 def _warn_of_columns(cohort: Cohort, held: pd.DataFrame, counts: Counts, reader: Reader) -> None:
@@ -210,13 +210,6 @@ def _warn_of_columns(cohort: Cohort, held: pd.DataFrame, counts: Counts, reader:
         lambda chosen: np.vstack([reader(part) for part in counts.cut(chosen)]).T,
         "single-cell",
     )
-
-
-def _estimated_depth(cohort: Cohort) -> CellDepth | None:
-    """None if the cohort's own depths will do."""
-    if "depth" in cohort.samples and (cohort.samples["depth"] > 0).all():
-        return depth_from_values(cohort) if len(cohort.genes) <= PANEL_GENES else None
-    return fit_cell_depth(cohort, cell_totals(cohort))
 
 
 def _signature_genes(baseline: Baseline, genes: pd.Index, names: Sequence[str]) -> NDArray[np.intp]:

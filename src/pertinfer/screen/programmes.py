@@ -8,6 +8,7 @@ one after another, from the strongest target down, and each is taken out before 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
@@ -18,6 +19,7 @@ from pertinfer.stats.false_discovery import benjamini_hochberg
 MOST_PROGRAMMES = 200
 MEMBER_LEVEL = 0.001  # a target moves a programme below this q-value
 LEAST_GENES = 3  # of a programme, or of a phenotype
+SAME_PHENOTYPE = 0.8  # the correlation of shrunken effects
 
 
 class Programmes(NamedTuple):
@@ -90,3 +92,47 @@ def predict_from_others(z: Floats, loadings: Floats) -> tuple[Floats, Floats]:
     fitted = solved[rows] @ (loadings[rows].T @ own)
     predicted[rows] = (fitted - leverage[rows] * own) / (1 - leverage[rows])
     return predicted, (np.sqrt(noise.clip(0)) / (1 - leverage)).astype(np.float32)
+
+
+def programme_tables(
+    programmes: Programmes, cells: pd.Series, errors: Floats, genes: pd.Index
+) -> dict[str, pd.DataFrame]:
+    """A programme's genes change as in the target that moves it most, whose `strength` is 1.
+
+    cells: by target, their number. errors: targets by genes, of the log2 fold changes.
+    """
+    loadings, weights, _ = programmes
+    is_shared = np.count_nonzero(loadings, axis=0) > 1
+    loadings, weights = loadings[:, is_shared], weights[is_shared]
+    sizes = loadings / np.sqrt(cells.to_numpy()[:, None])
+    numbers, first = np.arange(len(weights)), np.abs(sizes).argmax(axis=0)
+    changes = weights * loadings[first, numbers][:, None] * errors[first]
+
+    def rows(values: np.ndarray, key: str, names: pd.Index, column: str) -> pd.DataFrame:
+        programmes, places = np.nonzero(values)
+        table = {"programme": programmes + 1, key: names[places], column: values[values != 0]}
+        return pd.DataFrame(table).iloc[np.lexsort((-np.abs(table[column]), programmes))]
+
+    strengths = (sizes / sizes[first, numbers]).T
+    tables = {
+        "programme_targets": rows(strengths, "gene", cells.index, "strength"),
+        "programme_genes": rows(changes.astype(float), "e_gene", genes, "log2_fold_change"),
+    }
+    return {name: table.reset_index(drop=True) for name, table in tables.items()}
+
+
+def phenotype_groups(names: pd.Index, effects: Floats, changed: np.ndarray) -> list[str]:
+    """Targets with one phenotype are named after the strongest of them; empty for one without.
+
+    effects: shrunken, in standard errors. A group takes the targets that match its first.
+    """
+    groups, lengths = np.full(len(names), "", dtype=object), np.linalg.norm(effects, axis=1)
+    order = np.argsort(-lengths, kind="stable")
+    free = order[changed[order].sum(axis=1) >= LEAST_GENES]
+    directions = effects[free] / lengths[free, None]
+    is_alike, is_left = directions @ directions.T >= SAME_PHENOTYPE, np.ones(len(free), bool)
+    while is_left.any():
+        first = is_left.argmax()
+        groups[free[is_left & is_alike[first]]] = names[free[first]]
+        is_left &= ~is_alike[first]
+    return groups.tolist()

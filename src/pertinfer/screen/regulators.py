@@ -20,9 +20,9 @@ def target_activities(plan: Plan, findings: Findings, seed: int) -> pd.DataFrame
     `activity` is a z-score, against what as many unperturbed cells would give, and `p_value` is
     its test. `specific_p_value` asks whether unrelated genes changed as much.
     """
-    if not (priors := plan.priors):
+    if not (priors := plan.priors) or plan.background is None:
         return pd.DataFrame(columns=COLUMNS)
-    others = np.where(findings.is_own, np.nan, findings.tests.effects.z)
+    others = np.where(plan.scope.is_own(findings.targets.index), np.nan, findings.tests.effects.z)
     z = pd.DataFrame(others.T, plan.genes, findings.targets.index, copy=False)
     plain = plan.baseline.model.residuals(plan.counts, plan.background.sample)
     plain /= np.sqrt(plan.baseline.variance, dtype=np.float32)

@@ -37,12 +37,25 @@ class Result(BaseResult):
     programme_targets, programme_genes
         The sets of genes that several targets move together: a row per programme and target, and
         per programme and gene.
+    pairs
+        If pairs were listed, a row for each: its effect, its test, and its detectable change.
+    condition_effects, interactions
+        If a condition was named, the effects in each, and their differences.
+    guide_effects
+        On request, the effects of each guide.
+    states, abundance
+        If states or a library were given, each target's shares of the states, and its cells
+        against the number that the library leads one to expect.
+    quality
+        A row per cell: its measures of quality, and whether it `is_broken` and so left out.
     calibration
         What the control guides give when they are tested like targets.
     control_strengths
         Targets by some unperturbed cells: the strengths that those would be given.
     contrast
         `controls`, or `others` for the cells without the target.
+    side
+        `both`, or the one direction in which pairs were tested.
     confounders
         By sample, whatever was held fixed; None if nothing was.
     """
@@ -59,9 +72,21 @@ class Result(BaseResult):
     activities: Annotated[pd.DataFrame, Table(text=["gene", "kind", "name"], if_any=True)]
     programme_targets: Annotated[pd.DataFrame, Table(text=["gene"], if_any=True)]
     programme_genes: Annotated[pd.DataFrame, Table(text=["e_gene"], if_any=True)]
+    pairs: Annotated[
+        pd.DataFrame | None, Table(text=["gene", "e_gene", "verdict"], dtypes={"cells": "Int64"})
+    ]
+    condition_effects: Annotated[pd.DataFrame | None, Parquet(["gene", "e_gene", "condition"])]
+    interactions: Annotated[
+        pd.DataFrame | None, Parquet(["gene", "e_gene", "condition", "reference"])
+    ]
+    guide_effects: Annotated[pd.DataFrame | None, Parquet(["gene", "e_gene", "guide"])]
+    states: Annotated[pd.DataFrame | None, Table(text=["gene", "state"])]
+    abundance: Annotated[pd.DataFrame | None, Table(text=["gene", "verdict"])]
+    quality: Annotated[pd.DataFrame | None, Table(text=["sample"])]
     calibration: Annotated[pd.DataFrame, Table()]
     control_strengths: Annotated[pd.DataFrame, Table(["gene"])]
     contrast: str
+    side: str
     run: Run
 
     def annotations(self) -> Annotations:
@@ -109,7 +134,7 @@ class Result(BaseResult):
 
     @classmethod
     def assembled(cls, read: Callable[[str], Any], record: Facts) -> dict[str, Any]:
-        return {"contrast": record["contrast"]}
+        return {"contrast": record["contrast"], "side": record["side"]}
 
     def facts(self) -> dict[str, Any]:
         share = self.calibration["share_below"][np.isclose(self.calibration["level"], 0.05)]
@@ -117,6 +142,7 @@ class Result(BaseResult):
         responds = self.targets["share_responding"] > 0
         return {
             "contrast": self.contrast,
+            "side": self.side,
             "targets": int(is_single.sum()),
             "combinations": int((~is_single).sum()),
             "targets_with_responses": int(responds[is_single].sum()),
@@ -126,6 +152,9 @@ class Result(BaseResult):
     def describe(self) -> str:
         facts = self.facts()
         targets = counted(facts["targets"], "target")
+        if self.pairs is not None:
+            changed, tested = (self.pairs["q_value"] < Q_LEVEL).sum(), self.pairs["p_value"].count()
+            return f"Screen of {targets}, with {changed:,} of {counted(tested, 'pair')} changed"
         further = f", and {counted(facts['combinations'], 'combination')}" * bool(
             facts["combinations"]
         )

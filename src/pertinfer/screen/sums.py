@@ -27,6 +27,10 @@ class Sums(NamedTuple):
     def take(self, rows: NDArray | slice | int) -> "Sums":
         return Sums(*(part[rows] for part in self))
 
+    def at(self, columns: NDArray[np.intp]) -> "Sums":
+        """Lay out the sums of one group as the columns of many."""
+        return Sums._make([*(part[columns] for part in self[:-1]), self.cells])
+
     def total(self) -> "Sums":
         return Sums(*(part.sum(axis=0, dtype=float) for part in self))
 
@@ -39,19 +43,27 @@ class Sums(NamedTuple):
         return Sums(*(np.maximum(part, 0) for part in left))._replace(cubes=left.cubes)
 
 
-def sum_groups(counts: Counts, model: Expectation, members: csr_matrix, threads: int) -> Sums:
-    """members: groups by cells."""
+def sum_groups(
+    counts: Counts,
+    model: Expectation,
+    members: csr_matrix,
+    threads: int,
+    columns: NDArray[np.intp] | None = None,
+) -> Sums:
+    """members: groups by cells. columns: for each group its own genes, if it does not have all."""
     by_cell = members.T.tocsr()
+    shape = len(Sums._fields) - 1, len(counts.genes) if columns is None else columns.shape[1]
 
     def add(cells: Cells) -> tuple[NDArray, Matrix]:
         own = by_cell[cells]
         groups, places = np.unique(own.indices, return_inverse=True)
         values, means = counts.dense(cells), model.means(counts, cells)
-        sums = np.zeros((len(groups), len(Sums._fields) - 1, values.shape[1]), np.float32)
-        _add_cells(values, means, model.weights(means), own.indptr.astype(np.intp), places, sums)
+        sums, starts = np.zeros((len(groups), *shape), np.float32), own.indptr.astype(np.intp)
+        genes = np.zeros((0, 0), np.intp) if columns is None else columns.take(groups, axis=0)
+        _add_cells(values, means, model.weights(means), starts, places, genes, sums)
         return groups, sums
 
-    sums = np.zeros((members.shape[0], len(Sums._fields) - 1, len(counts.genes)), np.float32)
+    sums = np.zeros((members.shape[0], *shape), np.float32)
     # Cells of one group lie together, so that a block adds to few rows.
     used = np.flatnonzero(np.diff(by_cell.indptr))
     used = used[np.argsort(by_cell.indices[by_cell.indptr[used]], kind="stable")]
@@ -63,10 +75,19 @@ def sum_groups(counts: Counts, model: Expectation, members: csr_matrix, threads:
 
 @reordering_kernel
 def _add_cells(
-    values: Matrix, means: Matrix, weights: Matrix, starts: Cells, groups: Cells, sums: Matrix
+    values: Matrix,
+    means: Matrix,
+    weights: Matrix,
+    starts: Cells,
+    groups: Cells,
+    genes: NDArray[np.intp],
+    sums: Matrix,
 ) -> None:
-    """Add each cell to its groups, `groups[starts[cell]:starts[cell + 1]]`, in `sums`."""
-    terms = np.empty(sums.shape[1:], np.float32)
+    """Add each cell to its groups, `groups[starts[cell]:starts[cell + 1]]`, in `sums`.
+
+    genes: groups by the columns of `sums`; empty if those are all genes.
+    """
+    terms = np.empty((sums.shape[1], values.shape[1]), np.float32)
     for cell in range(len(values)):
         for gene in range(values.shape[1]):
             terms[0, gene] = weights[cell, gene] * values[cell, gene]
@@ -78,6 +99,11 @@ def _add_cells(
             terms[4, gene] = terms[3, gene] * score
             terms[5, gene] = terms[4, gene] * score
         for group in groups[starts[cell] : starts[cell + 1]]:
-            own, added = sums[group].ravel(), terms.ravel()
-            for place in range(len(own)):
-                own[place] += added[place]
+            if len(genes):
+                for term in range(len(terms)):
+                    for column in range(genes.shape[1]):
+                        sums[group, term, column] += terms[term, genes[group, column]]
+            else:
+                own, added = sums[group].ravel(), terms.ravel()
+                for place in range(len(own)):
+                    own[place] += added[place]

@@ -8,23 +8,24 @@ from scipy.special import ndtri
 from pertinfer.data.cohort import CONTROL
 from pertinfer.errors import counted
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.screen.composition import COMPOSITION_LEVEL
 from pertinfer.screen.design import Design, parts_of
 from pertinfer.screen.discoveries import Q_LEVEL
 from pertinfer.screen.expectation import thin_batches
-from pertinfer.screen.findings import KNOCK_DOWN_LEVEL, POWER, Findings
-from pertinfer.screen.programmes import LEAST_GENES
+from pertinfer.screen.findings import KNOCK_DOWN_LEVEL, NOTABLE_CHANGE, POWER, Findings
+from pertinfer.screen.pairs import NO_CHANGE
+from pertinfer.screen.plan import Plan
 from pertinfer.screen.responses import Responses
 from pertinfer.screen.testing import Tests
+from pertinfer.settings import Side
 
 TOO_FEW_CELLS = "too few cells"  # a guide's flag
 # A guide barely acts if its cells' mean strength is under this share of its strongest sibling's.
 WEAK_GUIDE = 0.5
 LEAST_OWN_GENES = 2  # that a guide alone changes, before it is flagged
-SAME_PHENOTYPE = 0.8  # the correlation of shrunken effects
 MOST_ABSORBED = 0.25  # of a target's effects by the levels of its batches, before that is said
 WIDEST_INTERVAL = 0.5  # of a responding share that is stated
-# "No change" is said only if a change of this size in log2 would have shown.
-NOTABLE_CHANGE = 1.0
+MOST_NAMED = 3  # paired genes in a verdict
 SHARES = ["share_responding", "share_lower_95", "share_upper_95"]
 
 
@@ -45,19 +46,35 @@ def confounded_targets(design: Design, batches: NDArray[np.intp]) -> list[str]:
     return absorbed.index[absorbed > MOST_ABSORBED].tolist()
 
 
-def target_table(findings: Findings, responses: Responses, confounded: list[str]) -> pd.DataFrame:
+def target_table(
+    plan: Plan, findings: Findings, responses: Responses, confounded: list[str]
+) -> pd.DataFrame:
     table, guides = findings.targets.copy(), findings.tests.guides
     named = guides["gene"][guides["guide"] != ""].value_counts()
     table.insert(1, "guides", named.reindex(table.index, fill_value=0))
     table.insert(5, SHARES[0], responses.shares[:, 0])
     table[SHARES[1:]] = responses.shares[:, 1:]
-    is_changed = (findings.discoveries.q < Q_LEVEL) & ~findings.is_own
-    is_changed &= table[["has_effects"]].to_numpy()
-    table["group"] = phenotype_groups(table.index, findings.shrunk_z * ~findings.is_own, is_changed)
-    caution = " Its batches have too few other cells to compare with, which hides effects."
-    return table.assign(
-        verdict=[_verdict(row) + caution * (row.Index in confounded) for row in table.itertuples()]
+    table["broken_cells"] = plan.broken.reindex(table.index, fill_value=0)
+    table["group"] = table.pop("group") if "group" in table else ""
+    shifts = _of_states(plan.tables.get("states"))
+    if "states" in plan.tables:
+        table["shifts_states"] = table.index.isin(shifts)
+    depleted, pairs = (
+        _of_abundance(plan.tables.get("abundance")),
+        _of_pairs(findings, plan.scope.side),
     )
+    within = " within states" * ("states" in plan.tables)
+    caution = " Its batches have too few other cells to compare with, which hides effects."
+    verdicts = [
+        shifts.get(row.Index, "")
+        + (pairs[row.Index] if pairs else f"{_of_genes(row, within)}; {_of_transcript(row)}.")
+        + _of_conditions(row)
+        + _of_cells(row)
+        + depleted.get(row.Index, "")
+        + caution * (row.Index in confounded)
+        for row in table.itertuples()
+    ]
+    return table.assign(verdict=verdicts)
 
 
 def shows_no_change(knock_down: Floats, error: Floats) -> Floats:
@@ -65,27 +82,94 @@ def shows_no_change(knock_down: Floats, error: Floats) -> Floats:
     return np.abs(knock_down) - ndtri(KNOCK_DOWN_LEVEL / 2) * error < NOTABLE_CHANGE / 2
 
 
-def _verdict(row: pd.Series) -> str:
-    cells = ""
-    if row.share_responding:
-        low, high = row.share_lower_95, row.share_upper_95
-        cells = (
-            f" Of its cells, {row.share_responding:.0%} respond ({low:.0%} to {high:.0%})."
-            if high - low <= WIDEST_INTERVAL
-            else " The data cannot tell how many of its cells respond."
-        )
+def _change(log2: float) -> str:
+    return f"by {1 - 2**log2:.0%}" if log2 < 0 else f"{2**log2:.1f}-fold"
+
+
+def _of_genes(row: pd.Series, within: str) -> str:
     smallest = f"a {2**row.detectable_change:.1f}-fold change of a well-measured gene"
     if row.has_effects and row.changed_genes:
-        others = f"It changes {counted(row.changed_genes, 'gene')}"
-    elif row.has_effects:
-        others = "It moves other genes, though no single one clearly"
-    elif row.changed_genes:
-        others = f"It may change {counted(row.changed_genes, 'gene')}, but that is not sure"
-    elif row.detectable_change <= NOTABLE_CHANGE:
-        others = f"No effect shows on other genes in {row.cells:,} cells, where {smallest} would"
-    else:
-        others = f"Its {row.cells:,} cells cannot tell, since it would take {smallest}"
-    return f"{others}; {_of_transcript(row)}.{cells}"
+        return f"It changes {counted(row.changed_genes, 'gene')}{within}"
+    if getattr(row, "differing_genes", 0):
+        return "It changes no gene clearly in all conditions together"
+    if row.has_effects:
+        return f"It moves other genes{within}, though no single one clearly"
+    if row.changed_genes:
+        return f"It may change {counted(row.changed_genes, 'gene')}{within}, but that is not sure"
+    if row.detectable_change <= NOTABLE_CHANGE:
+        return f"No effect shows on genes{within} in {row.cells:,} cells, where {smallest} would"
+    return f"Its {row.cells:,} cells cannot tell of genes{within}, since it would take {smallest}"
+
+
+def _of_conditions(row: pd.Series) -> str:
+    if not (genes := getattr(row, "differing_genes", 0)):
+        return ""
+    return f" Its effects differ between conditions, on {counted(genes, 'gene')}."
+
+
+def _of_cells(row: pd.Series) -> str:
+    low, high = row.share_lower_95, row.share_upper_95
+    if not row.share_responding > 0:
+        return ""
+    if high - low > WIDEST_INTERVAL:
+        return " The data cannot tell how many of its cells respond."
+    return f" Of its cells, {row.share_responding:.0%} respond ({low:.0%} to {high:.0%})."
+
+
+def _of_pairs(findings: Findings, side: Side) -> dict[str, str]:
+    """Say of each target what it does to its paired genes."""
+    if (pairs := findings.tables.get("pairs")) is None:
+        return {}
+    rows, said = pairs[pairs["q_value"] < Q_LEVEL].sort_values("p_value"), {}
+    changes = [
+        f"{'lowers' if change < 0 else 'raises'} {gene} {_change(change)}"
+        for gene, change in zip(rows["e_gene"], rows["log2_fold_change"], strict=True)
+    ]
+    changed = pd.Series(changes, rows["gene"], object).groupby(level=0).agg(list)
+    negatives = pairs["gene"][pairs["verdict"] == NO_CHANGE].value_counts()
+    for row in findings.targets.itertuples():
+        paired = counted(row.pairs, "paired gene")
+        if own := changed.get(row.Index):
+            more = len(own) - MOST_NAMED
+            text = f"It {', and '.join(own[:MOST_NAMED])}" + f", and changes {more:,} more" * (
+                more > 0
+            )
+        elif row.has_effects:
+            text = "It changes a paired gene in some condition, though not clearly in all together"
+        elif row.Index in negatives:
+            sign, verb = (1, "rise") if side == "up" else (-1, "fall")
+            text = (
+                f"No effect shows on its {paired}, of which {negatives[row.Index]:,} could be "
+                f"judged. The best measured one would have had to {verb} "
+                f"{_change(sign * row.detectable_change)} to show"
+            )
+        else:
+            text = f"Its {row.cells:,} cells cannot tell whether it changes its {paired}"
+        said[row.Index] = text + "."
+    return said
+
+
+def _of_states(states: pd.DataFrame | None) -> dict[str, str]:
+    """Name the clearest shift of each target that has one. Of two alike, that is the rise."""
+    if states is None:
+        return {}
+    rows = states[states["q_value"] < COMPOSITION_LEVEL]
+    gains = (rows["share"] - rows["expected_share"]).round(6)
+    rows = rows.iloc[np.lexsort((-gains, -gains.abs()))].drop_duplicates("gene")
+    return {
+        row.gene: f"It shifts the mix of states: {row.share:.0%} of its cells are “{row.state}”, "
+        f"where {row.expected_share:.0%} are expected. "
+        for row in rows.itertuples()
+    }
+
+
+def _of_abundance(abundance: pd.DataFrame | None) -> dict[str, str]:
+    rows = () if abundance is None else abundance[abundance["verdict"] != ""].itertuples()
+    return {
+        row.gene: f" Its cells are {row.verdict}: {row.cells:,}, where the library leads one to "
+        f"expect {row.expected_cells:,.0f}."
+        for row in rows
+    }
 
 
 def _of_transcript(row: pd.Series) -> str:
@@ -98,31 +182,12 @@ def _of_transcript(row: pd.Series) -> str:
         )
     if row.knock_down_p_value < KNOCK_DOWN_LEVEL:
         return (
-            f"its transcript falls by {1 - 2**row.knock_down:.0%}"
-            if row.knock_down < 0
-            else f"its transcript rises {2**row.knock_down:.1f}-fold"
+            f"its transcript {'falls' if row.knock_down < 0 else 'rises'} {_change(row.knock_down)}"
         )
     if shows_no_change(row.knock_down, row.knock_down_error):
         return "its transcript shows no change"
     fall = 1 - 2 ** ((ndtri(KNOCK_DOWN_LEVEL / 2) - ndtri(POWER)) * row.knock_down_error)
     return f"its transcript would have had to fall by {fall:.0%} to show"
-
-
-def phenotype_groups(names: pd.Index, effects: Floats, changed: np.ndarray) -> list[str]:
-    """Targets with one phenotype are named after the strongest of them; empty for one without.
-
-    effects: shrunken, in standard errors. A group takes the targets that match its first.
-    """
-    groups, lengths = np.full(len(names), "", dtype=object), np.linalg.norm(effects, axis=1)
-    order = np.argsort(-lengths, kind="stable")
-    free = order[changed[order].sum(axis=1) >= LEAST_GENES]
-    directions = effects[free] / lengths[free, None]
-    is_alike, is_left = directions @ directions.T >= SAME_PHENOTYPE, np.ones(len(free), bool)
-    while is_left.any():
-        first = is_left.argmax()
-        groups[free[is_left & is_alike[first]]] = names[free[first]]
-        is_left &= ~is_alike[first]
-    return groups.tolist()
 
 
 def guide_table(tests: Tests, cells: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:

@@ -14,11 +14,9 @@ import pandas as pd
 from pertinfer.errors import InputError, writing
 from pertinfer.preprocess.stages import Stages
 from pertinfer.screen.analysis import conclude
-from pertinfer.screen.findings import find
-from pertinfer.screen.passes import measure, score
+from pertinfer.screen.passes import measure, pool, score
 from pertinfer.screen.plan import Plan, make_plan
 from pertinfer.screen.result import Result
-from pertinfer.screen.testing import Tests
 from pertinfer.settings import ScreenSettings
 
 
@@ -59,7 +57,7 @@ def pool_shards(plan_file: str, measured: Iterable[str], out: str, expected_out:
     """What needs all targets' tests at once. The shards that score cells read only `expected`."""
     plan, findings, expected = _read(plan_file), None, None
     if isinstance(plan, Plan):
-        findings, expected = find(plan, Tests.joined(_chained(measured)))
+        findings, expected = pool(plan, _chained(measured))
     _write(findings, out)
     _write(expected, expected_out)
 

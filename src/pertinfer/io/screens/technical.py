@@ -1,4 +1,4 @@
-"""The depths and batches of cells."""
+"""The depths, batches and quality of cells."""
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,17 @@ from pertinfer.data.types import Scale
 from pertinfer.errors import InputError
 from pertinfer.io.screens import annotations
 from pertinfer.io.tables.columns import find_column, named_column
+from pertinfer.io.tables.meanings import read_column
+from pertinfer.io.tables.vocabularies import AMOUNT
 
 # Of Seurat, scanpy, Parse and Replogle. Elsewhere these count guides, or normalised values.
 _TOTALS = ("nCount_RNA", "total_counts", "n_counts", "tscp_count", "UMI_count")
 # These may also be the arms of an arrayed screen.
 _RUNS = ("lane", "orig.ident")
+_GENES = ("n_genes_by_counts", "nFeature_RNA", "n_genes", "total_genes", "gene_count")
+# Of mitochondrial counts. The first hold percentages, and the others may hold shares of 1.
+_PERCENTAGES = ("pct_counts_mt", "percent.mt", "pct_counts_mito")
+_SHARES = ("percent_mito", "mito_fraction", "mitopercent", "mt_frac")
 
 
 def with_batch(
@@ -67,6 +73,24 @@ def with_depth(
         dropped_samples("expression", obs.index[~usable], "cells without a depth above zero")
     )
     return obs.assign(depth=depth), usable
+
+
+def given_quality(obs: pd.DataFrame) -> dict[str, pd.Series]:
+    """Read the measures of quality that come with the cells, under scanpy's names."""
+    columns = {
+        "total_counts": find_column(obs, ("depth",)),
+        "n_genes_by_counts": find_column(obs, _GENES),
+        "pct_counts_mt": find_column(obs, (*_PERCENTAGES, *_SHARES)),
+    }
+    found = {
+        name: (cells if cells.dtype.kind in "iuf" else read_column(cells, AMOUNT)).astype(float)
+        for name, cells in columns.items()
+        if cells is not None
+    }
+    if "pct_counts_mt" in found and find_column(obs, _PERCENTAGES) is None:
+        shares = found["pct_counts_mt"]
+        found["pct_counts_mt"] = shares * (100 if shares.max() <= 1 else 1)
+    return found
 
 
 def _total(obs: pd.DataFrame, sums: pd.Series) -> pd.Series | None:

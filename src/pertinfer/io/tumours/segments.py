@@ -10,17 +10,12 @@ from numpy.typing import NDArray
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
+from pertinfer.io.genes.positions import PLACE, numbers_in, placed
 from pertinfer.io.genes.symbols import GENE_COLUMNS, first_symbol
 from pertinfer.io.tables.sources import table_of
-from pertinfer.io.tables.table import MISSING, Table
 
 _DATA = "copy number"
 _FILE = re.compile(r"(\.call|\.called|\.cr)?\.(cns|seg)(\.txt|\.v\d+\.txt)?(\.gz)?$")
-_PLACE = {
-    "chromosome": ("Chromosome", "chrom", "chr", "seqnames", "contig", "Chromosome/scaffold name"),
-    "start": ("Start", "loc.start", "chromStart", "Start_Position", "startpos", "Gene start (bp)"),
-    "end": ("End", "loc.end", "chromEnd", "End_Position", "endpos", "stop", "Gene end (bp)"),
-}
 _VALUES = (
     *("Segment_Mean", "seg.mean", "log2", "Seg.CN", "MEAN_LOG2_COPY_RATIO", "log2_ratio", "logR"),
     *("Copy_Number", "total_cn", "Modal_Total_CN", "cn", "value"),
@@ -47,7 +42,7 @@ def are_segments(source: Source) -> bool:
     if source.is_dir():
         return True
     table = table_of(source, _VALUES)
-    return all(table.find(*names) is not None for names in (*_PLACE.values(), _VALUES))
+    return all(table.find(*names) is not None for names in (*PLACE.values(), _VALUES))
 
 
 def read_segments(source: Source, inputs: Inputs, notes: list[Note]) -> pd.DataFrame:
@@ -103,16 +98,16 @@ def _files(source: Source) -> list[Source]:
 def _segments(source: Source) -> pd.DataFrame:
     table = table_of(source, _VALUES)
     sample = table.find(*_SAMPLES)
-    if sample is None and table.find(*_PLACE["chromosome"]) == 1:
+    if sample is None and table.find(*PLACE["chromosome"]) == 1:
         sample = 0
-    rows = _placed(table, sample=sample, value=table.require(*_VALUES))
-    rows["value"] = _numbers(rows["value"].str.replace(",", "."), table)
+    rows = placed(table, sample=sample, value=table.require(*_VALUES))
+    rows["value"] = numbers_in(rows["value"].str.replace(",", "."), table)
     return rows.assign(sample=_FILE.sub("", source.name)) if sample is None else rows
 
 
 def _gene_positions(source: Source, build: str) -> pd.DataFrame:
     table = table_of(source, GENE_COLUMNS)
-    genes = _placed(table, gene=table.require(*GENE_COLUMNS))
+    genes = placed(table, gene=table.require(*GENE_COLUMNS))
     genes["gene"] = genes["gene"].map(first_symbol)
     hits = {
         name: (genes["gene"].map(marks) * 1e6).between(genes["start"], genes["end"]).sum()
@@ -124,32 +119,6 @@ def _gene_positions(source: Source, build: str) -> pd.DataFrame:
             "Give a gene map of the segments' build."
         )
     return genes
-
-
-def _placed(table: Table, **others: int | None) -> pd.DataFrame:
-    rows = table.text({key: table.require(*names) for key, names in _PLACE.items()} | others)
-    rows = rows[rows["chromosome"] != ""]  # as a spreadsheet's total
-    names = rows["chromosome"].str.upper().str.removeprefix("CHR").str.removesuffix(".0")
-    return rows.assign(
-        chromosome=names.map(lambda name: {"23": "X", "24": "Y"}.get(name, name)),
-        start=_positions(rows["start"], table),
-        end=_positions(rows["end"], table),
-    ).dropna(subset=["start", "end"])
-
-
-def _positions(cells: pd.Series, table: Table) -> pd.Series:
-    """Read positions. They are whole, so any mark before three digits separates thousands."""
-    grouped = cells.str.fullmatch(r"\d{1,3}([,.\s]\d{3})+").astype(bool)
-    return _numbers(cells.mask(grouped, cells.str.replace(r"\D", "", regex=True)), table)
-
-
-def _numbers(cells: pd.Series, table: Table) -> pd.Series:
-    numbers = pd.to_numeric(cells.str.replace("\N{MINUS SIGN}", "-"), errors="coerce").astype(float)
-    if (bad := ~np.isfinite(numbers) & ~cells.isin(MISSING)).any():
-        raise InputError(
-            f"{table.path}: the {cells.name} {examples(cells[bad], 1)} is not a number. Write one."
-        )
-    return numbers
 
 
 def _check_ends(segments: pd.DataFrame, source: Source, build: str) -> None:

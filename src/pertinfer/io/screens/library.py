@@ -1,0 +1,49 @@
+"""How often each guide is in the library that the cells were infected with."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from pertinfer.data.cohort import CONTROL
+from pertinfer.data.inputs import Source
+from pertinfer.errors import InputError, examples
+from pertinfer.io.genes.symbols import GeneNamer
+from pertinfer.io.screens.guides import guide_rows, is_control_name
+from pertinfer.io.tables.meanings import read_column
+from pertinfer.io.tables.sources import table_of
+from pertinfer.io.tables.vocabularies import AMOUNT
+
+_GUIDES = ("guide", "sgRNA", "gRNA", "guide_id", "grna_id", "sgRNA_id", "id")
+_TARGETS = ("target", "gene", "grna_target", "target_gene_name")
+_COUNTS = ("count", "counts", "reads", "plasmid", "plasmid_count", "pDNA", "library", "abundance")
+
+
+def read_library(
+    source: Source, guides: pd.DataFrame, genes: Collection[str], namer: GeneNamer
+) -> pd.DataFrame:
+    """Give a row per `guide` and target `gene`, with its `count` and its `cells` in the screen.
+
+    guides: the screen's, a row per `sample`, `guide` and `gene`. A guide without any cell has the
+        target that the library gives it, or else that of its name.
+    """
+    table = table_of(source, (*_GUIDES, *_COUNTS))
+    columns = {"guide": table.require(*_GUIDES), "count": table.require(*_COUNTS)}
+    rows = table.text(columns | {"gene": table.find(*_TARGETS)}).set_index("guide")
+    counts = read_column(rows["count"], AMOUNT, table.path).astype(float)
+    if rows.index.has_duplicates:
+        twice = examples(rows.index[rows.index.duplicated()].unique())
+        raise InputError(f"{table.path} has several rows for {twice}. Keep one for each guide.")
+    seen = guides[guides["guide"] != ""].groupby(["guide", "gene"]).size().reset_index(name="cells")
+    if seen.empty or seen["guide"].isin(rows.index).mean() < 0.5:
+        raise InputError(
+            f"{table.path} has the guides {examples(rows.index)}, but the cells have "
+            f"{examples(seen['guide']) or 'no named guides'}. Use the same names in both."
+        )
+    given = rows["gene"][~rows.index.isin(seen["guide"])]
+    declared = {
+        guide: [CONTROL if is_control_name(gene) else gene] for guide, gene in given.items() if gene
+    }
+    absent = guide_rows(given.index.to_series(), genes, declared)[["guide", "gene"]]
+    absent = absent.assign(gene=namer.rename(absent["gene"]), cells=0)
+    found = pd.concat([seen, *[absent] * bool(len(absent))], ignore_index=True)
+    return found.assign(count=found["guide"].map(counts)).dropna(subset="count")

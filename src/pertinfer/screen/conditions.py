@@ -1,0 +1,140 @@
+"""A target's effects in each condition, and where they differ between conditions.
+
+Within a condition, the target's cells are compared with that condition's reference cells. Between
+two conditions, the target's cells in one are compared with its cells in the other by the same
+permutation test. Each cell is then held against what its own condition's reference cells show, so
+that equal fold changes are no difference, however unlike the conditions are.
+"""
+
+import logging
+import re
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pertinfer.errors import InputError, examples
+from pertinfer.screen.baseline import Baseline, Groups
+from pertinfer.screen.design import LEAST_CELLS, LEAST_CONTROLS
+from pertinfer.screen.effects import PSEUDO_COUNT, Effects, compare
+from pertinfer.screen.expectation import Counts, indicator
+from pertinfer.screen.scope import Scope
+from pertinfer.screen.sums import sum_groups
+from pertinfer.screen.testing import Contrast, compare_targets
+
+MOST_CONDITIONS = 12
+WITHIN, BETWEEN = "condition_effects", "interactions"  # the names of their tables
+
+
+class Condition(NamedTuple):
+    name: str
+    holds: NDArray[np.bool_]  # per cell
+    baseline: Baseline
+
+
+def fit_conditions(
+    cells: pd.Series | None, counts: Counts, baseline: Baseline, threads: int
+) -> list[Condition]:
+    """Give each condition with enough reference cells a baseline. `cells` names each cell's."""
+    if cells is None:
+        return []
+    design = baseline.design
+    sizes = cells[design.reference].value_counts().reindex(cells.dropna().unique(), fill_value=0)
+    names = sorted(sizes.index[sizes >= LEAST_CONTROLS], key=_natural)
+    if not 2 <= len(names) <= MOST_CONDITIONS:
+        raise InputError(
+            f"The column {cells.name!r} has {len(names):,} conditions with {LEAST_CONTROLS} "
+            f"{'control ' * (design.contrast == 'controls')}cells, of {examples(sizes.index, 6)}. "
+            f"Name a column with 2 to {MOST_CONDITIONS}, or choose some with `subset`."
+        )
+    if rare := sorted(set(sizes.index) - set(names)):
+        logging.getLogger(__name__).warning(
+            "The conditions %s have too few cells to compare with, and count only in the "
+            "effects over all cells.",
+            examples(rare, 6),
+        )
+    codes = pd.Index(names).get_indexer(cells)
+    used = np.flatnonzero(design.reference & (codes >= 0))
+    members = indicator(codes[used], used, (len(names), len(codes)))
+    totals, conditions = sum_groups(counts, baseline.model, members, threads), []
+    for number, name in enumerate(names):
+        holds = codes == number
+        own = design._replace(
+            controls=design.controls[holds[design.controls["cell"].to_numpy(int)]],
+            reference=design.reference & holds,
+        )
+        total = totals.take(np.s_[number : number + 1]).total()
+        conditions.append(Condition(name, holds, baseline._replace(design=own, total=total)))
+    return conditions
+
+
+def _natural(name: str) -> list[object]:
+    """Sort `2h` before `10h`."""
+    parts = re.split(r"(\d+(?:\.\d+)?)", name.casefold())
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+class _Tested(NamedTuple):
+    """The targets of one condition."""
+
+    condition: Condition
+    groups: Groups
+    effects: Effects
+
+    def of(self, targets: pd.Index) -> "_Tested":
+        rows = pd.Index(self.groups.table["gene"]).get_indexer(targets)
+        return _Tested(self.condition, self.groups.take(rows), self.effects.take(rows))
+
+
+def compare_conditions(
+    counts: Counts, conditions: list[Condition], members: pd.DataFrame, scope: Scope
+) -> dict[str, list[Contrast]]:
+    """Test some targets within each condition, and between each two where they have cells."""
+    tested = []
+    for condition in conditions:
+        rows = members[condition.holds[members["cell"]]]
+        rows = rows[rows.groupby("gene")["cell"].transform("nunique") >= LEAST_CELLS]
+        if len(rows):
+            tests, groups = compare_targets(counts, condition.baseline, rows, scope)
+            tested.append(_Tested(condition, groups, tests.effects))
+    within = [
+        Contrast(groups.table[["gene", "cells"]].assign(condition=condition.name), effects)
+        for condition, groups, effects in tested
+    ]
+    between = []
+    for first, second in combinations(tested, 2):
+        shared = pd.Index(first.groups.table["gene"]).intersection(second.groups.table["gene"])
+        if len(shared):
+            between.append(_difference(first.of(shared), second.of(shared), scope))
+    return {WITHIN: within, BETWEEN: between}
+
+
+def _difference(first: _Tested, second: _Tested, scope: Scope) -> Contrast:
+    """Test the second condition's log fold changes less the first's."""
+    table, levels, variances = first.groups.table, [], []
+    for condition, groups, _ in (first, second):
+        baseline = condition.baseline.at(scope.columns(table["gene"]))
+        other, shared = baseline.against(groups)
+        levels.append(np.log((other.found + PSEUDO_COUNT) / (other.expected + PSEUDO_COUNT)))
+        variances.append(shared + baseline.variance / (other.expected + PSEUDO_COUNT))
+    z = compare(
+        second.groups.sums,
+        first.groups.sums,
+        baseline.variance,
+        variances[0] + variances[1],
+        baseline.is_panel,
+        levels[1] - levels[0],
+    ).z
+    effects = Effects(
+        second.effects.log2_fold_change - first.effects.log2_fold_change,
+        np.hypot(first.effects.standard_error, second.effects.standard_error),
+        np.where(np.isnan(first.effects.z + second.effects.z), np.nan, z),
+    )
+    keys = table[["gene"]].assign(
+        cells=1 / (1 / table["cells"].to_numpy() + 1 / second.groups.table["cells"].to_numpy()),
+        condition=second.condition.name,
+        reference=first.condition.name,
+    )
+    return Contrast(keys, effects)
