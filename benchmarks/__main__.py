@@ -17,11 +17,13 @@ from benchmarks.bench import Bench
 from benchmarks.groups import GROUPS
 from benchmarks.inputs import DATA
 from benchmarks.large_nempi import large_nempi
-from benchmarks.large_screens import large_screens, screen_peers
+from benchmarks.large_screens import enhancer_screen, large_screens, screen_peers
 from benchmarks.measure import SOURCE
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
-LARGE = {group.__name__: group for group in (large_nempi, large_screens, screen_peers)}
+LARGE = {
+    group.__name__: group for group in (large_nempi, large_screens, enhancer_screen, screen_peers)
+}
 
 
 def main() -> None:

@@ -8,14 +8,15 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from benchmarks import python_peers
 from benchmarks.bench import Bench
 from benchmarks.measure import Usage, Work, apart
-from benchmarks.planted_screen import Size, Truth, write_planted_screen
+from benchmarks.planted_screen import Size, Truth, write_enhancer_screen, write_planted_screen
 from pertinfer import screen
-from pertinfer.screen.testing import Q_LEVEL
+from pertinfer.screen.discoveries import Q_LEVEL
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
 BESIDE_PEERS, MANY_TARGETS = Size(50_000, 5000, 100), Size(150_000, 2000, 2000)
 ESSENTIAL, GENOME_WIDE = Size(310_000, 8500, 2050), Size(2_000_000, 8500, 9900)
 FEW_CELLS, TEN_TIMES = Size(50_000, 2000, 200), Size(500_000, 2000, 200)
+ENHANCERS, GUIDES_PER_CELL, PAIRS = Size(200_000, 8000, 6000), 28, 80_000  # Gasperini's shape
 _FILE = "planted.h5ad"
 
 
@@ -37,6 +38,21 @@ def large_screens(bench: Bench) -> None:
     bench.workflow(f"`screen`, {ESSENTIAL}, in shards", "screen", config=config)
 
 
+def enhancer_screen(bench: Bench) -> None:
+    truth = apart(
+        write_enhancer_screen, bench.folder, ENHANCERS, GUIDES_PER_CELL, PAIRS, bench.seed
+    )
+    case = f"`screen`, {ENHANCERS}, {GUIDES_PER_CELL} guides a cell, {PAIRS:,} pairs, 2 threads"
+    files = {"expression": "enhancers.h5ad", "guides": "calls.tsv", "pairs": "pairs.tsv"}
+    used = bench.command(case, "screen", **files, side="down", out="paired", threads=2)
+    bench.at_most(case, used.wall, 300, "s")
+    bench.at_most("The same: memory", used.megabytes, 6000, "MB")
+    rows = truth.merge(screen.load(bench.folder / "paired").pairs)
+    called = rows["q_value"] < Q_LEVEL
+    shares = {"Found": called[rows["is_true"]].mean(), "False": (~rows["is_true"][called]).mean()}
+    bench.add("Accuracy of `screen` on the planted truth", {"Case": case, **shares})
+
+
 def screen_peers(bench: Bench) -> None:
     """Our whole process against the peers' calls alone, without their start-up and reading."""
     truth = apart(write_planted_screen, bench.folder / _FILE, BESIDE_PEERS, bench.seed)
@@ -54,7 +70,8 @@ def screen_peers(bench: Bench) -> None:
     bench.at_least(work, (testing + scoring) / used.cpu, 20, "× Wilcoxon and Mixscape")
     p_values = pd.DataFrame(p_values).T.loc[truth.effects.index].to_numpy()
     case = f"The same by Wilcoxon ({testing:.0f} CPU s) and Mixscape ({scoring:.0f})"
-    _judge(bench, case, truth, p_values, pd.Series(responses, data.obs_names))
+    q_values = benjamini_hochberg(p_values.ravel()).reshape(p_values.shape)
+    _judge(bench, case, truth, p_values, q_values, pd.Series(responses, data.obs_names))
 
 
 def _fit(path: object) -> Work:
@@ -71,14 +88,16 @@ def _time(bench: Bench, size: Size, truth: Truth, threads: int = 1) -> Usage:
     used = bench.command(case, "screen", expression=_FILE, out="screened", threads=threads)
     result = screen.load(bench.folder / "screened")
     effects = result.effects
-    p_values = pd.DataFrame(
-        effects["p_value"].to_numpy().reshape(len(result.targets), -1),
-        result.targets.index,
-        effects["e_gene"].cat.categories,
-    ).reindex_like(truth.effects)
+    axes = result.targets.index, effects["e_gene"].cat.categories
+    p_values, q_values = (
+        pd.DataFrame(effects[name].to_numpy().reshape(len(axes[0]), -1), *axes)
+        .reindex_like(truth.effects)
+        .to_numpy()
+        for name in ("p_value", "q_value")
+    )
     found = result.targets["has_effects"].reindex(truth.phenotypes.index, fill_value=False)
     responses = result.cells.set_index("sample")["probability"]
-    _judge(bench, f"`screen`, {size}", truth, p_values.to_numpy(), responses, found)
+    _judge(bench, f"`screen`, {size}", truth, p_values, q_values, responses, found)
     return used
 
 
@@ -87,12 +106,13 @@ def _judge(
     case: str,
     truth: Truth,
     p_values: np.ndarray,
+    q_values: np.ndarray,
     responses: pd.Series,
     has_effects: pd.Series | None = None,
 ) -> None:
     """Responses are judged among the cells of the targets with effects."""
     changed, acts = truth.effects.to_numpy() != 0, truth.phenotypes >= 0
-    called = benjamini_hochberg(p_values.T).T < Q_LEVEL
+    called = q_values < Q_LEVEL
     cells = truth.cells.loc[responses.index]
     cells = cells[cells["target"].isin(acts.index[acts])]
     scores = -np.nan_to_num(p_values[acts], nan=1).ravel()
@@ -100,7 +120,7 @@ def _judge(
         "Case": case,
         "Changed genes: AP": average_precision_score(changed[acts].ravel(), scores),
         "Found": called[changed].mean(),
-        "False": ((called & ~changed).sum(axis=1) / called.sum(axis=1).clip(1)).mean(),
+        "False": (~changed[called]).mean(),
         "Responding cells: AUC": roc_auc_score(cells["responded"], responses[cells.index]),
         "Targets with effects: found": "" if has_effects is None else has_effects[acts].mean(),
         "Others called": "" if has_effects is None else has_effects[~acts].mean(),

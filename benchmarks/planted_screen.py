@@ -5,6 +5,7 @@ in small trees. Counts are negative binomial, with depths, batches and programme
 cycle. A fifth of the cells escape their guide.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,22 +66,83 @@ def write_planted_screen(path: Path, size: Size, seed: int) -> Truth:
     loadings = random.normal(0, 0.3, (PROGRAMMES, size.genes))
     loadings *= random.random(loadings.shape) < 0.1
     changes = np.vstack([effects.to_numpy() * np.log(2), np.zeros(size.genes)])
+
+    def logs_of(block: slice) -> np.ndarray:
+        logs = levels[batches[block]] + changes[np.where(is_hit, codes, -1)[block]]
+        return logs + depths[block, None] + random.normal(size=(len(logs), PROGRAMMES)) @ loadings
+
+    _write(path, obs, effects.columns, logs_of, random)
+    responded = is_hit & (np.append(phenotypes, -1)[codes] >= 0)
+    cells = pd.DataFrame({"target": targets, "responded": responded}).set_axis(obs.index)
+    return Truth(cells, effects, phenotypes, ancestry)
+
+
+def write_enhancer_screen(
+    folder: Path, size: Size, guides: int, pairs: int, seed: int
+) -> pd.DataFrame:
+    """`enhancers.h5ad`, `calls.tsv` with `guides` a cell, and `pairs.tsv`; and the pairs' truth.
+
+    A tenth of the targets lower the first of their genes by a quarter.
+    """
+    random = np.random.default_rng(seed)
+    genes = pd.Index([f"simE{number + 1}" for number in range(size.genes)], dtype=object)
+    names = np.array([*(f"simT{number + 1}" for number in range(size.targets)), CONTROL], object)
+    owners = np.sort(np.arange(pairs) % size.targets)
+    places = (
+        random.integers(size.genes, size=size.targets)[owners] + np.arange(pairs)
+    ) % size.genes
+    is_true = (np.diff(owners, prepend=-1) > 0) & (owners % 10 == 0)
+    listed = pd.DataFrame({"gene": names[owners], "e_gene": genes[places]})
+    listed.to_csv(folder / "pairs.tsv", sep="\t", index=False)
+    shape = size.targets + 1, size.genes
+    changes = csr_matrix((np.log(0.75) * is_true, (owners, places)), shape)
+
+    cells = np.array([f"simCELL{cell}" for cell in range(size.cells)], object)
+    carriers = np.arange(size.cells).repeat(random.poisson(guides, size.cells))
+    numbers = random.integers(GUIDES * size.targets + 5 * CONTROL_GUIDES, size=len(carriers))
+    targets = np.minimum(numbers // GUIDES, size.targets)
+    calls = {
+        "cell": cells[carriers],
+        "guide": names[targets] + "_g" + (numbers + 1).astype(str).astype(object),
+    }
+    pd.DataFrame(calls).drop_duplicates().to_csv(folder / "calls.tsv", sep="\t", index=False)
+    carries = csr_matrix(
+        (np.ones(len(carriers)), (carriers, targets)), (size.cells, shape[0])
+    ).sign()
+
+    batches, depths = random.integers(BATCHES, size=size.cells), random.normal(0, 0.35, size.cells)
+    obs = pd.DataFrame({"batch": batches, "total_umis": np.rint(1e4 * np.exp(depths))}, cells)
+    levels = random.normal(_LOG_MEAN, 1.2, size.genes) + random.normal(
+        0, 0.1, (BATCHES, size.genes)
+    )
+
+    def logs_of(block: slice) -> np.ndarray:
+        return levels[batches[block]] + depths[block, None] + (carries[block] @ changes).toarray()
+
+    _write(folder / "enhancers.h5ad", obs, genes, logs_of, random)
+    return listed.assign(is_true=is_true)
+
+
+def _write(
+    path: Path,
+    obs: pd.DataFrame,
+    genes: pd.Index,
+    logs_of: Callable[[slice], np.ndarray],
+    random: np.random.Generator,
+) -> None:
+    """`logs_of` gives the log means of a block of cells."""
     with h5py.File(path, "w") as file:
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
-        parts = {"obs": obs, "var": pd.DataFrame(index=effects.columns), "uns": {"simulated": True}}
+        parts = {"obs": obs, "var": pd.DataFrame(index=genes), "uns": {"simulated": True}}
         for name, part in parts.items():
             write_elem(file, name, part)
-        for block in blocks(size.cells, 2000):
-            logs = levels[batches[block]] + changes[np.where(is_hit, codes, -1)[block]]
-            logs += depths[block, None] + random.normal(size=(len(logs), PROGRAMMES)) @ loadings
+        for block in blocks(len(obs), 2000):
+            logs = logs_of(block)
             counts = csr_matrix(_counts(np.exp(logs), random.random(logs.shape)))
             if block.start:
                 sparse_dataset(file["X"]).append(counts)
             else:
                 write_elem(file, "X", counts, dataset_kwargs={"indptr_dtype": np.int64})
-    responded = is_hit & (np.append(phenotypes, -1)[codes] >= 0)
-    cells = pd.DataFrame({"target": targets, "responded": responded}).set_axis(obs.index)
-    return Truth(cells, effects, phenotypes, ancestry)
 
 
 def _effects(size: Size, random: np.random.Generator) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from matplotlib.figure import Figure
 
 from pertinfer.errors import InputError, check_choice
+from pertinfer.plots.screen_designs import OF_TABLES
 from pertinfer.plots.screens import OF_TARGETS, OF_THE_WHOLE
 from pertinfer.plots.shift_figures import gene_plots, ranking_plot
 from pertinfer.plots.style import Plot, save_plots
@@ -143,7 +144,7 @@ def plot_shift(
 
 def plot_screen(
     result: "screen.Result",
-    kind: Literal["effects", "knock_down", "volcano", "responses", "calibration"] = "effects",
+    kind: str = "effects",
     target: str | None = None,
     *,
     save: Stem = None,
@@ -155,8 +156,9 @@ def plot_screen(
     result
         What `screen.fit` returned.
     kind
-        The clustered map of effects, the knock-down per guide, a volcano per target, the cells'
-        responses beside those of unperturbed cells, or the calibration on control guides.
+        The clustered map of `effects`, the `knock_down` per guide, a `volcano` per target, the
+        cells' `responses`, the `calibration` on control guides, or the cells' `quality`. If the
+        result has them, also its `pairs`, `interactions` or `states`.
     target
         For `knock_down`, `volcano` and `responses`: this one alone, in place of the strongest.
     save
@@ -167,11 +169,13 @@ def plot_screen(
     >>> from pertinfer.screen import fit
     >>> figure = plots.plot_screen(fit(screen), "volcano", "simIDLE")
     """
-    check_choice("kind", kind, (*OF_THE_WHOLE, *OF_TARGETS))
-    if kind in OF_THE_WHOLE:
+    own = {name: table for name in OF_TABLES if (table := getattr(result, name)) is not None}
+    check_choice("kind", kind, (*OF_THE_WHOLE, *OF_TARGETS, *own))
+    if kind not in OF_TARGETS:
         if target is not None:
             raise InputError(f"{kind!r} is of the whole screen. For one target, draw 'volcano'.")
-        return _shown(OF_THE_WHOLE[kind](result), save)
+        plot = OF_TABLES[kind](result, own[kind]) if kind in own else OF_THE_WHOLE[kind](result)
+        return _shown(plot, save)
     if target is not None:
         find_name(target, result.targets.index, "target")
     return _shown(OF_TARGETS[kind](result, target), save)

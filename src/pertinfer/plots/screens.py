@@ -11,6 +11,7 @@ from scipy.special import bdtrik
 
 from pertinfer.errors import counted
 from pertinfer.plots.heat_maps import clustered, draw_matrix
+from pertinfer.plots.screen_designs import OF_TABLES, size_of
 from pertinfer.plots.style import (
     BLUE,
     GREY,
@@ -18,7 +19,6 @@ from pertinfer.plots.style import (
     RED,
     SIGNED_COLOURS,
     Plot,
-    describe,
     notice,
     plain_log_ticks,
     shortened,
@@ -58,9 +58,7 @@ def _chosen(
 def _plot(
     result: "Result", draw: Callable[[pd.DataFrame], Figure], table: pd.DataFrame, title: str
 ) -> Plot:
-    cohort = result.run.samples
-    size = f"{describe(cohort, len(cohort.samples))}, {counted(len(result.targets), 'target')}"
-    return Plot(draw, table, title, size)
+    return Plot(draw, table, title, size_of(result))
 
 
 def _panels(table: pd.DataFrame, x: str, y: str) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
@@ -302,4 +300,11 @@ OF_THE_WHOLE = {"effects": effects_plot, "calibration": calibration_plot}
 
 
 def screen_plots(result: "Result") -> dict[str, Plot]:
-    return {name: plot(result) for name, plot in (*OF_TARGETS.items(), *OF_THE_WHOLE.items())}
+    """With listed pairs, the figures of all genes and of single cells have nothing to show."""
+    usual = OF_TARGETS | OF_THE_WHOLE
+    names = usual if result.pairs is None else ("knock_down", "calibration")
+    return {name: usual[name](result) for name in names} | {
+        name: plot(result, table)
+        for name, plot in OF_TABLES.items()
+        if (table := getattr(result, name)) is not None
+    }

@@ -58,13 +58,18 @@ def _cells(guides: pd.DataFrame, screen: Result | None) -> pd.DataFrame:
     is_several = guides.duplicated(["sample", "gene"], keep=False)
     joined = guides[is_several].groupby(["sample", "gene"], as_index=False)["guide"].agg("+".join)
     rest = stacked([guides[~is_several], joined])
-    other = "no call: a rare combination, or two cells in a droplet" if screen else "has a guide"
+    is_scored = screen and screen.pairs is None
+    other = "no call: a rare combination, or two cells in a droplet" if is_scored else "has a guide"
     rest = rest.assign(state=np.where(rest["gene"] == CONTROL, CONTROL, other))
+    if screen and (quality := screen.quality) is not None:
+        is_broken = rest["sample"].isin(quality["sample"][quality["is_broken"]].astype(str))
+        rest.loc[is_broken, "state"] = "left out as broken"
     return stacked([*scored, rest])
 
 
 def _doubts(nempi: Perturbations, cells: pd.DataFrame, screen: Result | None) -> pd.DataFrame:
-    parts = {_RESEMBLES: nempi.suspects, _CONTRADICTED: nempi.contradicted}
+    """Whether a cell shows its own guide's effect is for `screen` to say, if it has run."""
+    parts = {_RESEMBLES: nempi.suspects, _CONTRADICTED: nempi.contradicted[: 0 if screen else None]}
     table = stacked([rows.assign(finding=finding) for finding, rows in parts.items()])
     table = table.astype({"sample": str})
     own = cells[cells["sample"].isin(table["sample"])].astype({"gene": object})

@@ -11,6 +11,7 @@ from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.errors import counted
 from pertinfer.plots.screens import strongest_first
 from pertinfer.report.pathways import activity_names
+from pertinfer.report.screen_designs import design_sentences, design_tables
 from pertinfer.report.words import (
     Sentence,
     Standing,
@@ -22,7 +23,7 @@ from pertinfer.report.words import (
     rows_of,
     say,
 )
-from pertinfer.screen.analysis import MOST_FALSE
+from pertinfer.screen.calibration import fails_check, share_below_level
 from pertinfer.screen.discoveries import Q_LEVEL
 from pertinfer.screen.doubles import DEPARTURES
 from pertinfer.screen.findings import KNOCK_DOWN_LEVEL
@@ -54,10 +55,13 @@ def screen_tables(result: screen.Result) -> dict[str, pd.DataFrame]:
             responds=(targets["share_responding"] > 0) & ~is_open,
         ).reset_index(),
         "guides": _guides(result.guides[: None if targets["guides"].any() else 0], targets.index),
-        "changed": _changed_genes(result.effects, targets.index),
+        "changed": _changed_genes(
+            result.effects[: None if result.pairs is None else 0], targets.index
+        ),
         "regulation": _changed_activities(result.activities, targets.index),
         "programmes": _programmes(result),
         "doubles": result.doubles.assign(departs=departs),
+        **design_tables(result),
     }
 
 
@@ -114,11 +118,10 @@ def _guides(guides: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
 
 
 def calibration_sentence(result: screen.Result) -> str:
-    share = result.facts()["control_p_values_below_0.05"]
-    if share is None:
+    if (share := share_below_level(result.calibration)) is None:
         return "There are too few control cells to check the p-values: treat them with caution."
     found = f"{share:.1%} of the controls' own tests fall below 0.05, where 5% should"
-    if share > MOST_FALSE:
+    if fails_check(result.calibration):
         return f"Do not take the p-values at face value: {found}. Name what differs as a batch."
     row = result.calibration[np.isclose(result.calibration["level"], Q_LEVEL)].dropna()
     if row.empty:
@@ -132,10 +135,12 @@ def calibration_sentence(result: screen.Result) -> str:
 
 def screen_sentences(result: screen.Result, tables: Tables) -> Iterator[Sentence]:
     """Nothing is believed unless the p-values pass their check."""
-    share = result.facts()["control_p_values_below_0.05"]
-    found = Standing.UNCERTAIN if share is None or share > MOST_FALSE else Standing.BELIEVED
+    is_doubtful = share_below_level(result.calibration) is None or fails_check(result.calibration)
+    found = Standing.UNCERTAIN if is_doubtful else Standing.BELIEVED
     yield say(found, "calibration", "{}", calibration_sentence(result))
-    yield from _of_targets(tables, found)
+    yield from design_sentences(result, tables, found)
+    if result.pairs is None:
+        yield from _of_targets(tables, found)
     if "guides" in tables:
         for flag, rows in tables["guides"].groupby("flag"):
             if flag not in _UNREMARKABLE:

@@ -17,6 +17,8 @@ MOST_ROWS = 300_000
 _LONG = {
     "cells": ("gene", "cells.tsv"),
     "changed": ("gene", "effects.parquet"),
+    "pairs": ("gene", "pairs.tsv"),
+    "differences": ("gene", "interactions.parquet"),
     "regulation": ("gene", "activities.tsv"),
     "regulators": ("sample", "regulators.tsv"),
 }

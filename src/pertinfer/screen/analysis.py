@@ -16,7 +16,7 @@ from pertinfer.preprocess.stages import Stages
 from pertinfer.results.observed import cut_to_genes
 from pertinfer.results.record import Run
 from pertinfer.screen import verdicts
-from pertinfer.screen.calibration import calibration_table
+from pertinfer.screen.calibration import calibration_table, fails_check, share_below_level
 from pertinfer.screen.design import parts_of
 from pertinfer.screen.doubles import measure_doubles
 from pertinfer.screen.findings import Findings
@@ -29,7 +29,6 @@ from pertinfer.settings import ScreenSettings
 
 logger = logging.getLogger(__name__)
 
-MOST_FALSE = 0.08  # of the control guides' p-values below 0.05, before that is warned of
 MOST_CHANGED = 0.2  # of a panel's genes, before its estimated depths are warned of
 
 
@@ -143,14 +142,13 @@ def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame, confounded:
             "The control guides %s have effects, and are left out of the controls.",
             examples(plan.acting, 10),
         )
-    share = calibration["share_below"][np.isclose(calibration["level"], 0.05)]
-    if share.empty:
+    if (share := share_below_level(calibration)) is None:
         logger.warning("There are too few control cells to check the p-values on.")
-    elif share.iloc[0] > MOST_FALSE:
+    elif fails_check(calibration):
         logger.warning(
             "%.0f%% of the control guides' p-values are below 0.05. Something differs between "
             "guides that is not held fixed: name it with --batch-column or --adjust-for.",
-            100 * share.iloc[0],
+            100 * share,
         )
     if confounded:
         logger.warning(

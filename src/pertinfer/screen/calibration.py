@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen.discoveries import discover, in_listed_pairs, power_weights, simes
@@ -11,6 +12,22 @@ from pertinfer.screen.plan import Plan
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
 MOST_TARGETS = 500  # that stand beside the controls; more are thinned evenly
+LEVEL = 0.05  # at which the p-values are checked
+# They fail if over this share of the controls' fall below it, and chance is unlikely to be why.
+MOST_FALSE, CHANCE = 0.08, 0.05
+
+
+def share_below_level(calibration: pd.DataFrame) -> float | None:
+    """Give the share of the controls' p-values below `LEVEL`, or None if there are too few."""
+    shares = calibration["share_below"][np.isclose(calibration["level"], LEVEL)]
+    return float(shares.iloc[0]) if len(shares) else None
+
+
+def fails_check(calibration: pd.DataFrame) -> bool:
+    if (share := share_below_level(calibration)) is None or share <= MOST_FALSE:
+        return False
+    tests = int(calibration["tests"].iloc[0])
+    return bool(bdtrc(round(share * tests) - 1, tests, LEVEL) < CHANCE)
 
 
 def calibration_table(plan: Plan, findings: Findings) -> pd.DataFrame:
@@ -61,7 +78,9 @@ def _in_pairs(plan: Plan, findings: Findings) -> tuple[Floats, Floats]:
     if columns is None or not len(controls.z):
         return np.zeros(0), np.zeros(0)
     is_paired = np.zeros(controls.z.shape, bool)
-    is_paired[np.nonzero(is_listed)[0] % len(is_paired), columns[is_listed]] = True
+    for turn in range(max(len(is_paired), len(targets))):
+        target = turn % len(targets)
+        is_paired[turn % len(is_paired), columns[target, is_listed[target]]] = True
     p_values = controls.sided(scope.side)[is_paired]
     precisions = (
         plan.precision(plan.controls["cells"].to_numpy())[is_paired],

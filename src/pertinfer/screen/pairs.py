@@ -19,7 +19,8 @@ from pertinfer.screen.testing import Tests, knock_down
 from pertinfer.settings import Side
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
-LOWERS, RAISES, NO_CHANGE, CANNOT_TELL = "lowers it", "raises it", "no change", "cannot tell"
+LOWERS, RAISES, CANNOT_TELL = "lowers it", "raises it", "cannot tell"
+NO_CHANGE = {"both": "no change", "down": "no fall", "up": "no rise"}  # by the side of the test
 _COLUMNS = ["log2_fold_change", "lower_95", "upper_95", "standard_error", "p_value", "q_value"]
 
 
@@ -63,7 +64,7 @@ def find_in_pairs(plan: Plan, tests: Tests) -> Findings:
         q_value=q_values,
         detectable_change=detectable,
     )
-    tables = further.tables | {"pairs": _pair_table(plan.pairs, tested, table["cells"])}
+    tables = further.tables | {"pairs": _pair_table(plan.pairs, tested, table["cells"], scope.side)}
     return Findings(tests, table, q_values, shrunk[0], shrunk[1], tables)
 
 
@@ -88,7 +89,9 @@ def detectable_changes(errors: Floats, levels: Floats, side: Side) -> Floats:
     return np.where((excess < 0) | (side == "up"), np.abs(logs) / np.log(2), np.nan)
 
 
-def _pair_table(listed: pd.DataFrame, tested: pd.DataFrame, cells: pd.Series) -> pd.DataFrame:
+def _pair_table(
+    listed: pd.DataFrame, tested: pd.DataFrame, cells: pd.Series, side: Side
+) -> pd.DataFrame:
     """Give every listed pair a row, in the user's order, with why it is not tested if it is not."""
     names = {"gene": object, "e_gene": object}
     table = listed.merge(tested.astype(names), "left", list(names))
@@ -97,7 +100,7 @@ def _pair_table(listed: pd.DataFrame, tested: pd.DataFrame, cells: pd.Series) ->
     verdicts = {
         LOWERS: is_changed & (change < 0),
         RAISES: is_changed,
-        NO_CHANGE: table["detectable_change"] <= NOTABLE_CHANGE,
+        NO_CHANGE[side]: table["detectable_change"] <= NOTABLE_CHANGE,
     }
     verdict = np.select(list(verdicts.values()), list(verdicts), CANNOT_TELL)
     table = table.assign(

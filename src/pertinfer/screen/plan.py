@@ -27,7 +27,7 @@ from pertinfer.screen.baseline import Baseline, acting_controls, fit_baseline
 from pertinfer.screen.cells import Cells, read_cells
 from pertinfer.screen.composition import abundance_table, state_table
 from pertinfer.screen.conditions import MOST_CONDITIONS, Condition, fit_conditions
-from pertinfer.screen.design import Design, make_design, parts_of
+from pertinfer.screen.design import LEAST_CELLS, Design, make_design, parts_of
 from pertinfer.screen.droplets import droplet_shares
 from pertinfer.screen.effects import Effects
 from pertinfer.screen.expectation import Counts, indicator
@@ -183,7 +183,11 @@ def _check_size(design: Design, scope: Scope, cells: Cells, per_guide: bool) -> 
     targets = design.members["gene"].nunique()
     conditions = 0 if cells.conditions is None else min(cells.conditions.nunique(), MOST_CONDITIONS)
     groups = targets * (1 + conditions * (conditions + 1) // 2)
-    groups += per_guide and len(design.members.drop_duplicates(["gene", "guide"]))
+    if per_guide:
+        sizes = design.members[design.members["guide"] != ""].value_counts(["gene", "guide"])
+        if not (guides := int((sizes >= LEAST_CELLS).sum())):
+            raise InputError(f"No named guide has {LEAST_CELLS} cells. Give the guides (--guides).")
+        groups += guides
     if groups * scope.width > MOST_TESTS:
         raise InputError(
             f"{targets:,} targets and {scope.width:,} genes make {groups * scope.width:,} tests, "

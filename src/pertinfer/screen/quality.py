@@ -38,12 +38,16 @@ def count_genes_and_cells(cohort: Cohort) -> tuple[Floats, pd.DataFrame]:
     table = pd.DataFrame(np.vstack(parts), cohort.samples.index, MEASURES)
     if not is_mitochondrial.any():
         table["pct_counts_mt"] = np.nan
-    return totals, table.assign(**given_quality(cohort.samples))
+    given = given_quality(cohort.samples)
+    # In a panel, how many genes are detected says more of the perturbations than of the cell.
+    if 2 * table["total_counts"].sum() < np.sum(given.get("total_counts", 0)):
+        table["n_genes_by_counts"] = np.nan
+    return totals, table.assign(**given)
 
 
 def is_broken(measures: pd.DataFrame, groups: NDArray[np.intp]) -> NDArray[np.bool_]:
     """Mark the cells with too few counts or genes, or too large a mitochondrial share."""
-    logs = np.log(measures.where(measures > 0).fillna({"n_genes_by_counts": 0.5}))
+    logs = np.log(measures.where(measures > 0))
     gaps = logs - logs.groupby(groups).transform("median")
     spread = _SD_PER_MAD * gaps.abs().groupby(groups).transform("median")
     is_far = (gaps.abs() > DEVIATIONS * spread) & (gaps / np.log(LEAST_FACTORS) > 1)

@@ -13,6 +13,7 @@ from pertinfer.errors import counted
 from pertinfer.results.interface import BaseResult, Explanation, Question, find_name, find_sample
 from pertinfer.results.parts import Parquet, Table
 from pertinfer.results.record import Facts, Run
+from pertinfer.screen.calibration import share_below_level
 from pertinfer.screen.design import parts_of
 from pertinfer.screen.discoveries import Q_LEVEL
 
@@ -137,7 +138,6 @@ class Result(BaseResult):
         return {"contrast": record["contrast"], "side": record["side"]}
 
     def facts(self) -> dict[str, Any]:
-        share = self.calibration["share_below"][np.isclose(self.calibration["level"], 0.05)]
         is_single = np.array([len(parts_of(name)) == 1 for name in self.targets.index], bool)
         responds = self.targets["share_responding"] > 0
         return {
@@ -146,7 +146,7 @@ class Result(BaseResult):
             "targets": int(is_single.sum()),
             "combinations": int((~is_single).sum()),
             "targets_with_responses": int(responds[is_single].sum()),
-            "control_p_values_below_0.05": float(share.iloc[0]) if len(share) else None,
+            "control_p_values_below_0.05": share_below_level(self.calibration),
         }
 
     def describe(self) -> str:
@@ -154,7 +154,9 @@ class Result(BaseResult):
         targets = counted(facts["targets"], "target")
         if self.pairs is not None:
             changed, tested = (self.pairs["q_value"] < Q_LEVEL).sum(), self.pairs["p_value"].count()
-            return f"Screen of {targets}, with {changed:,} of {counted(tested, 'pair')} changed"
+            return (
+                f"Screen of {targets}, with {changed:,} of {counted(int(tested), 'pair')} changed"
+            )
         further = f", and {counted(facts['combinations'], 'combination')}" * bool(
             facts["combinations"]
         )

@@ -97,8 +97,10 @@ def _of_genes(row: pd.Series, within: str) -> str:
     if row.changed_genes:
         return f"It may change {counted(row.changed_genes, 'gene')}{within}, but that is not sure"
     if row.detectable_change <= NOTABLE_CHANGE:
-        return f"No effect shows on genes{within} in {row.cells:,} cells, where {smallest} would"
-    return f"Its {row.cells:,} cells cannot tell of genes{within}, since it would take {smallest}"
+        return (
+            f"No effect shows on other genes{within} in {row.cells:,} cells, where {smallest} would"
+        )
+    return f"Its {row.cells:,} cells cannot tell of other genes{within}, since it would take {smallest}"
 
 
 def _of_conditions(row: pd.Series) -> str:
@@ -126,7 +128,7 @@ def _of_pairs(findings: Findings, side: Side) -> dict[str, str]:
         for gene, change in zip(rows["e_gene"], rows["log2_fold_change"], strict=True)
     ]
     changed = pd.Series(changes, rows["gene"], object).groupby(level=0).agg(list)
-    negatives = pairs["gene"][pairs["verdict"] == NO_CHANGE].value_counts()
+    negatives = pairs["gene"][pairs["verdict"] == NO_CHANGE[side]].value_counts()
     for row in findings.targets.itertuples():
         paired = counted(row.pairs, "paired gene")
         if own := changed.get(row.Index):
@@ -137,11 +139,11 @@ def _of_pairs(findings: Findings, side: Side) -> dict[str, str]:
         elif row.has_effects:
             text = "It changes a paired gene in some condition, though not clearly in all together"
         elif row.Index in negatives:
-            sign, verb = (1, "rise") if side == "up" else (-1, "fall")
+            smallest = row.detectable_change
+            size = f"a {_change(smallest)} rise" if side == "up" else f"a fall {_change(-smallest)}"
             text = (
-                f"No effect shows on its {paired}, of which {negatives[row.Index]:,} could be "
-                f"judged. The best measured one would have had to {verb} "
-                f"{_change(sign * row.detectable_change)} to show"
+                f"No effect shows on its {paired}. A twofold change would show in "
+                f"{negatives[row.Index]:,}, and in the best measured even {size}"
             )
         else:
             text = f"Its {row.cells:,} cells cannot tell whether it changes its {paired}"

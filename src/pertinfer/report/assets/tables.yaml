@@ -87,6 +87,9 @@ targets:
   share_responding: *share_responding
   knock_down: *knock_down
   group: {heading: Phenotype, link: feature, filter: true, empty: too few effects, meaning: "targets with like effects share one, named after the strongest."}
+  differing_genes: {heading: Differing genes, meaning: those on which its effect differs between conditions.}
+  shifts_states: {heading: Shifts states, filter: true}
+  broken_cells: {heading: Left out, meaning: its broken cells.}
   verdict: {heading: Verdict}
   transcript: {heading: Own transcript, filter: true, hidden: true}
   responds: {heading: Single cells respond, filter: true, hidden: true}
@@ -109,6 +112,50 @@ changed:
   standard_error: {heading: Standard error}
   shrunk_log2_fold_change: {heading: Shrunken, meaning: "the best estimate of that change, which allows for noise and for what like targets do."}
   false_sign_rate: {heading: False sign rate, style: p, meaning: "the chance that the true change is zero, or of the other direction."}
+  q_value: *q_value
+
+pairs:
+  gene: *target
+  e_gene: {heading: Gene, link: feature, filter: true}
+  verdict: {heading: Verdict, filter: true}
+  changed: {heading: Changed, filter: true, hidden: true}
+  distance: {heading: Distance, meaning: "in bases, from the target to the start of the gene."}
+  cells: {heading: Cells, empty: too few}
+  log2_fold_change: {heading: log2 fold change, empty: not tested, meaning: "−1 is halved, averaged over all the target's cells."}
+  lower_95: &lower {heading: From, empty: not tested, meaning: "with “To”, the 95% interval."}
+  upper_95: &upper {heading: To, empty: not tested}
+  q_value: {<<: *q_value, empty: not tested}
+  detectable_change: {heading: Detectable change, empty: none, meaning: the size in log2 of a change that would be found four times in five.}
+
+differences:
+  gene: *target
+  e_gene: {heading: Gene, link: feature, filter: true}
+  condition: {heading: Condition, filter: true}
+  in_condition: {heading: Effect there, meaning: the log2 fold change.}
+  reference: {heading: Compared with, filter: true}
+  in_reference: {heading: Effect in that}
+  difference: {heading: Difference}
+  standard_error: {heading: Standard error}
+  q_value: *q_value
+
+states:
+  gene: *target
+  state: {heading: State, filter: true}
+  shifted: {heading: Shifted, filter: true}
+  cells: {heading: Cells}
+  share: {heading: Share, style: share, meaning: of the target's cells.}
+  expected_share: {heading: Expected, style: share, meaning: the share among the unperturbed cells of the same batches.}
+  q_value: *q_value
+
+abundance:
+  gene: *target
+  verdict: {heading: Verdict, filter: true, empty: no clear change}
+  guides: {heading: Guides}
+  cells: {heading: Cells}
+  expected_cells: {heading: Expected, meaning: "from its guides' counts in the library, at the rate of the control guides."}
+  log2_fold_change: {heading: log2 fold change}
+  lower_95: *lower
+  upper_95: *upper
   q_value: *q_value
 
 programmes:
