@@ -100,7 +100,7 @@ def _of_genes(row: pd.Series, within: str) -> str:
         return (
             f"No effect shows on other genes{within} in {row.cells:,} cells, where {smallest} would"
         )
-    return f"Its {row.cells:,} cells cannot tell of other genes{within}, since it would take {smallest}"
+    return f"Its {row.cells:,} cells cannot tell{within}, since it would take {smallest}"
 
 
 def _of_conditions(row: pd.Series) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
+from operator import itemgetter
 
 import pandas as pd
 
@@ -50,13 +52,14 @@ def is_control_name(name: str) -> bool:
 def guide_rows(calls: pd.Series, genes: Collection[str], declared: Declared) -> pd.DataFrame:
     """Make a row per cell, guide and target from each cell's guides. `genes` are those measured."""
 
+    @cache
+    def of_guide(guide: str) -> list[tuple[str, str]]:
+        targets = declared[guide] if guide in declared else _of_guide(guide, genes)
+        return [(guide, gene) for gene in targets]
+
     def rows(call: str) -> list[tuple[str, str]]:
         guides = [call] if call in declared else split_call(call)
-        return [
-            (guide, gene)
-            for guide in guides
-            for gene in (declared[guide] if guide in declared else _of_guide(guide, genes))
-        ]
+        return [row for guide in guides for row in of_guide(guide)]
 
     return _rows(calls, rows)
 
@@ -88,13 +91,15 @@ def perturbation_rows(names: pd.Series, genes: Collection[str], declared: Declar
             return [stem]
         return [NOTHING_FOUND if part.lower() == NOTHING_FOUND else part]
 
+    @cache
+    def rows_of_part(part: str) -> list[tuple[str, str]]:
+        targets = of_part(part)
+        is_guide = len(targets) == 1 and targets != [part] and re.search(r"\d", part)
+        return [(part if is_guide else "", gene) for gene in targets]
+
     def rows(name: str) -> list[tuple[str, str]]:
-        found = []
-        for part in [name] if name in genes or name in declared else split_call(name):
-            targets = of_part(part)
-            is_guide = len(targets) == 1 and targets != [part] and re.search(r"\d", part)
-            found += [(part if is_guide else "", gene) for gene in targets]
-        return found
+        parts = [name] if name in genes or name in declared else split_call(name)
+        return [row for part in parts for row in rows_of_part(part)]
 
     return _rows(names, rows)
 
@@ -113,7 +118,7 @@ def perturbation_labels(names: pd.Series, genes: Collection[str]) -> pd.DataFram
 
 def _rows(names: pd.Series, rows: Callable[[str], list[tuple[str, str]]]) -> pd.DataFrame:
     names = names.dropna().astype(str)
-    found = {name: sorted(set(rows(name)), key=lambda row: row[::-1]) for name in names.unique()}
+    found = {name: sorted(set(rows(name)), key=itemgetter(1, 0)) for name in names.unique()}
     listed = [(cell, *row) for cell, name in names.items() for row in found[name]]
     table = pd.DataFrame(listed, columns=GUIDE_COLUMNS, dtype=object)
     if not (table["gene"] == CONTROL).any():
