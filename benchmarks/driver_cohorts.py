@@ -6,6 +6,17 @@ from pertinfer.data.inputs import Inputs
 
 # Settings were chosen on these. The others were only measured.
 TUNED_ON = ("brca", "gbm", "thca")
+# Each cohort's name in the list of drivers of Bailey et al. (2018).
+CANCERS = {
+    **{name: name.upper() for name in ("brca", "gbm", "thca", "lusc", "kirc")},
+    "colon": "COADREAD",
+}
+KNOWN_MIMICS = {
+    "PIK3CA": ("AKT1", "mutated"),
+    "TP53": ("MDM2", "amplified"),
+    "RB1": ("CDK4", "amplified"),
+    "NFE2L2": ("KEAP1", "mutated"),
+}
 
 
 def cohort_inputs(data: Path) -> dict[str, Inputs]:

@@ -3,9 +3,9 @@
 Two lines can show that a gene's mutations act: their spectrum, and SHIFT. Two more can only say in
 which direction, since passengers show them too. Mutants that have fewer copies of the gene than
 wild types have lost its second allele, and those with more have amplified the mutant one. Less
-of its mRNA supports a loss, but contradicts no gain, since feedback lowers the mRNA of an overactive
-gene. Likewise more of it says nothing.
-Copies and mRNA are regressed on the genotype, with the confounders and subtypes held fixed.
+of its mRNA supports a loss, but contradicts no gain, since feedback lowers the mRNA of an
+overactive gene. Likewise more of it says nothing. Copies and mRNA are regressed on the genotype,
+with the confounders and subtypes held fixed.
 
 A gene has a role if its spectrum or SHIFT is significant, and all lines that speak agree.
 """
