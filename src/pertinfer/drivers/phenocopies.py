@@ -7,7 +7,7 @@ subtype, or goes with their mutation, leaves the first mark but not the second.
 
 The first is tested by regressing normal scores on the lesion. For the second, a logistic model
 gives each tumour's chance of being a mutant from its score, and the number of mutants among the
-carriers has a binomial tail. Both hold the confounders and subtypes fixed, and Fisher's method
+carriers gets a mid-p-value. Both hold the confounders and subtypes fixed, and Fisher's method
 joins them. Each mark must also show alone, the first without the subtypes, which a strong driver
 may itself define. After each hit its carriers are set aside, and the genome is scanned again.
 """
@@ -17,7 +17,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import bdtr, chdtrc, expit, ndtri, stdtr
+from scipy.special import chdtrc, expit, ndtri, stdtr
 
 from pertinfer.data.blocks import Floats
 from pertinfer.drivers.lesions import LEAST_CARRIERS, MUTATED, Lesions
@@ -61,20 +61,22 @@ class Scan:
             for design in (self.design, self.full_design)
         )
         design = np.column_stack([self.full_design, self.scores])
-        expected = carried[:, among] @ expit(label_log_odds(design[among], self.is_mutant[among]))
-        mutants = carried[:, mutant].sum(axis=1)
-        fewer = bdtr(mutants, (carriers + mutants).astype(int), expected / (carriers + mutants))
+        chances = expit(label_log_odds(design[among], self.is_mutant[among]))
+        mutants, fewer = carried[:, mutant].sum(axis=1).astype(int), np.ones(len(carried))
+        if (looks := alone < _MARK_LEVEL).any():
+            fewer[looks] = chance_of_few(carried[looks][:, among] > 0, chances, mutants[looks])
         joined = chdtrc(4, -2 * np.log((higher * fewer).clip(np.finfo(float).tiny)))
         p_values = np.where(np.maximum(alone, fewer) < _MARK_LEVEL, joined, 1)
 
         table = lesions.table[is_tested]
-        sizes = table.groupby("family")["family"].transform("size").to_numpy(float)
-        weights = len(table) / table["family"].nunique() / sizes
+        # Each family has an equal part of the error rate, shared out by the number of carriers.
+        sizes = pd.Series(carriers, table.index).groupby(table["family"]).transform("sum")
+        weights = carriers / sizes.to_numpy() * len(table) / table["family"].nunique()
         usual = self.scores[wild].mean()
         return table.assign(
             carriers=carriers,
-            mutant_carriers=mutants.astype(int),
-            expected_mutant_carriers=expected,
+            mutant_carriers=mutants,
+            expected_mutant_carriers=carried[:, among] @ chances,
             likeness=(carried[:, wild] @ self.scores[wild] / carriers - usual)
             / (self.scores[self.is_mutant].mean() - usual),
             p_value=p_values,
@@ -96,6 +98,20 @@ class Scan:
         fit = adjusted_slopes(ndtri(ranks / (len(ranks) + 1)), carried, basis)
         is_confounded = np.square(residuals(carried, basis)).sum(axis=1) < np.sqrt(ROUNDING)
         return np.where(is_confounded, 1, stdtr(fit.freedom, -fit.t_values()))
+
+
+def chance_of_few(carried: NDArray[np.bool_], chances: Floats, seen: NDArray[np.intp]) -> Floats:
+    """Compute each lesion's chance of fewer mutant carriers than `seen`, and half that of as many.
+
+    carried: lesions by tumours, each of which is a mutant with its own one of the `chances`.
+    """
+    counts = np.arange(seen.max() + 1)
+    of_count = np.tile(counts == 0, (len(seen), 1)).astype(float)
+    for rows, chance in zip(carried.T, chances, strict=True):
+        moved = of_count[rows] * chance
+        of_count[rows] -= moved
+        of_count[rows, 1:] += moved[:, :-1]
+    return np.vecdot(of_count, np.heaviside(seen[:, None] - counts, 0.5))
 
 
 def other_lesions(lesions: Lesions, genes: Collection[str], cases: NDArray[np.intp]) -> Lesions:

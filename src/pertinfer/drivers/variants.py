@@ -7,7 +7,7 @@ for a subclonal call. A variant that works acts in a share ρ of the tumours tha
 
 The evidence is the tumour's score s: the log odds of NEMπ from a fit that did not see that tumour,
 standardised in the wild types. It has the mean 0 unless a call acts, and then the mean δd, where d
-is the share of the cancer cells that carry the call. So a subclonal call is not expected to show.
+is 1 for a clonal call, and less for one in few of the cancer cells, which is not expected to show.
 All carriers of a variant inform on whether it works. EM fits u, ρ and δ for each gene.
 
 Without a score, only the calls that chance cannot explain have a probability.
@@ -37,6 +37,7 @@ _PRIOR_CALLS = 5  # that each of these beliefs counts for
 _MOST_EVIDENCE = np.log(100)  # of one tumour's score, whose tails are not normal
 _SURE = 1e-3  # no prior is nearer than this to 0 or 1
 _CLONAL_QUANTILE = 0.75  # of a tumour's allele fractions: that of a clonal call
+_SUBCLONAL = 0.5  # of the cancer cells; a larger share may be a clonal call with noisy reads
 _ROUNDS = 50
 
 
@@ -78,11 +79,12 @@ def _posterior(calls: pd.DataFrame, role: str, scores: Floats) -> tuple[Floats, 
     """Compute, for each call, the probabilities that its variant works and that it acts."""
     variant = calls.groupby(["mutated_gene", "variant"], sort=False).ngroup().to_numpy()
     tumour = pd.factorize(calls["sample"])[0]
-    dose = calls["cell_share"].fillna(1).to_numpy() * ~np.isnan(scores)
+    clonality = (calls["cell_share"] / _SUBCLONAL).clip(upper=1).fillna(1)
+    dose = clonality.to_numpy() * ~np.isnan(scores)
     scores = np.nan_to_num(scores)
     # A patient's samples share one call's say on the variant.
     say = 1 / calls.groupby([variant, "patient"])["sample"].transform("size").to_numpy()
-    of_variant = calls.assign(odds=calls["weight"] * calls["cell_share"].fillna(1)).groupby(variant)
+    of_variant = calls.assign(odds=calls["weight"] * clonality).groupby(variant)
     floor, kind = of_variant["unexplained"].max(), of_variant["truncates"].max().astype(int)
     floor, kind, odds = floor.to_numpy(), kind.to_numpy(), of_variant["odds"].max().to_numpy()
     believed = np.array([_OTHERS_WORK, _TRUNCATING_WORK.get(role, _OTHERS_WORK)])
@@ -96,10 +98,10 @@ def _posterior(calls: pd.DataFrame, role: str, scores: Floats) -> tuple[Floats, 
 
         of_rest = shares[kind] * odds / (shares[kind] * odds + 1 - shares[kind])
         prior = (floor + (1 - floor) * of_rest).clip(_SURE, 1 - _SURE)
-        # A tumour's other calls in the gene may explain its score already.
-        idle = np.log1p(-rate * prior[variant])
-        others_idle = np.exp(np.bincount(tumour, idle)[tumour] - idle)
-        ratio /= others_idle + (1 - others_idle) * ratio
+        if role != LOSS:  # a loss takes two hits, but here another call may explain the score
+            idle = np.log1p(-rate * prior[variant])
+            others_idle = np.exp(np.bincount(tumour, idle)[tumour] - idle)
+            ratio /= others_idle + (1 - others_idle) * ratio
 
         if_it_works = rate * ratio + 1 - rate
         works = expit(logit(prior) + np.bincount(variant, say * np.log(if_it_works)))

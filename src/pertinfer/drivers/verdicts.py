@@ -2,29 +2,29 @@
 
 import pandas as pd
 
-from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, LOWER
+from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, LOWER, NONE
 from pertinfer.drivers.tumours import LEVEL
 
 # What expression says of a gene's mutants, and the sentence for it.
-SPECIFIC, DEFINES, MARKS = "recognised", "defines a subtype", "marks a subtype"
+SPECIFIC, DEFINES, MARKS = "recognised", "recognised as a subtype", "only marks a subtype"
 UNRECOGNISED, UNTESTED = "not recognised", "untested"
 TELLING = (SPECIFIC, DEFINES)  # where a tumour's expression says something of the gene itself
 _EXPRESSION = {
     SPECIFIC: "Expression recognises its mutants {how}.",
-    DEFINES: "Expression recognises its mutants {how}, but as a subtype that it may itself define.",
-    MARKS: "Its mutants are commoner in a subtype, and expression recognises only that subtype.",
+    DEFINES: "Expression recognises its mutants {how}, but only as a subtype, which it may define.",
+    MARKS: "Expression recognises the subtype of its mutants, and nothing beyond it.",
     UNRECOGNISED: "Expression does not recognise its mutants.",
     UNTESTED: "Whether expression recognises its mutants could not be tested.",
 }
 
 
 def expression_verdict(gene: pd.Series) -> str:
-    """Only a gene that its DNA shows to be a driver is credited with its mutants' subtype."""
+    """Only a gene that is otherwise shown to be a driver is credited with its mutants' subtype."""
     if gene["trust"] not in ("good", "weak"):
         return UNRECOGNISED if gene["trust"] == "none" else UNTESTED
     if gene["specific"] != "no":
         return SPECIFIC
-    return DEFINES if gene["spectrum_q_value"] < LEVEL else MARKS
+    return DEFINES if gene["role"] != NONE or gene["spectrum_q_value"] < LEVEL else MARKS
 
 
 def verdict(gene: pd.Series) -> str:
