@@ -113,7 +113,7 @@ def test_of_many_targets_the_strongest_are_drawn_and_any_on_request(screened):
         },
     )
     for name, plot in screen_plots(many).items():
-        if name != "calibration":
+        if name not in ("calibration", "quality"):
             assert "that change most genes, of 60 targets" in plot.title
             assert plot.table.reset_index()["gene"].nunique() <= 40
     for kind in ("knock_down", "volcano", "responses"):

@@ -162,7 +162,8 @@ def test_effects_that_differ_between_conditions_are_told_from_those_that_do_not(
     assert changed(rows) >= {("OPP", gene) for gene in GENES[10:18]}
     own = rows[(rows["gene"] == "OPP") & rows["e_gene"].isin(GENES[10:18])]
     assert own["difference"].mean() == pytest.approx(1, abs=0.15)
-    within = result.condition_effects.query("gene == 'ONE' and e_gene in @GENES[10:18]")
+    within = result.condition_effects
+    within = within[(within["gene"] == "ONE") & within["e_gene"].isin(GENES[10:18])]
     means = within.groupby("condition", observed=True)["log2_fold_change"].mean()
     assert means.to_dict() == pytest.approx({"2h": 0, "10h": -0.5}, abs=0.15)
     assert result.targets["has_effects"]["OPP"]

@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cosine
 from scipy.stats import norm, poisson
 
-from pertinfer.screen import expectation, shrinkage, verdicts
+from pertinfer.screen import expectation, programmes, shrinkage
 from pertinfer.screen.effects import compare, tail_quantiles
 from pertinfer.screen.expectation import Counts, Expectation, fit_expectation
 from pertinfer.screen.programmes import predict_from_others
@@ -105,12 +105,12 @@ def test_q_values_pass_over_missing_tests():
 def plain_groups(names, z, changed):
     groups = dict.fromkeys(names, "")
     order = np.argsort(-(z**2).sum(axis=1), kind="stable")
-    order = [row for row in order if changed[row].sum() >= verdicts.LEAST_GENES]
+    order = [row for row in order if changed[row].sum() >= programmes.LEAST_GENES]
     for first in order:
         if groups[names[first]]:
             continue
         for other in order:
-            if 1 - cosine(z[first], z[other]) >= verdicts.SAME_PHENOTYPE:
+            if 1 - cosine(z[first], z[other]) >= programmes.SAME_PHENOTYPE:
                 groups[names[other]] = groups[names[other]] or names[first]
     return list(groups.values())
 
@@ -122,4 +122,4 @@ def test_phenotype_groups_are_those_of_plain_loops(seed):
     z = (rng.random((40, 5)) < 0.3) * rng.random((40, 5)) @ patterns + rng.normal(0, 0.2, (40, 80))
     expected = plain_groups(names, z, np.abs(z) > 3)
     assert 2 < len(set(expected)) < 30
-    assert verdicts.phenotype_groups(names, z, np.abs(z) > 3) == expected
+    assert programmes.phenotype_groups(names, z, np.abs(z) > 3) == expected

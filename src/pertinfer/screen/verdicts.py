@@ -97,9 +97,8 @@ def _of_genes(row: pd.Series, within: str) -> str:
     if row.changed_genes:
         return f"It may change {counted(row.changed_genes, 'gene')}{within}, but that is not sure"
     if row.detectable_change <= NOTABLE_CHANGE:
-        return (
-            f"No effect shows on other genes{within} in {row.cells:,} cells, where {smallest} would"
-        )
+        cells = f"{row.cells:,} cells, which would have shown {smallest}"
+        return f"No effect shows on other genes{within} in {cells}"
     return f"Its {row.cells:,} cells cannot tell{within}, since it would take {smallest}"
 
 

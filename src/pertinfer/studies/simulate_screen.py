@@ -24,6 +24,7 @@ DESCENDANTS = {
 }
 DOUBLE = ("simSOLO", "simTF1")  # whose effects add up
 IDLE_GUIDE = "simTF2_g3"
+DRUG_TARGET = "simSOLO"
 PROGRAMMES = {"sim_signalling": ("simRECEPTOR", "simKINASE"), "sim_solo": ("simSOLO",)}
 
 
@@ -45,9 +46,11 @@ class ScreenDesign:
     # Named guides per target; the controls have twice as many. From three on, one does not act.
     guides: int = 0
     double_share: float = 0.0  # of the cells with a target
+    # Whether half of the cells get a drug, in which DRUG_TARGET lowers its genes twice as far.
+    has_drug: bool = False
 
 
-GUIDED = ScreenDesign(cells=1800, guides=3, double_share=0.08)  # the workflow's
+GUIDED = ScreenDesign(cells=1800, guides=3, double_share=0.08, has_drug=True)  # the workflow's
 
 
 def simulate_screen(design: ScreenDesign, seed: int) -> "AnnData":
@@ -77,8 +80,13 @@ def simulate_screen(design: ScreenDesign, seed: int) -> "AnnData":
     means = np.exp(logs) * random.gamma(
         1 / design.overdispersion, design.overdispersion, logs.shape
     )
-    counts = csr_matrix(random.poisson(means), dtype=np.int32)
-    return AnnData(counts, obs, var, uns={"simulated": True})
+    counts = random.poisson(means)
+    if design.has_drug:
+        is_treated = random.random(len(obs)) < 0.5
+        obs["treatment"] = pd.Categorical(np.where(is_treated, "with simDRUG", "untreated"))
+        is_halved = affected & np.outer(is_treated, reach[DRUG_TARGET] & (directions < 0))
+        counts[is_halved] = random.binomial(counts[is_halved], 0.5)
+    return AnnData(csr_matrix(counts, dtype=np.int32), obs, var, uns={"simulated": True})
 
 
 def screen_priors(var: pd.DataFrame, seed: int) -> Priors:

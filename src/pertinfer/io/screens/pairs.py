@@ -53,7 +53,8 @@ def pairs_nearby(
     names = (*_TARGETS, "name", "gene")
     table = table_of(_with_header(positions), (*names, *PLACE["chromosome"]))
     targets = placed(table, gene=table.require(*names))
-    targets, genes, parts = targets[targets["gene"] != ""], _starts(gene_map), []
+    targets, genes = targets[targets["gene"] != ""], _starts(gene_map)
+    parts: list[tuple[str, str, float]] = []
     for chromosome, own in targets.groupby("chromosome"):
         near = genes[genes["chromosome"] == chromosome]
         for name, *ends in own[["gene", "start", "end"]].itertuples(index=False):
