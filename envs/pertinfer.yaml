@@ -21,6 +21,7 @@ dependencies:
   - pandas >=2.2.3
   - pillow >=10
   - pyarrow >=22
+  - python-isal >=1.7
   - pyyaml >=6
   - requests >=2.32.2
   - scanpy >=1.11.2

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from isal import isal_zlib
 from scipy.sparse import issparse
 
 from pertinfer.data import disk_rows, scratch
@@ -28,6 +29,7 @@ FORMAT_VERSION = 1
 # Smaller arrays are not worth it, and larger ones would cost every job that reads them seconds.
 COMPRESSED_BYTES = range(1 << 23, 1 << 29)
 _CHUNK_BYTES = 1 << 20
+_GZIP_LEVEL = 2  # of ISA-L, which is five times as fast as HDF5's own zlib
 _KEY = "pertinfer"
 _SETTINGS = ("name", "assay", "scale", "copy_number_kind", "simulated")
 _TEXT = pd.Index([""]).dtype  # `str` in pandas 3, object before
@@ -134,17 +136,46 @@ def write_parts(
             elif key == "obsm":
                 write_elem(file, key, {})
                 for name, matrix in part.items():
-                    write_elem(file[key], name, matrix, dataset_kwargs=_storage(matrix))
+                    _write_part(file[key], name, matrix)
             else:
-                write_elem(file, key, part, dataset_kwargs=_storage(part))
+                _write_part(file, key, part)
 
 
-def _storage(part: Any) -> dict[str, Any]:
+def _write_part(group: Any, key: str, part: Any) -> None:
     """Measurements repeat whole numbers, which a shuffle of their bytes would hide from gzip."""
+    from anndata.io import write_elem
+
     if not isinstance(part, np.ndarray) or part.nbytes not in COMPRESSED_BYTES:
-        return {}
+        write_elem(group, key, part)
+        return
     rows = min(max(_CHUNK_BYTES // part[0].nbytes, 1), len(part))
-    return {"compression": "gzip", "compression_opts": 1, "chunks": (rows, *part.shape[1:])}
+    chunk = np.zeros((rows, part.shape[1]), part.dtype)
+    stored = _array(group, key, part, compression="gzip", chunks=chunk.shape)
+    for first in range(0, len(part), rows):
+        chunk[: len(part) - first] = part[first : first + rows]
+        stored.id.write_direct_chunk((first, 0), isal_zlib.compress(chunk.data, _GZIP_LEVEL))
+
+
+def _read_part(stored: Any) -> Any:
+    from anndata.io import read_elem
+
+    is_gzipped = getattr(stored, "compression", None) == "gzip" and not stored.shuffle
+    if not is_gzipped or stored.chunks[1:] != stored.shape[1:]:
+        return read_elem(stored)
+    values, rows = np.empty(stored.shape, stored.dtype), stored.chunks[0]
+    for first in range(0, len(values), rows):
+        packed = stored.id.read_direct_chunk((first, 0))[1]
+        content = isal_zlib.decompress(packed, bufsize=rows * values[0].nbytes)
+        chunk = np.frombuffer(content, stored.dtype).reshape(stored.chunks)
+        values[first : first + rows] = chunk[: len(values) - first]
+    return values
+
+
+def _array(group: Any, key: str, like: np.ndarray, **storage: Any) -> Any:
+    """An unfilled array in AnnData's layout."""
+    stored = group.create_dataset(key, like.shape, like.dtype, **storage)
+    stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
+    return stored
 
 
 def _is_large(part: Any) -> bool:
@@ -159,8 +190,7 @@ def _outgrows_memory(values: Any) -> bool:
 
 
 def _write_dense(file: Any, key: str, values: np.ndarray) -> None:
-    stored = file.create_dataset(key, values.shape, values.dtype)
-    stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
+    stored = _array(file, key, values)
     for rows, part in BlockedMatrix(values).blocks(step="Writing cells"):
         stored[rows] = part
 
@@ -193,14 +223,12 @@ def _write_rows(file: Any, key: str, matrix: CellMatrix) -> None:
 
 def _read_matrix(stored: Any, path: Path) -> Any:
     """A large one stays on disk."""
-    from anndata.io import read_elem
-
     is_sparse = stored.attrs["encoding-type"] == "csr_matrix"
     if not is_sparse and _outgrows_memory(stored):
         return _read_dense(stored)
     arrays = [stored["data"], stored["indices"]] if is_sparse else []
     if not arrays or arrays[0].size <= disk_rows.MOST_ENTRIES_IN_MEMORY or arrays[0].chunks:
-        return read_elem(stored)
+        return _read_part(stored)
     values, columns = (FileArray(path.open("rb"), one.dtype, one.id.get_offset()) for one in arrays)
     bounds = stored["indptr"][:].astype(np.int64)
     return DiskRows(values, columns, bounds[:-1], np.diff(bounds), int(stored.attrs["shape"][1]))
@@ -221,7 +249,8 @@ def _reading(path: Path, content: str) -> Iterator[tuple[dict[str, Any], Any, di
                     f"{path} has format version {own['version']}, not {FORMAT_VERSION}. "
                     "Write it again with this version of pertinfer."
                 )
-            parts = {key: read_elem(file[key]) for key in ("obs", "var", "obsm") if key in file}
+            parts = {key: read_elem(file[key]) for key in ("obs", "var")}
+            parts["obsm"] = {key: _read_part(one) for key, one in file.get("obsm", {}).items()}
             parts["X"] = _read_matrix(file["X"], Path(path))
         yield parts, json.loads(own["description"]), own
 
