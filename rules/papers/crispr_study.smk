@@ -1,6 +1,6 @@
-# The NEMπ paper's CRISPR study. A job is one run on one screen, with one share of labels hidden.
+# The NEMπ paper's CRISPR study. A job is a few runs on one screen, with one share of labels hidden.
 
-SCREEN_RUN = "{kind}/{methods}/{screen}/{share}/{run}"
+SCREEN_RUN = "{kind}/{methods}/{screen}/{share}/{first}-{last}"
 SHARES = sorted({CRISPR["unlabelled"], *CRISPR["also_unlabelled"]})
 
 
@@ -15,12 +15,14 @@ rule run_screen:
         kind="leak_free|leaky",
         screen="[^/]+",
         share="[^/]+",
+        first=r"\d+",
+        last=r"\d+",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(2, base=2000),
-        runtime=minutes(0, base=180),  # without the extra `intel`, forests are slow
+        runtime=minutes(0, base=180 * RUNS_PER_JOB),  # without the extra `intel`, forests are slow
     params:
         design=screen_design,
         code=code("papers/run_screen.py"),

@@ -44,7 +44,6 @@ def screen_design(wildcards):
     return {
         "methods": METHOD_GROUPS[wildcards.methods],
         "unlabelled": float(wildcards.share),
-        "run": int(wildcards.run),
         "seed": config["seed"],
         "genes": datasets.genes(screen["dataset"]),
         "p_genes": screen.get("p_genes"),
@@ -55,17 +54,16 @@ def screen_design(wildcards):
 def screen_runs(*kinds, shares=None):
     """The scores of all runs; by default, with the main share of labels hidden."""
     return expand(
-        rules.run_screen.output,
+        expand(rules.run_screen.output, zip, **batches(RUNS), allow_missing=True),
         kind=kinds,
         methods=list(METHOD_GROUPS),
         screen=list(SCREENS),
         share=shares or CRISPR["unlabelled"],
-        run=RUNS,
     )
 
 
 def batches(runs):
-    """The first and the last run of each job of a simulation study."""
+    """The first and the last run of each job of a study."""
     parts = [runs[block] for block in blocks(len(runs), RUNS_PER_JOB)]
     return {"first": [part[0] for part in parts], "last": [part[-1] for part in parts]}
 
