@@ -14,7 +14,7 @@
 #     shift/regulons/            losses and gains of function, from the regulators' activities
 #     shift/<collection>/        the same by PARADIGM-SHIFT
 #     baselines/                 NEMπ beside a classifier; the target `baselines` adds more
-#     figures/                   each as .pdf and .png, beside its table
+#     figures/                   each as .pdf and .png, beside its table; the target `figures` adds SHIFT's
 #     logs/
 
 from snakemake.utils import min_version
@@ -60,7 +60,5 @@ rule all:
         rules.screen.input,
         rules.activity.input,
         rules.paradigm.input,
-        rules.shift.input,
         rules.drivers.input,
-        rules.figures.input,
         rules.reports.input,

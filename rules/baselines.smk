@@ -1,33 +1,6 @@
 # NEMπ against classifiers on a data set.
 
 
-# For the report. It reads the fit's own cross-validation, and runs while that fit is drawn.
-rule compare_briefly:
-    input:
-        unpack(log_odds_if_read),
-        unpack(chosen_if_unnamed),
-        cohort=rules.ingest.output.cohort,
-        normalised=rules.normalise_dataset.output.normalised,
-        normaliser=rules.normalise_dataset.output.normaliser,
-        accuracy=rules.fit_nempi.output.accuracy,
-    output:
-        **tables(f"{DATASET}/baselines", "brief"),
-    log:
-        f"{DATASET}/logs/baselines_brief.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=memory(4),
-        runtime=minutes(0.01),
-    params:
-        sources=adjusted_sources,
-        nempi=settings("nempi"),
-        code=code("compare_briefly.py"),
-    script:
-        "../scripts/compare_briefly.py"
-
-
 rule compare_methods:
     input:
         unpack(chosen_if_unnamed),

@@ -17,6 +17,7 @@ from pertinfer.workflow.sizes import megabytes
 ROOT = Path(workflow.basedir)
 RESULTS = config["results"]
 DATASET = f"{RESULTS}/{{dataset}}"
+FIGURES = f"{DATASET}/figures"
 CHOSEN_DRIVERS = f"{DATASET}/stages/likely_drivers.tsv"
 ENVIRONMENT = str(ROOT / "envs/pertinfer.yaml")
 MOST_THREADS = 8

@@ -1,55 +1,44 @@
-# The figures of each data set.
-
-FIGURES = f"{DATASET}/figures"
+# The figures of each data set. Most are drawn by the job that has their result in memory.
 
 
-rule plot_nempi:
+# There are three for each gene, which the default target does not wait for.
+rule plot_shifts:
     input:
-        phi=rules.fit_nempi.output.phi,
-        edges=rules.fit_nempi.output.edges,
-        trace=rules.fit_nempi.output.trace,
+        shift=rules.score_shifts.output.shift,
     output:
-        **figure(f"{FIGURES}/gamma"),
-        **figure(f"{FIGURES}/network"),
-        **figure(f"{FIGURES}/convergence"),
+        figures=report(
+            directory(f"{FIGURES}/{{collection}}/shift"),
+            caption="captions/circlemap.rst",
+            category="{dataset}",
+            subcategory="CircleMaps",
+            labels={"gene": "{gene}", "collection": "{collection}"},
+            patterns=["{gene}_circlemap.png"],
+        ),
     log:
-        f"{DATASET}/logs/plot_nempi.log",
+        f"{DATASET}/logs/plot_shifts_{{collection}}.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory_with_results(4),
-        runtime=minutes(0.01),
+        mem_mb=2000,
+        runtime=10,
     params:
-        code=code("plot_nempi.py"),
+        code=code("plot_shifts.py"),
     script:
-        "../scripts/plot_nempi.py"
+        "../scripts/plot_shifts.py"
 
 
-rule plot_paradigm:
+rule shift:
     input:
-        ipa=rules.fit_paradigm.output.ipa,
-        pathways=rules.fit_paradigm.output.pathways,
-    output:
-        **figure(f"{FIGURES}/{{collection}}/ipa"),
-    log:
-        f"{DATASET}/logs/plot_paradigm_{{collection}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=memory(3),
-        runtime=minutes(0.01),
-    params:
-        code=code("plot_paradigm.py"),
-    script:
-        "../scripts/plot_paradigm.py"
+        SHIFTS,
+        expand(rules.plot_shifts.output, zip, **datasets.for_shift()),
 
 
 rule figures:
     input:
-        expand(rules.plot_nempi.output, dataset=datasets.for_nempi()),
-        expand(rules.plot_paradigm.output, zip, **datasets.for_paradigm()),
+        rules.nempi.input,
+        rules.shift.input,
+        expand(rules.fit_paradigm.output.ipa_png, zip, **datasets.for_paradigm()),
         expand(rules.fit_screen.output.figures, dataset=datasets.for_screen()),
         expand(rules.fit_activity.output.figures, dataset=datasets.for_activity()),
         expand(rules.judge_drivers.output.figures, dataset=datasets.for_drivers()),

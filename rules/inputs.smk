@@ -97,23 +97,20 @@ def shift_job(wildcards):
 
 
 def results_of(wildcards):
-    """Whatever the stages' targets make of this data set."""
-    stages = [rules.nempi, rules.screen, rules.activity, rules.paradigm, rules.shift]
-    stages += [rules.drivers, rules.figures]
+    """Whatever the stages make of this data set, but for SHIFT's figures."""
+    stages = [rules.nempi, rules.screen, rules.activity, rules.paradigm, rules.drivers]
     if not datasets.sources(wildcards.dataset).get("discrete"):
         stages.append(rules.normalise)
     folder = Path(DATASET.format(**wildcards))
-    paths = [str(path) for stage in stages for path in stage.input]
+    paths = [str(path) for stage in stages for path in stage.input] + SHIFTS
     return [path for path in paths if Path(path).is_relative_to(folder)] + comparison_of(wildcards)
 
 
 def comparison_of(wildcards):
     """The report has the brief comparison, unless the config asks for the full one."""
-    if wildcards.dataset not in datasets.for_nempi():
-        return []
-    is_asked = datasets.section(wildcards.dataset, "baselines")
-    chosen = rules.compare_methods if is_asked else rules.compare_briefly
-    return list(outputs_of(chosen, wildcards).values())
+    name = wildcards.dataset
+    is_asked = name in datasets.for_nempi() and datasets.section(name, "baselines")
+    return list(outputs_of(rules.compare_methods, wildcards).values()) if is_asked else []
 
 
 def memory_to_ingest(wildcards, input, attempt):

@@ -57,8 +57,12 @@ rule fit_nempi:
         # The record lists Γ, Ω and out-of-fold Γ, which are text or Parquet by their size.
         **result_folder(f"{DATASET}/nempi", "phi", "edges", "theta", "trace"),
         **tables(f"{DATASET}/nempi", "e_genes", "accuracy", "contradicted", "suspects"),
+        **figure(f"{FIGURES}/gamma"),
+        **figure(f"{FIGURES}/network"),
+        **figure(f"{FIGURES}/convergence"),
         graph=f"{DATASET}/nempi/network.graphml",
         model=directory(f"{DATASET}/nempi/model"),
+        brief=f"{DATASET}/baselines/brief.tsv",
     log:
         f"{DATASET}/logs/nempi.log",
     conda:

@@ -28,10 +28,12 @@ rule discretise:
 
 rule fit_paradigm:
     input:
+        unpack(normalised_if_shared),
         unpack(lambda wildcards: pathway_inputs(wildcards.dataset, wildcards.collection)),
     output:
         **result_folder(PARADIGM, "ipa", "pathways", "pathway_by_sample", "params", "evidence"),
         **tables(PARADIGM, "coverage", "trace", "unconverged"),
+        **figure(f"{FIGURES}/{{collection}}/ipa"),
         states=directory(f"{PARADIGM}/states"),
         model=directory(f"{PARADIGM}/model"),
     log:

@@ -36,18 +36,7 @@ rule write_report:
 rule reports:
     input:
         expand(rules.write_report.output, dataset=datasets.with_expression()),
-        # SHIFT's figures come as a folder, which `figure` does not see.
-        [
-            report(
-                rules.score_shifts.output.figures.format(dataset=dataset, collection=collection),
-                caption="captions/circlemap.rst",
-                category=dataset,
-                subcategory="CircleMaps",
-                labels={"gene": "{gene}", "collection": collection},
-                patterns=["{gene}_circlemap.png"],
-            )
-            for dataset, collection in zip(*datasets.for_shift().values())
-        ],
+        # These figures come as folders, which `figure` does not see.
         [
             report(
                 f"{RESULTS}/{dataset}/figures/{stage}",

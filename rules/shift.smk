@@ -11,7 +11,6 @@ rule score_shifts:
         unpack(chosen_if_unnamed),
     output:
         **result_folder(SHIFT, *SHIFT_TABLES),
-        figures=directory(f"{DATASET}/figures/{{collection}}/shift"),
     log:
         f"{DATASET}/logs/shift_{{collection}}.log",
     priority: 1  # long, so it should not be left to run alone at the end
@@ -28,6 +27,4 @@ rule score_shifts:
         "../scripts/score_shifts.py"
 
 
-rule shift:
-    input:
-        expand(rules.score_shifts.output, zip, **datasets.for_shift()),
+SHIFTS = expand(rules.score_shifts.output, zip, **datasets.for_shift())

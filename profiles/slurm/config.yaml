@@ -27,8 +27,7 @@ groups:
   simulate_screen: simulate
   normalise_dataset: prepare
   discretise: prepare
-  plot_nempi: plot
-  plot_paradigm: plot
+  plot_shifts: plot
   plot_simulation: plot_simulations
   plot_schemes: plot_simulations
   run_simulation: simulations

@@ -33,7 +33,7 @@ def test_a_changed_setting_reruns_just_what_depends_on_it(finished):
     assert planned(finished) == set()
     (finished / "config.yaml").write_text("nempi: {folds: 3}")
     rerun = planned(finished)
-    assert {"fit_nempi", "plot_nempi"} <= rerun
+    assert {"fit_nempi", "write_report"} <= rerun
     assert not rerun & {"ingest", "normalise_dataset", "compute_log_odds", "fit_paradigm"}
 
 

@@ -24,7 +24,7 @@ def cluster(tmp_path_factory):
 @pytest.mark.full
 def test_the_plugin_accepts_the_profile_and_the_documented_options(tmp_path):
     pytest.importorskip("snakemake_executor_plugin_slurm")
-    plan = call(*PERTINFER, "run", "--dry-run", *ON_SLURM, folder=tmp_path)
+    plan = call(*PERTINFER, "run", "figures", "--dry-run", *ON_SLURM, folder=tmp_path)
     assert "Group job plot" in plan
     assert "turns=1" in plan
 
@@ -42,7 +42,6 @@ def test_the_default_workflow_gives_the_local_results(cluster, tmp_path, request
     call(*cluster, *PERTINFER, "run", *ON_SLURM, folder=folder)
     jobs = submitted(cluster)
     assert {state for _, state, *_ in jobs} == {"COMPLETED"}
-    assert sum("plot" in comment for comment, *_ in jobs) == 1
     assert jobs[0][2:] == ["20:00", "1000M"]  # two simulations in turn, of 10 minutes each
     assert len(jobs) < len(list(folder.glob("results/*/logs/*.log")))
     assert "a cluster" in (folder / ".snakemake/pertinfer_runs").read_text()

@@ -22,7 +22,7 @@ def folder(tmp_path_factory):
     activities = SimpleNamespace(pathway_by_sample=findings.paradigm["made"].pathway_by_sample)
     findings.annotations.append(nempi.Result.annotations(fit))
     findings.annotations.append(paradigm.Result.annotations(activities, "made"))
-    write_findings(findings, [], folder)
+    write_findings(findings, {}, folder)
     return folder
 
 
@@ -47,7 +47,7 @@ def test_only_labels_and_suspects_of_trusted_genes_are_inferred(tmp_path, trust,
     findings = cases.tumours()
     findings.nempi.accuracy.loc["A", "trust"] = trust
     fit = findings.nempi._replace(suspects=findings.nempi.suspects[:1], held_fixed=["batch"])
-    write_findings(replace(findings, nempi=fit), [], tmp_path)
+    write_findings(replace(findings, nempi=fit), {}, tmp_path)
     data = read_h5ad(tmp_path / "results.h5ad")
     assert set(data.obs["inferred"].dropna().index) == set(inferred)
     assert data.uns["pertinfer"]["accuracy"]["trust"].to_dict() == {"A": trust, "B": "none"}

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -78,6 +79,13 @@ def test_the_full_comparison_and_its_log_odds_wait_to_be_asked_for(folder):
     assert "rule write_report:" not in plan
 
 
+def test_shifts_figures_wait_to_be_asked_for(folder):
+    assert not list(folder.glob("results/*/figures/*/shift"))
+    for target in ("shift", "figures"):
+        plan = run_workflow(folder, target, "--dry-run")
+        assert set(re.findall(r"rule (\w+):", plan)) == {"plot_shifts", target}
+
+
 def test_another_question_repeats_no_fit_of_paradigm(folder):
     plan = run_workflow(folder, "--dry-run", config={"associations": {"associate": ["OS"]}})
     assert all(f"rule {name}:" in plan for name in ("fit_activity", "associate_pathways"))
@@ -102,7 +110,7 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(folder):
 def test_a_column_to_adjust_for_reruns_only_what_holds_it_fixed(folder):
     config = {"datasets": {"simulated_tumours": {"adjust_for": ["OS"]}}}
     plan = run_workflow(folder, "--dry-run", config=config)
-    assert all(f"rule {name}:" in plan for name in ("fit_nempi", "score_shifts", "compare_briefly"))
+    assert all(f"rule {name}:" in plan for name in ("fit_nempi", "score_shifts"))
     assert not any(f"rule {name}:" in plan for name in ("ingest", "discretise", "fit_paradigm"))
 
 

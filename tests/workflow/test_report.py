@@ -23,7 +23,7 @@ def config(tumour_files):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, config):
     folder = tmp_path_factory.mktemp("reports")
-    run_workflow(folder, "reports", config=config)
+    run_workflow(folder, "reports", "figures", config=config)
     return folder
 
 
@@ -48,7 +48,7 @@ def test_each_report_shows_the_methods_that_were_run(folder):
 
 
 def test_snakemake_reports_with_captions(folder, config):
-    run_workflow(folder, "--report", "workflow.html", config=config)
+    run_workflow(folder, "reports", "figures", "--report", "workflow.html", config=config)
     page = (folder / "workflow.html").read_text("utf-8")
     for caption in ("The whole data set on one page", "A mutated gene between", "share a box"):
         assert caption in page

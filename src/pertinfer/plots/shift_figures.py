@@ -29,10 +29,20 @@ MOST_GENES_DRAWN = 10
 def shift_plots(result: "ShiftResult") -> dict[str, Plot]:
     """By file name: the ranking, and three figures for the genes with the smallest p-values."""
     plots = {"ranking": ranking_plot(result)}
-    ranked = result.shift["p_value"].dropna().sort_values(kind="stable").index
-    for gene in ranked[:MOST_GENES_DRAWN]:
+    for gene in _drawn_genes(result):
         plots |= {figure_name(gene, kind): plot for kind, plot in gene_plots(result, gene).items()}
     return plots
+
+
+def called_circle_maps(result: "ShiftResult") -> dict[str, Plot]:
+    """The CircleMaps among those figures that are of genes with a call."""
+    called = [gene for gene in _drawn_genes(result) if result.shift["call"][gene] != "none"]
+    plots = {figure_name(gene, "circlemap"): gene_plots(result, gene) for gene in called}
+    return {name: own["circlemap"] for name, own in plots.items() if "circlemap" in own}
+
+
+def _drawn_genes(result: "ShiftResult") -> pd.Index:
+    return result.shift["p_value"].dropna().sort_values(kind="stable").index[:MOST_GENES_DRAWN]
 
 
 def figure_name(gene: str, kind: str) -> str:

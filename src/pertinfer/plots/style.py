@@ -80,20 +80,21 @@ class Plot(NamedTuple):
             figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         return figure
 
-    def png(self) -> bytes:
-        return _png(self.figure(), _SETTINGS["savefig.dpi"])
+    def png(self, most_pixels: int) -> bytes:
+        """Uncompressed, for a page that encodes it in its own way."""
+        figure = self.figure()
+        dpi = min(_SETTINGS["savefig.dpi"], int(most_pixels / figure.get_size_inches().max()))
+        return _png(figure, dpi, compression=0)
 
 
 def _style(settings: Any) -> AbstractContextManager[None]:
     return matplotlib.rc_context(settings | {"font.family": font_families()})
 
 
-def _png(figure: Figure, dpi: int) -> bytes:
+def _png(figure: Figure, dpi: int, compression: int = _PNG_COMPRESSION) -> bytes:
     content = io.BytesIO()
     with _style(_SAVING):
-        figure.savefig(
-            content, format="png", dpi=dpi, pil_kwargs={"compress_level": _PNG_COMPRESSION}
-        )
+        figure.savefig(content, format="png", dpi=dpi, pil_kwargs={"compress_level": compression})
     return content.getvalue()
 
 

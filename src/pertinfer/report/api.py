@@ -1,7 +1,8 @@
 """The report of any results, from Python and for `pertinfer report`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,10 +11,13 @@ from pertinfer.data.inputs import as_source, names_in
 from pertinfer.errors import InputError
 from pertinfer.io.samples.clinical import join_table
 from pertinfer.paradigm.result import OF_NULLS
+from pertinfer.paradigm.shifts.result import ShiftResult
 from pertinfer.plots.results import figures_of
+from pertinfer.plots.shift_figures import called_circle_maps
+from pertinfer.report.embedding import MOST_PIXELS
 from pertinfer.report.findings import METHODS, findings_of, results_by_folder
 from pertinfer.report.heat_maps import clinical_groups
-from pertinfer.report.page import render_page
+from pertinfer.report.page import Figures, render_page
 from pertinfer.report.patients import patient_table
 from pertinfer.results.files import whole_file
 from pertinfer.results.folder import RUN_RECORD, read_record
@@ -66,14 +70,20 @@ def write_report(
     if source := as_source(clinical, "clinical"):
         samples = join_table(samples, source, [])
     findings = replace(findings, groups=clinical_groups(samples, names_in(groups) or ()))
-    figures = {
-        f"{_figure_folder(folder)}/{name}": plot.png
-        for folder, result in named.items()
-        for name, plot in figures_of(result).items()
+    page = render_page(findings, patient_table(findings), figures_to_draw(named)).encode()
+    with whole_file(out) as unfinished:
+        unfinished.write_bytes(page + _SEAL.format(checksum(page)).encode())
+
+
+def figures_to_draw(results: Mapping[str, BaseResult]) -> Figures:
+    """For `render_page`, from results by their folders. Each is drawn only if it is shown."""
+    return {
+        f"{_figure_folder(folder)}/{name}": partial(plot.png, MOST_PIXELS)
+        for folder, result in results.items()
+        for name, plot in (
+            called_circle_maps(result) if isinstance(result, ShiftResult) else figures_of(result)
+        ).items()
     }
-    page = render_page(findings, patient_table(findings), figures).encode()
-    with whole_file(out) as partial:
-        partial.write_bytes(page + _SEAL.format(checksum(page)).encode())
 
 
 def load_result(folder: Path) -> BaseResult:

@@ -14,8 +14,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
-_MOST_PIXELS = 2600  # along either side
-_SCALE = 0.55  # of a figure on the page
+MOST_PIXELS = 2600  # along either side
+_PIXELS_PER_INCH = 110  # of a figure on the page
 _QUALITY = 82
 _DIGITS = 3  # significant, of a saved number
 _DECIMALS = 2  # at most, of a number that is shown
@@ -78,9 +78,10 @@ def picture_attributes(png: Callable[[], bytes]) -> dict[str, object]:
     """A figure as a data URL, at a fraction of the PNG's size; all are shown at one scale."""
     content = io.BytesIO()
     with Image.open(io.BytesIO(png())) as stored:
+        dpi = stored.info.get("dpi", [_PIXELS_PER_INCH])[0]
         image = stored.convert("RGB")  # first, since transparency is slow to resample
-    width = round(image.width * _SCALE)
-    image.thumbnail((_MOST_PIXELS, _MOST_PIXELS), Image.Resampling.HAMMING)
+    width = round(image.width / dpi * _PIXELS_PER_INCH)
+    image.thumbnail((MOST_PIXELS, MOST_PIXELS), Image.Resampling.HAMMING)
     image.save(content, "WEBP", quality=_QUALITY, method=1)
     address = "data:image/webp;base64," + base64.b64encode(content.getvalue()).decode()
     return {"src": address, "width": width}

@@ -30,6 +30,7 @@ from pertinfer.report.tumours import group_column
 from pertinfer.report.words import Tables, listed, named
 from pertinfer.screen.discoveries import Q_LEVEL
 
+Figures = dict[str, Callable[[], bytes]]
 _ASSETS = Path(__file__).with_name("assets")
 _YAML = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LIMITS = {
@@ -52,7 +53,7 @@ _LIMITS = {
 def render_page(
     findings: Findings,
     patients: pd.DataFrame,
-    figures: Mapping[str, Callable[[], bytes]],
+    figures: Figures,
     with_exports: bool = False,
 ) -> str:
     """`figures` give PNGs, by their paths in the workflow. Only those that are shown are called."""

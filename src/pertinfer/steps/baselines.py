@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from pertinfer import nempi
 from pertinfer.data.cohort import Cohort
 from pertinfer.nempi.data import as_labelled, read_data, with_current_names
 from pertinfer.preprocess.stages import Stages
@@ -24,11 +23,13 @@ def run_baselines(
     write_comparison(stages.cohort, splits, out)
 
 
-def run_brief_comparison(stages: Stages, settings: NempiSettings, fitted: Path, out: Path) -> None:
-    """`fitted` is the folder of a cross-validated fit with these settings."""
+def run_brief_comparison(
+    stages: Stages, settings: NempiSettings, out_of_fold: pd.DataFrame, out: Path
+) -> None:
+    """`out_of_fold` is of a cross-validated fit with these settings."""
     settings = with_current_names(settings, stages)
     data = read_data(stages, settings)
-    write_table(compare_briefly(data, nempi.load(fitted).out_of_fold, as_labelled(settings)), out)
+    write_table(compare_briefly(data, out_of_fold, as_labelled(settings)), out)
 
 
 def write_comparison(cohort: Cohort, splits: pd.DataFrame, folder: Path) -> None:

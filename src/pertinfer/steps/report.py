@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pertinfer.activity.result import ASSOCIATIONS
 from pertinfer.errors import writing
-from pertinfer.report.api import load_result
+from pertinfer.report.api import figures_to_draw, load_result
 from pertinfer.report.export import write_h5ad
 from pertinfer.report.findings import Findings, findings_of
 from pertinfer.report.heat_maps import clinical_groups
-from pertinfer.report.page import render_page
+from pertinfer.report.page import Figures, render_page
 from pertinfer.report.patients import patient_table
 from pertinfer.results.folder import RUN_RECORD
 from pertinfer.results.graphml import write_pathways
@@ -45,19 +45,24 @@ def run_report(folder: Path, files: Collection[Path], groups: Sequence[str] = ()
         if folder / f"associations/{name}.tsv" in files:
             table = current_associations(ASSOCIATIONS.read(folder / "associations", name))
             findings.paradigm[name] = replace(result, associations=table)
-    write_findings(findings, files, folder)
+    shifts = {name: result for name, result in results.items() if result.METHOD == "shift"}
+    write_findings(findings, figures_to_draw(shifts) | _drawn(files, folder), folder)
 
 
-def write_findings(findings: Findings, files: Collection[Path], folder: Path) -> None:
-    """Write patients.tsv, report.html with the figures among `files`, and the exports."""
-    patients = patient_table(findings)
-    write_table(patients, folder / "patients.tsv")
-    figures = {
+def _drawn(files: Collection[Path], folder: Path) -> Figures:
+    """The figures that other jobs have saved."""
+    return {
         picture.relative_to(folder).with_suffix("").as_posix(): picture.read_bytes
         for path in files
         for picture in (sorted(path.glob("*.png")) if path.is_dir() else [path])
         if picture.suffix == ".png"
     }
+
+
+def write_findings(findings: Findings, figures: Figures, folder: Path) -> None:
+    """Write patients.tsv, report.html and the exports."""
+    patients = patient_table(findings)
+    write_table(patients, folder / "patients.tsv")
     with writing(page := folder / "report.html"):
         page.write_text(render_page(findings, patients, figures, with_exports=True), "utf-8")
     write_h5ad(findings, patients, folder / "results.h5ad")
