@@ -5,7 +5,7 @@ import importlib
 import os
 from types import ModuleType
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _PUBLIC = ("activity", "baselines", "drivers", "nempi", "paradigm", "plots", "report", "screen")
 

@@ -76,7 +76,7 @@ def predict(engine, data, scale=None, model=None):
 
 
 def older(engine):
-    """As release 374d2cb stored it."""
+    """As release 0.1.0 stored it."""
     lacking = {"references": {}} if engine == "paradigm" else {"reference": None}
     return replace(fitted(engine).model, **lacking)
 

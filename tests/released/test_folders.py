@@ -13,7 +13,7 @@ from pertinfer.results.kinds import result_class
 from tests.cli.commands import pertinfer
 from tests.manual import RELEASED
 
-FIRST, LAST = "374d2cb", "5cf804c"
+FIRST, LAST = "0.1.0", "0.2.0"
 OF_TUMOURS = ("nempi", "activity", "paradigm", "shift", "shift_regulons")
 OF_CELLS = ("screen", "nempi_of_cells")
 PREDICTED = {"nempi": "gamma omega", "activity": "regulators footprints", "paradigm": "ipa"}

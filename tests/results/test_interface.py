@@ -19,7 +19,7 @@ from pertinfer.results.parts import Table
 from tests.cli.commands import pertinfer
 from tests.manual import RELEASED
 
-STORED = RELEASED / "5cf804c"
+STORED = RELEASED / "0.2.0"
 FOLDERS = sorted(path.parent.name for path in STORED.glob("*/run.json"))
 TUMOUR = "simTumour0002"  # it has a mutation of simGUARD
 

@@ -50,7 +50,7 @@ def test_a_file_without_a_record_is_refused(job, tmp_path):
 def test_what_a_killed_job_left_may_go_unless_it_is_a_changed_result(tmp_path):
     job = SimpleNamespace(output=[tmp_path / "screen"])
     with Outputs(tmp_path).recording(job.output):
-        shutil.copytree(RELEASED / "5cf804c/screen", tmp_path / "screen")
+        shutil.copytree(RELEASED / "0.2.0/screen", tmp_path / "screen")
         (tmp_path / "screen/half.tsv").write_text("half")
         Outputs(tmp_path).check([job])
         (tmp_path / "screen/targets.tsv").write_text("mine")

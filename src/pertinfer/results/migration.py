@@ -83,7 +83,7 @@ def _part(kind: str, entries: dict[str, Any]) -> dict[str, Any]:
     return {"kind": kind, "entries": entries}
 
 
-# The first release's records name no kind, but each kind had a table of its own.
+# The records of 0.1.0 name no kind, but each kind had a table of its own.
 _OWN_TABLES = {
     "output.txt": "original",
     "gamma.tsv": "nempi",
@@ -128,7 +128,7 @@ def current_record(record: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def samples_without_observed(folder: Path, record: Mapping[str, Any]) -> list[str] | None:
-    """The samples of a folder of the first release, which has no `observed/`; or else None."""
+    """The samples of a folder of release 0.1.0, which has no `observed/`; or else None."""
     if "observed/samples.tsv" in record["results"]:
         return None
     name = next(n for n in ("gamma.tsv", "ipa.tsv", "activities.tsv") if n in record["results"])
@@ -137,7 +137,7 @@ def samples_without_observed(folder: Path, record: Mapping[str, Any]) -> list[st
 
 
 def workflow_checksums(results: Path) -> dict[str, dict[str, str]]:
-    """By output, the checksums that the second release's workflow kept in one file."""
+    """By output, the checksums that the workflow of 0.2.0 kept in one file."""
     path = results / ".checksums.json"
     return json.loads(path.read_text("utf-8")) if path.exists() else {}
 
@@ -154,9 +154,9 @@ def current_parts(kind: str, read: Read) -> Read:
 
 
 def _accuracy(table: pd.DataFrame | None, read: Read) -> pd.DataFrame:
-    """The first release tested no effects, and said `none` of a gene that it had not tested.
+    """Release 0.1.0 tested no effects, and said `none` of a gene that it had not tested.
 
-    Neither it nor the second held a gene against the subtypes.
+    Neither it nor 0.2.0 held a gene against the subtypes.
     """
     if table is None:
         table = pd.DataFrame({"trust": _UNTESTED}, read("gamma").index)
@@ -180,14 +180,14 @@ def _log_likelihood(table: pd.DataFrame | None, read: Read) -> pd.DataFrame:
 
 
 def _p_any(table: pd.DataFrame | None, read: Read) -> pd.DataFrame | None:
-    """The first release did not count unconverged null samples, which `significance` needs."""
+    """Release 0.1.0 did not count unconverged null samples, which `significance` needs."""
     return table if "unconverged_nulls" in read("pathways") else None
 
 
 def current_associations(table: pd.DataFrame | None, read: Read | None = None) -> Any:
     """Until the columns `gene` and `lesion` came, only a variable's name told them.
 
-    No lesion was tested beyond the subtypes before the third release.
+    No lesion was tested beyond the subtypes before 0.3.0.
     """
     if table is None or "specific_q_value" in table:
         return table
@@ -201,7 +201,7 @@ def current_associations(table: pd.DataFrame | None, read: Read | None = None) -
 
 
 def _with_columns(*names: str) -> Callable[[pd.DataFrame, Read], pd.DataFrame]:
-    """Columns that the second release did not compute are empty."""
+    """Columns that release 0.2.0 did not compute are empty."""
     return lambda table, read: table.assign(**{n: np.nan for n in names if n not in table})
 
 
