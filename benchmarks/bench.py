@@ -1,6 +1,7 @@
 """One run of the benchmark: it times cases through the three interfaces, and keeps the rows."""
 
 import json
+import math
 import shutil
 import sys
 from collections import defaultdict
@@ -78,27 +79,15 @@ class Bench:
         self.tables[table].append(row)
         print(*map(_cell, row.values()), sep=" | ", file=sys.stderr)
 
-    def markdown(self, with_targets: bool = True) -> str:
-        """The tables, the targets first. Without those, their figures that no case shows."""
-        tables = dict(self.tables)
-        targets = tables.pop("Targets", [])
-        first = {"Targets": targets} if with_targets else {"Comparisons": _comparisons(targets)}
+    def markdown(self) -> str:
+        """The tables, the targets first."""
         parts = []
-        for title, rows in (first | tables).items():
+        for title, rows in ({"Targets": []} | self.tables).items():
             if rows:
                 cells = (map(_cell, row.values()) for row in rows)
                 lines = [rows[0], ["---"] * len(rows[0]), *cells]
                 parts += [f"### {title}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
         return "\n\n".join(parts)
-
-
-def _comparisons(targets: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    units = (row["Target"].split(" ", 2)[2] for row in targets)
-    return [
-        {"Work": row["Work"], "Measured": f"{_cell(row['Measured'])} {unit}"}
-        for row, unit in zip(targets, units, strict=True)
-        if unit not in ("s", "CPU s", "MB")
-    ]
 
 
 def _flag(key: str) -> str:
@@ -108,4 +97,6 @@ def _flag(key: str) -> str:
 def _cell(value: object) -> str:
     if not isinstance(value, float):
         return str(value)
+    if math.isnan(value):
+        return ""
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,4 +1,8 @@
-"""What is timed, and the targets. Each group runs its quick cases first."""
+"""What is timed, and the targets. Each group runs its quick cases first.
+
+A second thread speeds up only a part of a process. Imports, discretising, matching names and the
+planning of a single network are serial, and the passes over log odds are bound by memory.
+"""
 
 from functools import partial
 from pathlib import Path

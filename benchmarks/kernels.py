@@ -2,6 +2,9 @@
 
 A kernel's calls are timed within a real piece of work. Its limit is the longer of two times:
 its operations at the peak rate, and its arrays passing once at the bandwidth for their size.
+A division, an exponential or an integer comparison counts as one operation. Vector instructions
+are counted among the arithmetic of the innermost loops, with a loop's scalar copy for its last
+elements. A kernel that reads or writes at computed places has none.
 """
 
 import time

@@ -1,4 +1,4 @@
-# The NEMπ paper's studies on real data: docs/nempi_paper_real.md explains every key.
+# The NEMπ paper's studies on real data: docs/nempi_paper.md explains every key.
 
 nempi_paper:
   crispr:

@@ -2,11 +2,13 @@
 
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 
+from pertinfer import __version__
 from pertinfer.bundled import workflow_folder
 from tests.manual import blocks, commands, run_examples, write_example_files
 from tests.processes import PERTINFER, call
@@ -37,7 +39,23 @@ def test_commands_and_python_examples(page, folder):
     run_examples(ROOT / f"docs/{page}.md")
 
 
-@pytest.mark.parametrize("page", ["README", *(f"docs/{name}" for name in TUTORIALS)])
+@pytest.mark.full
+def test_the_readmes_commands(folder):
+    run_examples(ROOT / "README.md")
+
+
+def test_every_file_names_the_same_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    packages = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
+    locked = next(package for package in packages if package["name"] == "pertinfer")
+    cited = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    assert {entry["version"] for entry in (project, locked, cited)} == {__version__}
+    assert re.findall(r"^## (.+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0] == __version__
+
+
+@pytest.mark.parametrize(
+    "page", ["README", "docs/downloads", *(f"docs/{name}" for name in TUTORIALS)]
+)
 def test_the_configs_are_accepted(page):
     for text in blocks(ROOT / f"{page}.md", "yaml"):
         check(**yaml.safe_load(text))
