@@ -23,12 +23,14 @@ from benchmarks.bench import Bench
 from benchmarks.costs import COSTS
 from benchmarks.groups import GROUPS
 from benchmarks.inputs import DATA
+from benchmarks.large_activity import large_activity
 from benchmarks.large_nempi import large_nempi
 from benchmarks.large_screens import enhancer_screen, large_screens, screen_peers
 from benchmarks.measure import SOURCE
 
 LARGE = {
-    group.__name__: group for group in (large_nempi, large_screens, enhancer_screen, screen_peers)
+    group.__name__: group
+    for group in (large_nempi, large_screens, enhancer_screen, screen_peers, large_activity)
 }
 ALL = GROUPS | LARGE | COSTS
 
