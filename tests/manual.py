@@ -78,10 +78,11 @@ def write_example_files(folder, tumours):
         "regulons.tsv": priors.regulons.replace(NAMES),
         "log_odds.tsv": paper.log_odds.rename_axis("gene"),
         "log_odds_labels.tsv": paper.labels,
+        "pairs.tsv": pd.DataFrame({"gene": "simTF1", "e_gene": ["simE61", "simE200"]}),
     }
     for name, table in tables.items():
         write_table(table, folder / name)
-    simulate_screen(ScreenDesign(), seed=0).write_h5ad(folder / "screen.h5ad")
+    simulate_screen(ScreenDesign(has_drug=True), seed=0).write_h5ad(folder / "screen.h5ad")
     shutil.copytree(SIMULATED_PATHWAYS, folder / "pathways")
     for path in (folder / "pathways").iterdir():
         path.write_text(re.sub(r"\w+", lambda word: NAMES.get(word[0], word[0]), path.read_text()))

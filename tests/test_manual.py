@@ -15,7 +15,8 @@ from tests.processes import PERTINFER, call
 from tests.workflow.configs import check
 
 ROOT = workflow_folder()
-PAGES = ["running", "api", "nempi", "paradigm", "shift", "baselines", "activity", "screen_results"]
+PAGES = ["running", "api", "nempi", "paradigm", "shift", "baselines", "activity"]
+PAGES += ["screen_results", "screen_designs"]
 TUTORIALS = {"tutorial_tumours": "my_cohort", "tutorial_screen": "my_screen"}
 NEED_A_NETWORK = {"luad.yaml", "adamson.yaml"}
 
@@ -79,8 +80,9 @@ def test_a_tutorial_prints_what_it_shows(name, tmp_path, monkeypatch, capsys):
         else:
             call(*PERTINFER, *words)
     assert "Simulated data" in Path(f"results/{TUTORIALS[name]}/report.html").read_text("utf-8")
+    names = {}
     for example, shown in zip(blocks(page, "python"), blocks(page, "text"), strict=True):
-        exec(example, {})
+        exec(example, names)
         assert capsys.readouterr().out == shown
 
 

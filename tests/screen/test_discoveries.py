@@ -9,6 +9,7 @@ from benchmarks.dealt_screens import DESIGNS, deal, unperturbed, with_pairs
 from benchmarks.discoveries import analysed, matrix
 from pertinfer import nempi, screen
 from pertinfer.screen.doubles import DEPARTURES
+from pertinfer.studies.simulate_screen import DESCENDANTS, GUIDED, simulate_screen
 from tests.screen import cases
 from tests.screen.cases import GENES, moving
 
@@ -115,6 +116,19 @@ def test_like_targets_share_a_programme_and_lend_each_other_their_genes(result):
     raw, shrunk = (np.square(weak[name] - truth).sum() for name in weak.filter(like="fold_change"))
     assert shrunk < raw / 4
     assert (weak["false_sign_rate"][GENES[10:40]] < 0.05).mean() > 0.9
+
+
+def test_programmes_are_the_modules_that_nested_targets_share():
+    data = simulate_screen(GUIDED, seed=11)
+    result = screen.fit(data)
+    parents = data.var["parent"][result.programme_genes["e_gene"]].to_numpy()
+    counts = pd.crosstab(result.programme_genes["programme"].to_numpy(), parents)
+    assert sorted(counts.idxmax(axis=1)) == ["simKINASE", "simSOLO", "simTF1", "simTF2"]
+    assert counts.max(axis=1).min() >= 27
+    for number, parent in counts.idxmax(axis=1).items():
+        own = result.programme_targets.query(f"programme == {number}")
+        above = {target for target, below in DESCENDANTS.items() if parent in below}
+        assert set(own["gene"]) - {"simSOLO+simTF1"} == above
 
 
 def test_the_controls_go_through_the_whole_procedure(result):

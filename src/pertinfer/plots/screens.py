@@ -274,7 +274,7 @@ def calibration_plot(result: "Result") -> Plot:
 
 def draw_calibration(table: pd.DataFrame) -> Figure:
     if table.empty:
-        return notice("There are too few control cells to check the p-values on.")
+        return notice("The controls give too few tests to check the p-values on.")
     figure = Figure((5.5, 4.8))
     axes = figure.subplots()
     levels, tests = table["level"].to_numpy(), int(table["tests"].iloc[0])

@@ -119,7 +119,7 @@ def _guides(guides: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
 
 def calibration_sentence(result: screen.Result) -> str:
     if (share := share_below_level(result.calibration)) is None:
-        return "There are too few control cells to check the p-values: treat them with caution."
+        return "The controls give too few tests to check the p-values: treat them with caution."
     found = f"{share:.1%} of the controls' own tests fall below 0.05, where 5% should"
     if fails_check(result.calibration):
         return f"Do not take the p-values at face value: {found}. Name what differs as a batch."

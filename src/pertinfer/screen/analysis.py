@@ -143,7 +143,7 @@ def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame, confounded:
             examples(plan.acting, 10),
         )
     if (share := share_below_level(calibration)) is None:
-        logger.warning("There are too few control cells to check the p-values on.")
+        logger.warning("The controls give too few tests to check the p-values on.")
     elif fails_check(calibration):
         logger.warning(
             "%.0f%% of the control guides' p-values are below 0.05. Something differs between "

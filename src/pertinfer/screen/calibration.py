@@ -72,7 +72,10 @@ def _on_all_genes(plan: Plan, findings: Findings) -> tuple[Floats, Floats]:
 
 
 def _in_pairs(plan: Plan, findings: Findings) -> tuple[Floats, Floats]:
-    """The groups of controls take the targets' lists of genes in turn."""
+    """Give the controls' p-values for all listed genes, and their q-values as further targets.
+
+    For those, the groups of controls take the targets' lists of genes in turn.
+    """
     scope, targets, controls = plan.scope, findings.targets, plan.control_effects
     columns, is_listed = scope.columns(targets.index), scope.is_counted(targets.index)
     if columns is None or not len(controls.z):
@@ -88,4 +91,4 @@ def _in_pairs(plan: Plan, findings: Findings) -> tuple[Floats, Floats]:
     )
     joined = np.concatenate([p_values, findings.tests.effects.sided(scope.side)[is_listed]])
     q_values = in_listed_pairs(joined, power_weights(np.concatenate(precisions)))[0]
-    return p_values, q_values[: len(p_values)]
+    return controls.sided(scope.side)[:, is_paired.any(axis=0)], q_values[: len(p_values)]

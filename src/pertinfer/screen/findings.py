@@ -19,6 +19,7 @@ from pertinfer.screen.programmes import (
     phenotype_groups,
     predict_from_others,
     programme_tables,
+    rotated,
 )
 from pertinfer.screen.responses import Expected
 from pertinfer.screen.testing import Tests, knock_down
@@ -68,6 +69,7 @@ def find(plan: Plan, tests: Tests) -> tuple[Findings, Expected]:
     shows_overall = has_effects & (benjamini_hochberg(overall) < EFFECT_LEVEL)
     programmes.loadings[~shows_overall] = 0
     predicted, noise = predict_from_others(z, programmes.loadings)
+    programmes = rotated(programmes, z[:, chosen], plain)
     del z
     prior = shrinkage.fit_prior(changes, errors, discoveries.weights, predicted * ~is_own, noise)
     means, false_sign_rate = shrinkage.posterior(changes, errors, prior)

@@ -3,6 +3,8 @@
 The z-scores of targets by genes are modelled as a sum of sparse factors, each the product of the
 targets' loadings and the genes' weights, plus effects that no other target has. Factors are found
 one after another, from the strongest target down, and each is taken out before the next is sought.
+A later factor only corrects the earlier ones, so for the reader they are rotated by varimax
+(Kaiser, 1958) into programmes that share no gene.
 """
 
 from typing import NamedTuple
@@ -19,6 +21,7 @@ from pertinfer.stats.false_discovery import benjamini_hochberg
 MOST_PROGRAMMES = 200
 MEMBER_LEVEL = 0.001  # a target moves a programme below this q-value
 LEAST_GENES = 3  # of a programme, or of a phenotype
+ROTATIONS, REGROUPINGS = 30, 3  # steps of varimax, and of the sorting of genes after it
 SAME_PHENOTYPE = 0.8  # the correlation of shrunken effects
 
 
@@ -48,9 +51,7 @@ def find_programmes(z: Floats, is_acting: NDArray[np.bool_], plain: Floats) -> P
         direction = np.zeros_like(profile)
         if len(genes) >= LEAST_GENES:
             direction[genes] = profile[genes] / np.linalg.norm(profile[genes])
-        along = direction[genes] @ rest[genes]
-        chance = max(float((direction[genes] @ plain[genes]).std()), 1)
-        return direction, along, 2 * ndtr(-np.abs(along, dtype=float) / chance)
+        return direction, *_along(direction, rest, plain)
 
     strongest = np.argsort(-np.square(z).sum(axis=1), kind="stable")
     # A target is tried twice, since it may move two programmes.
@@ -77,6 +78,57 @@ def find_programmes(z: Floats, is_acting: NDArray[np.bool_], plain: Floats) -> P
     return Programmes(*found, np.minimum(least * max(searches, 1), 1))
 
 
+def _along(direction: Floats, z: Floats, plain: Floats) -> tuple[Floats, Floats]:
+    """Give each target's z-score along a direction, and its p-value. Genes are in the rows."""
+    genes = np.flatnonzero(direction)
+    along = direction[genes] @ z[genes]
+    chance = max(float((direction[genes] @ plain[genes]).std()), 1)
+    return along, 2 * ndtr(-np.abs(along, dtype=float) / chance)
+
+
+def rotated(factors: Programmes, z: Floats, plain: Floats) -> Programmes:
+    """Give programmes that share no gene, the strongest first, from the factors' genes and targets.
+
+    Each gene starts in the rotated factor on which it weighs most. Then, in turn, the targets are
+    measured along each programme, and each gene joins the one whose targets explain it best.
+    """
+    if not len(factors.weights):
+        return factors
+    used, is_known = np.flatnonzero(factors.weights.any(axis=0)), factors.loadings.any(axis=1)
+    z, plain = np.ascontiguousarray((z * is_known[:, None]).T[used]), plain.T[used]
+    directions = _unit(_largest(_varimax(np.linalg.qr(factors.weights.T[used].astype(float))[0])))
+    for _ in range(REGROUPINGS):
+        along, p_values = np.transpose([_along(own, z, plain) for own in directions.T], (1, 2, 0))
+        loadings = along * (benjamini_hochberg(p_values) < MEMBER_LEVEL)
+        profiles = z @ _unit(loadings)
+        is_changed = benjamini_hochberg(2 * ndtr(-np.abs(profiles))) < MEMBER_LEVEL
+        directions = _unit(_largest(profiles) * is_changed)
+    order = np.argsort(-np.square(loadings).sum(axis=0), kind="stable")
+    order = order[np.count_nonzero(directions, axis=0)[order] >= LEAST_GENES]
+    weights = np.zeros((len(order), factors.weights.shape[1]))
+    weights[:, used] = directions.T[order]
+    return Programmes(loadings[:, order], weights, factors.p_values)
+
+
+def _largest(values: Floats) -> Floats:
+    """Keep only each row's largest entry."""
+    return values * (np.arange(values.shape[1]) == np.abs(values).argmax(axis=1)[:, None])
+
+
+def _unit(columns: Floats) -> Floats:
+    return (columns / np.linalg.norm(columns, axis=0).clip(1e-12)).astype(np.float32)
+
+
+def _varimax(basis: Floats) -> Floats:
+    """Turn orthonormal columns so that their squared entries vary as much as they can."""
+    turned = basis
+    for _ in range(ROTATIONS):
+        squares = np.square(turned)
+        left, _, right = np.linalg.svd(basis.T @ (turned * (squares - squares.mean(axis=0))))
+        turned = basis @ (left @ right)
+    return turned
+
+
 def predict_from_others(z: Floats, loadings: Floats) -> tuple[Floats, Floats]:
     """Each target's z-scores as the other targets predict them; and per target, the noise in that.
 
@@ -99,6 +151,7 @@ def programme_tables(
 ) -> dict[str, pd.DataFrame]:
     """A programme's genes change as in the target that moves it most, whose `strength` is 1.
 
+    The strongest targets and the clearest genes come first.
     cells: by target, their number. errors: targets by genes, of the log2 fold changes.
     """
     loadings, weights, _ = programmes
@@ -108,15 +161,16 @@ def programme_tables(
     numbers, first = np.arange(len(weights)), np.abs(sizes).argmax(axis=0)
     changes = weights * loadings[first, numbers][:, None] * errors[first]
 
-    def rows(values: np.ndarray, key: str, names: pd.Index, column: str) -> pd.DataFrame:
-        programmes, places = np.nonzero(values)
-        table = {"programme": programmes + 1, key: names[places], column: values[values != 0]}
-        return pd.DataFrame(table).iloc[np.lexsort((-np.abs(table[column]), programmes))]
+    def rows(ranks: Floats, key: str, names: pd.Index, **values: Floats) -> pd.DataFrame:
+        own = programmes, places = np.nonzero(ranks)
+        table = pd.DataFrame({"programme": programmes + 1, key: names[places]})
+        table = table.assign(**{name: matrix[own].astype(float) for name, matrix in values.items()})
+        return table.iloc[np.lexsort((-np.abs(ranks[own]), programmes))]
 
     strengths = (sizes / sizes[first, numbers]).T
     tables = {
-        "programme_targets": rows(strengths, "gene", cells.index, "strength"),
-        "programme_genes": rows(changes.astype(float), "e_gene", genes, "log2_fold_change"),
+        "programme_targets": rows(strengths, "gene", cells.index, strength=strengths),
+        "programme_genes": rows(weights, "e_gene", genes, log2_fold_change=changes),
     }
     return {name: table.reset_index(drop=True) for name, table in tables.items()}
 

@@ -46,7 +46,7 @@ class ScreenDesign:
     # Named guides per target; the controls have twice as many. From three on, one does not act.
     guides: int = 0
     double_share: float = 0.0  # of the cells with a target
-    # Whether half of the cells get a drug, in which DRUG_TARGET lowers its genes twice as far.
+    # Whether half of the cells get a drug, in which DRUG_TARGET lowers its genes much further.
     has_drug: bool = False
 
 
@@ -84,8 +84,8 @@ def simulate_screen(design: ScreenDesign, seed: int) -> "AnnData":
     if design.has_drug:
         is_treated = random.random(len(obs)) < 0.5
         obs["treatment"] = pd.Categorical(np.where(is_treated, "with simDRUG", "untreated"))
-        is_halved = affected & np.outer(is_treated, reach[DRUG_TARGET] & (directions < 0))
-        counts[is_halved] = random.binomial(counts[is_halved], 0.5)
+        is_lowered = affected & np.outer(is_treated, reach[DRUG_TARGET] & (directions < 0))
+        counts[is_lowered] = random.binomial(counts[is_lowered], 0.25)
     return AnnData(csr_matrix(counts, dtype=np.int32), obs, var, uns={"simulated": True})
 
 

@@ -11,7 +11,7 @@ orders:
   guides: Flagged guides first, then in the order of the targets, with controls last.
   changed: In the order of the targets, and for each the clearest change first.
   regulation: In the order of the targets, and for each the clearest change first.
-  programmes: In the order in which they were found, from the strongest targets on.
+  programmes: The clearest first.
   cells: In the order of the cells in your data.
   doubts: Cells that resemble a target first, then those that speak against their guide; the clearest cases first.
   doubles: In the order of targets.tsv.
@@ -163,8 +163,8 @@ programmes:
   targets: {heading: Targets that move it, link: feature, filter: true, meaning: the strongest first.}
   opposed: {heading: Targets that reverse it, link: feature, filter: true, empty: none}
   genes: {heading: Genes}
-  up: {heading: Rising most, link: feature, filter: true, empty: none}
-  down: {heading: Falling most, link: feature, filter: true, empty: none}
+  up: {heading: Rising, link: feature, filter: true, empty: none, meaning: the clearest twelve.}
+  down: {heading: Falling, link: feature, filter: true, empty: none}
 
 cells:
   sample: *sample
