@@ -9,7 +9,7 @@ from pertinfer.activity.associations import with_verdicts
 from pertinfer.plots.results import figures_of
 from pertinfer.report.findings import findings_of
 from pertinfer.report.patients import patient_table
-from pertinfer.report.summary import summarise
+from pertinfer.report.summary import sentences_of
 from pertinfer.report.tables import report_tables
 from pertinfer.report.words import Standing
 
@@ -99,7 +99,8 @@ def test_only_real_associations_are_specific(activities):
 def test_the_report_believes_no_idle_gene(fit, activities):
     findings = findings_of({"nempi": fit, "activity": activities})
     tables = report_tables(findings, patient_table(findings))
-    believed = " ".join(one.text for one in summarise(findings, tables)[Standing.BELIEVED])
+    sentences = sentences_of(findings, tables)
+    believed = " ".join(one.text for one in sentences if one.standing == Standing.BELIEVED)
     assert "REAL" in believed
     assert "defines a subtype" in believed
     assert sum(f">{gene}<" in believed or f"{gene} " in believed for gene in IDLE) <= 1

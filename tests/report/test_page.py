@@ -20,19 +20,19 @@ def page():
 
 
 def test_the_summary_leads_with_what_can_be_believed(page):
-    believed, leads, unknown = (part.text_content() for part in page.find_class("findings"))
+    believed, leads, unknown = (one.text_content() for one in page.xpath("//*[h3][ul]"))
     assert "perturbed in A." in believed
-    assert "Mutations of A act as a loss" in believed
+    assert "SHIFT alone points to a loss of function in A." in leads
     assert "no known lesion: A in 2 samples. In 1 of these cases the sample was not" in leads
-    assert "Most often it is p1, in 1 sample" in leads  # p0 is poorly measured
-    assert "In 1 of the 7 pathways, under half" in unknown
+    assert "Most often it is p1, in 1 sample" in page.text_content()  # p0 is poorly measured
+    assert "In 1 of the 7 pathways, under half" in page.text_content()
     assert "perturbed in B cannot be recognised:" in unknown
     assert not page.find_class("simulated")
     assert "/home/someone" not in page.text_content()
 
 
 def test_what_cannot_be_relied_on_is_said_in_its_section(page):
-    assert "a gene that has shown no effects: B." in text_of(page, "network")
+    assert "a gene whose samples cannot be recognised: B." in text_of(page, "network")
     assert "did not converge in 2 runs" in text_of(page, "pathways")
     assert table_of(page, "shifts")["call"].tolist() == ["loss", "not scored"]
 
@@ -80,14 +80,13 @@ def with_verdict_on_b(trust, has_effects, **changes):
 def test_a_gene_too_rare_to_test_is_not_said_to_lack_anything(has_effects):
     summary = text_of(with_verdict_on_b("untested", has_effects), "summary")
     assert "perturbed in B can be recognised could not be tested" in summary
-    assert "No effect" not in summary
     assert "cannot be recognised" not in summary
 
 
 def test_a_gene_may_have_effects_though_its_samples_cannot_be_recognised():
     page = with_verdict_on_b("none", "yes")
     assert table_of(page, "trust")["trust"].tolist() == ["good", "none"]
-    assert "Effects on expression show for mutations of A, B." in page.text_content()
+    assert table_of(page, "trust")["has_effects"].tolist() == ["yes", "yes"]
     assert "Do not rely on the place" not in page.text_content()
 
 
@@ -164,7 +163,7 @@ def test_names_stay_text(name):
     page = page_of(cases.tumours(name, name, name))
     assert page.findtext(".//h1") == name
     assert (len(page.xpath("//script")), page.xpath("//img")) == (1, [])
-    assert f"Mutations of {name} act" in text_of(page, "summary")
+    assert f"a loss of function in {name}." in text_of(page, "summary")
     assert table_of(page, "calls").loc[0, ["sample", "gene"]].tolist() == [name, name]
 
 

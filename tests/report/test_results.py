@@ -34,7 +34,7 @@ def test_the_commands_results_make_one_page(folder, tmp_path):
     page, sections = parsed(tmp_path / "report.html")
     assert {"summary", "trust", "network", "pathways", "shift", "samples"} <= sections
     assert (len(page.xpath("//img")), len(page.xpath("//@data-map"))) == (2, 2)
-    assert "Mutations of simGUARD act as a loss" in page.text_content()
+    assert "SHIFT alone points to a loss of function in simGUARD" in page.text_content()
     assert "the estimator effects" in " ".join(page.text_content().split())
     assert str(folder.parent) not in page.text_content()
     report.write_report(folder, tmp_path / "of_the_folder.html")
@@ -116,11 +116,9 @@ def test_every_figure_is_drawn_from_a_loaded_result(folder, tmp_path):
 
 def test_a_prediction_among_the_folders_is_passed_over(folder, tumour_files, tmp_path):
     pertinfer("predict", folder / "nempi", tumour_files["expression"], out=tmp_path / "all/new")
-    with pytest.raises(InputError, match="which have no report"):
-        report.write_report(tmp_path / "all", tmp_path / "report.html")
     nempi.load(folder / "nempi").save(tmp_path / "all/nempi")
     report.write_report(tmp_path / "all", tmp_path / "report.html")
-    assert "trust" in parsed(tmp_path / "report.html")[1]
+    assert "network" in parsed(tmp_path / "report.html")[1]
 
 
 def test_a_table_is_not_a_result(tumours, tmp_path):

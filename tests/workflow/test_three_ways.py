@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from anndata import read_h5ad
 
-from pertinfer import activity, nempi, paradigm, screen
+from pertinfer import activity, drivers, nempi, paradigm, screen
 from tests.cli.commands import pertinfer
 from tests.paths import SIMULATED_PATHWAYS
 
@@ -97,6 +97,15 @@ def test_shift_on_activities(cohort, tmp_path):
     result = paradigm.shift(SIMULATED_PATHWAYS, **frames, regulons=regulons, genes=GENES)
     result.save(tmp_path / "python")
     assert_same_tables(cohort / "shift/regulons", tmp_path, "shift.tsv")
+
+
+def test_drivers(cohort, tmp_path):
+    files, frames = given(cohort, "expression", "copy_number", "labels", "mutations", "clinical")
+    priors = {"regulons": cohort / "simulated/tumour_priors/regulons.tsv"}
+    priors["pathways"] = SIMULATED_PATHWAYS
+    pertinfer("drivers", **files, **priors, genes=",".join(GENES), out=tmp_path / "command")
+    drivers.fit(**frames, **priors, genes=GENES).save(tmp_path / "python")
+    assert_same_tables(cohort / "drivers", tmp_path, "variants.tsv")
 
 
 def test_screen(default_run, tmp_path):

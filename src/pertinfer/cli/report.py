@@ -8,9 +8,7 @@ import typer
 from pertinfer.cli import options as opt
 from pertinfer.settings import SEED
 
-_RESULTS = (
-    "Folders that `nempi`, `screen`, `activity`, `paradigm` and `shift` wrote for one data set."
-)
+_RESULTS = "Folders that `drivers`, `screen`, `predict` or a single method wrote for one data set."
 _CLINICAL = "A table of patients or samples, whose groups the heat maps show."
 _GROUPS = "Its columns to show. By default, those that are named for a subtype, stage or grade."
 

@@ -18,7 +18,7 @@ from pertinfer.drivers.result import Result
 from pertinfer.drivers.roles import gene_roles
 from pertinfer.drivers.survival import PHENOCOPY, survival_of
 from pertinfer.drivers.tumours import Tumours, likely_drivers
-from pertinfer.drivers.verdicts import TELLING, UNTESTED, expression_verdict, verdict
+from pertinfer.drivers.verdicts import TELLING, UNTESTED, expression_verdicts, verdict
 from pertinfer.nempi.analysis import analyse as infer_perturbations
 from pertinfer.nempi.result import Result as NempiResult
 from pertinfer.paradigm.reading import Pathways
@@ -90,7 +90,9 @@ def judge(
         table = gene_roles(tumours, p_genes, status, shifts, are_chosen)
         trust = fit.accuracy.reindex(table.index, columns=["trust", "specific"])
         table[["trust", "specific"]] = trust.astype(object).fillna(UNTESTED)
-        table["expression"] = table.apply(expression_verdict, axis=1)
+        table["expression"] = expression_verdicts(fit.accuracy).reindex(
+            table.index, fill_value=UNTESTED
+        )
         table["verdict"] = table.apply(verdict, axis=1)
         tables = _tables(tumours, p_genes, status, table, fit)
         groups = _groups(status, tables["suspects"], tumours.samples)
@@ -143,7 +145,7 @@ def _tables(
             parts["variants"].append(judged.sort_values(["position", "sample"], kind="stable"))
         if fit.validation:
             rows = fit.suspects[fit.suspects["gene"] == name]
-            parts["suspects"].append(suspects.explained(rows, p_gene, gene, hits, tumours))
+            parts["suspects"].append(suspects.explained(rows, p_gene, gene["role"], hits, tumours))
     tables = {
         name: _stacked(parts[name], module.COLUMNS)
         for name, module in zip(parts, (variants, phenocopies, suspects), strict=True)
@@ -189,7 +191,6 @@ def _groups(
     status: Mapping[str, np.ndarray], found: pd.DataFrame, samples: pd.Index
 ) -> dict[str, np.ndarray]:
     """By gene, each tumour's genotype; but a wild type that is a suspect is a phenocopy."""
-    found = found[found["explanation"] != suspects.SUBTYPE]
     return {
         gene: np.where(
             (own == WILD_TYPE) & samples.isin(found["sample"][found["gene"] == gene]),

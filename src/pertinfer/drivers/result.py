@@ -21,7 +21,7 @@ _GENE_WORDS = ("role", *LINES, "hotspot", "shift_collection", "trust", "specific
 _CALL_WORDS = ("sample", "gene", "mutated_gene", "protein_change", "class", "verdict")
 _FACTS = ("are_chosen", "held_fixed", "follow_up")
 # The columns of `genes` that hold each line's size and significance.
-_MEASURES = {
+MEASURES = {
     "spectrum": ("truncating_share", "spectrum_q_value"),
     "shift": ("shift_separation", "shift_q_value"),
     "copy_number": ("copy_number_difference", "copy_number_p_value"),
@@ -96,7 +96,7 @@ class Result(BaseResult):
         gene = self.genes.loc[name]
         rows = [
             (line, gene[line], size, gene[size], test, gene[test])
-            for line, (size, test) in _MEASURES.items()
+            for line, (size, test) in MEASURES.items()
         ]
         columns = ["evidence", "points_to", "measure", "value", "test", "significance"]
         table = pd.DataFrame(rows, columns=columns)

@@ -5,7 +5,8 @@ which direction, since passengers show them too. Mutants that have fewer copies 
 wild types have lost its second allele, and those with more have amplified the mutant one. Less
 of its mRNA supports a loss, but contradicts no gain, since feedback lowers the mRNA of an
 overactive gene. Likewise more of it says nothing. Copies and mRNA are regressed on the genotype,
-with the confounders and subtypes held fixed.
+with the confounders held fixed. They must differ both with and without the subtypes held fixed too:
+a subtype can bring its own copies, and one that the gene itself makes can feign a difference.
 
 A gene has a role if its spectrum or SHIFT is significant, and all lines that speak agree.
 """
@@ -117,11 +118,15 @@ def _levels(tumours: Tumours, gene: str | None, status: np.ndarray) -> dict[str,
     if gene in tumours.expression.index:
         mrna = tumours.expression.loc[gene].to_numpy(float)
     status = np.where((status == WILD_TYPE) & (np.abs(copies) > DEEP_CHANGE), UNKNOWN, status)
-    design = np.hstack([tumours.design(gene or ""), tumours.subtypes])
+    design = tumours.design(gene or "")
     found = {}
     for line, values in (("copy_number", copies), ("mrna", mrna)):
         cases = tumours.one_per_patient((status != UNKNOWN) & ~np.isnan(values))
-        difference, p_value = _difference(values[cases], status[cases] == MUTANT, design[cases])
+        (plain, plain_p), (difference, p_value) = (
+            _difference(values[cases], status[cases] == MUTANT, held[cases])
+            for held in (design, np.hstack([design, tumours.subtypes]))
+        )
+        p_value = 1.0 if plain * difference < 0 else np.maximum(plain_p, p_value)
         found |= {f"{line}_difference": difference, f"{line}_p_value": p_value}
     return found
 

@@ -32,6 +32,7 @@ COLUMNS = [
 ]
 CURVE_COLUMNS = ["gene", "group", "time", "survival", "at_risk"]
 LEAST_PATIENTS = 5
+SURVIVAL_LEVEL = 0.05  # below this q-value, a group is said to differ
 _AGES = (
     *("age", "age_at_diagnosis", "age_at_initial_pathologic_diagnosis", "diagnosis_age"),
     *("age_at_index", "age_years"),

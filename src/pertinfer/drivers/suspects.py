@@ -6,11 +6,10 @@ from pertinfer.data.p_genes import PGene
 from pertinfer.data.types import LESIONS
 from pertinfer.drivers.roles import GAIN, LOSS
 from pertinfer.drivers.tumours import Tumours
-from pertinfer.drivers.verdicts import TELLING
 from pertinfer.preprocess.lesions import lesions
 
 OWN_LESION, OTHER_LESION = "a lesion of the gene itself", "a lesion of another gene"
-NOT_SEQUENCED, SUBTYPE, UNEXPLAINED = "the gene was not sequenced", "its subtype", "unexplained"
+NOT_SEQUENCED, UNEXPLAINED = "the gene was not sequenced", "unexplained"
 COLUMNS = ["sample", "gene", "probability", "explanation", "cause"]
 SEPARATOR = "; "
 # The direction in which a lesion of the gene itself acts.
@@ -18,10 +17,10 @@ _DIRECTIONS = {"amplified": GAIN, "deleted": LOSS, "hypermethylated": LOSS}
 
 
 def explained(
-    suspects: pd.DataFrame, p_gene: PGene, gene: pd.Series, hits: pd.DataFrame, tumours: Tumours
+    suspects: pd.DataFrame, p_gene: PGene, role: str, hits: pd.DataFrame, tumours: Tumours
 ) -> pd.DataFrame:
-    """Explain one P-gene's rows of NEMπ's suspects. `gene` and `hits` are its rows of ours."""
-    own = _own_lesions(p_gene, gene["role"], tumours)
+    """Explain one P-gene's rows of NEMπ's suspects. `hits` are its phenocopies."""
+    own = _own_lesions(p_gene, role, tumours)
     other: dict[str, list[str]] = {}
     for hit in hits.itertuples():
         for sample in hit.samples:
@@ -29,16 +28,14 @@ def explained(
             found.setdefault(sample, []).append(f"{hit.other_gene} {hit.lesion}")
 
     def explanation(sample: str, is_sequenced: bool) -> str:
-        if gene["expression"] not in TELLING:
-            return SUBTYPE
         if sample in own or sample in other:
             return OWN_LESION if sample in own else OTHER_LESION
         return UNEXPLAINED if is_sequenced else NOT_SEQUENCED
 
     reasons = list(map(explanation, suspects["sample"], suspects["assayed"]))
     causes = [
-        dict.fromkeys([*own.get(sample, ()), *other.get(sample, ())] * (reason != SUBTYPE))
-        for sample, reason in zip(suspects["sample"], reasons, strict=True)
+        dict.fromkeys([*own.get(sample, ()), *other.get(sample, ())])
+        for sample in suspects["sample"]
     ]
     return suspects.assign(explanation=reasons, cause=list(map(SEPARATOR.join, causes)))
 

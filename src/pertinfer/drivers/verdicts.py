@@ -1,30 +1,34 @@
 """Each gene's verdict, in words."""
 
+import numpy as np
 import pandas as pd
 
-from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, LOWER, NONE
+from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, LOWER
 from pertinfer.drivers.tumours import LEVEL
+from pertinfer.nempi.accuracy import TRUSTED, may_be_subtype
 
 # What expression says of a gene's mutants, and the sentence for it.
-SPECIFIC, DEFINES, MARKS = "recognised", "recognised as a subtype", "only marks a subtype"
+SPECIFIC, DEFINES, MARKS = "recognised", "defines a subtype", "may only mark a subtype"
 UNRECOGNISED, UNTESTED = "not recognised", "untested"
 TELLING = (SPECIFIC, DEFINES)  # where a tumour's expression says something of the gene itself
 _EXPRESSION = {
     SPECIFIC: "Expression recognises its mutants {how}.",
-    DEFINES: "Expression recognises its mutants {how}, but only as a subtype, which it may define.",
-    MARKS: "Expression recognises the subtype of its mutants, and nothing beyond it.",
+    DEFINES: "Expression recognises its mutants {how}, as a subtype that it defines.",
+    MARKS: "Expression may recognise its mutants only by the subtype that they share.",
     UNRECOGNISED: "Expression does not recognise its mutants.",
     UNTESTED: "Whether expression recognises its mutants could not be tested.",
 }
 
 
-def expression_verdict(gene: pd.Series) -> str:
-    """Only a gene that is otherwise shown to be a driver is credited with its mutants' subtype."""
-    if gene["trust"] not in ("good", "weak"):
-        return UNRECOGNISED if gene["trust"] == "none" else UNTESTED
-    if gene["specific"] != "no":
-        return SPECIFIC
-    return DEFINES if gene["role"] != NONE or gene["spectrum_q_value"] < LEVEL else MARKS
+def expression_verdicts(accuracy: pd.DataFrame) -> pd.Series:
+    """Put NEMπ's table of trust into a word or two per gene."""
+    cases = {
+        UNRECOGNISED: accuracy["trust"] == "none",
+        UNTESTED: ~accuracy["trust"].isin(TRUSTED),
+        MARKS: may_be_subtype(accuracy),
+        DEFINES: accuracy["defines_subtype"] & (accuracy["specific"] != "yes"),
+    }
+    return pd.Series(np.select(list(cases.values()), list(cases), SPECIFIC), accuracy.index)
 
 
 def verdict(gene: pd.Series) -> str:

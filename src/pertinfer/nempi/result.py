@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
@@ -25,6 +25,7 @@ from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
 from pertinfer.results.graphml import network_graphml
 from pertinfer.results.interface import BaseResult, Explanation, Question, find_name, find_sample
+from pertinfer.results.migration import current_parts
 from pertinfer.results.observed import cut_to_genes
 from pertinfer.results.parts import Matrix, Part, Stored, Table, Text
 from pertinfer.results.record import Facts, Run
@@ -263,7 +264,10 @@ class Result(Fit, BaseResult):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Prediction(BaseResult):
-    """Γ and Ω of new samples, as `pertinfer predict` writes them."""
+    """Γ and Ω of new samples, as `pertinfer predict` writes them.
+
+    `accuracy` is that of the fit, and None if its model was copied alone.
+    """
 
     METHOD = "nempi"
 
@@ -271,6 +275,7 @@ class Prediction(BaseResult):
     omega: Annotated[pd.DataFrame, Matrix()]
     run: Run
     comparisons: Sequence[Comparison] = ()
+    accuracy: Annotated[pd.DataFrame | None, Table(["gene"])] = None
 
     def facts(self) -> dict[str, Any]:
         return as_facts(self.comparisons)
@@ -293,7 +298,11 @@ def apply_model(model: NempiModel, stages: Stages, fitted: Path) -> Prediction:
     """`fitted` is the folder that the model was read from."""
     gamma, omega, cohort, comparison = model.apply(stages)
     run = Run.of(stages.inputs, cohort=cut_to_genes(cohort), is_prediction=True, fitted=fitted)
-    return Prediction(gamma, omega, run, [comparison])
+    accuracy = None
+    if (fitted.parent / "accuracy.tsv").exists():
+        stored = partial(Result.FURTHER["accuracy"].read, fitted.parent)
+        accuracy = current_parts(Result.METHOD, stored)("accuracy")
+    return Prediction(gamma, omega, run, [comparison], accuracy)
 
 
 def _explanation(fit: Result, run: Run, samples: pd.Index, question: Question) -> Explanation:

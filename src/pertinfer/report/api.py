@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pertinfer.data.inputs import as_source, names_in
+from pertinfer.drivers import Result as DriverResult
 from pertinfer.errors import InputError
 from pertinfer.io.samples.clinical import join_table
 from pertinfer.paradigm.result import OF_NULLS
@@ -22,14 +23,14 @@ from pertinfer.report.patients import patient_table
 from pertinfer.results.files import whole_file
 from pertinfer.results.folder import RUN_RECORD, read_record
 from pertinfer.results.guard import check_replaceable, checksum
-from pertinfer.results.interface import BaseResult
+from pertinfer.results.interface import PREDICTION, BaseResult
 from pertinfer.results.kinds import result_class
 
 if TYPE_CHECKING:
     from pertinfer.data.inputs import TableLike
 
 Given = BaseResult | str | PathLike[str]
-_WITHOUT_REPORT = ("nempi prediction", "original")
+_WITHOUT_REPORT = ("original",)
 _SEAL = "\n<!-- pertinfer {} -->\n"  # the last line of a page holds the checksum of the rest
 
 
@@ -45,8 +46,8 @@ def write_report(
     Parameters
     ----------
     results
-        Results of `nempi`, `screen`, `activity`, `paradigm` and `shift`, or their folders. A
-        folder that holds such folders, as the workflow's does, stands for all of them.
+        Results of `drivers`, `screen`, `nempi`, `activity`, `paradigm`, `shift` and `predict`, or
+        their folders. A folder that holds such folders, as the workflow's does, stands for them.
     out
         The HTML file. Only an earlier report that nobody has changed is replaced.
     clinical
@@ -93,7 +94,7 @@ def load_result(folder: Path) -> BaseResult:
 
 def _results(given: Given) -> list[BaseResult]:
     if isinstance(given, BaseResult):
-        return [given]
+        return _with_methods(given)
     if not isinstance(given, str | PathLike):
         raise InputError(
             f"results: a {type(given).__name__} has no report. "
@@ -102,8 +103,12 @@ def _results(given: Given) -> list[BaseResult]:
     folder = Path(given)
     below = [] if (folder / RUN_RECORD).exists() else sorted(folder.rglob(RUN_RECORD))
     found = [path.parent for path in below]
+    of_drivers = [each for each in found if read_record(each)["kind"] == DriverResult.METHOD]
+    found = [each for each in found if each.parent not in of_drivers]  # which reads those itself
     kinds = {each: read_record(each)["kind"] for each in found}
-    passed_over = (*_WITHOUT_REPORT, *["activity prediction"] * ("activity" in kinds.values()))
+    fitted = {"nempi" if kind == DriverResult.METHOD else kind for kind in kinds.values()}
+    fitted -= {"paradigm"}  # a report takes any number of its results
+    passed_over = (*_WITHOUT_REPORT, *(PREDICTION.format(kind) for kind in fitted))
     shown = [each for each in found if kinds[each] not in passed_over]
     results = [load_result(each) for each in shown or found or [folder]]
     if refused := [result.kind for result in results if result.kind in _WITHOUT_REPORT]:
@@ -111,7 +116,11 @@ def _results(given: Given) -> list[BaseResult]:
             f"{folder} holds the results of {refused[0]}, which have no report. "
             f"Give those of {METHODS}."
         )
-    return results
+    return [one for result in results for one in _with_methods(result)]
+
+
+def _with_methods(result: BaseResult) -> list[BaseResult]:
+    return [result, *(result.methods.values() if isinstance(result, DriverResult) else ())]
 
 
 def _figure_folder(folder: str) -> str:

@@ -15,15 +15,18 @@ from pertinfer.activity.associations import LABELLED
 from pertinfer.data.annotations import Annotations
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.labels import MUTATION, OTHER_MUTATION, combine_labels
+from pertinfer.drivers import Result as DriverResult
 from pertinfer.errors import InputError, examples
 from pertinfer.nempi.accuracy import has_calls
+from pertinfer.nempi.result import Prediction
 from pertinfer.paradigm.result import Fitted
 from pertinfer.paradigm.shifts.calls import REGULONS
 from pertinfer.paradigm.shifts.result import ShiftResult
 from pertinfer.results.interface import BaseResult
+from pertinfer.results.migration import current_parts
 from pertinfer.screen import Result as ScreenResult
 
-METHODS = "nempi, screen, activity, paradigm or shift"
+METHODS = "drivers, screen, nempi, activity, paradigm or shift"
 
 
 class Perturbations(NamedTuple):
@@ -39,6 +42,7 @@ class Perturbations(NamedTuple):
     suspects: pd.DataFrame
     held_fixed: Sequence[str] = ()
     validated: bool = True
+    are_new: bool = False  # the samples of a prediction, which have no labels and no network
 
     @property
     def is_trusted(self) -> pd.Series:
@@ -58,6 +62,7 @@ class Findings:
     expressed_genes: int = 0
     activity: ActivityResult | None = None
     screen: ScreenResult | None = None
+    drivers: DriverResult | None = None
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # clinical ones, by sample
 
     @property
@@ -78,10 +83,11 @@ class Findings:
 
     @property
     def genes(self) -> list[str]:
-        """The P-genes, or without NEMπ those of PARADIGM-SHIFT and of the associations."""
+        """The P-genes, or without NEMπ those of `drivers`, SHIFT and the associations."""
         if self.nempi:
             return self.nempi.gamma.index.tolist()
         genes = {gene for shifts in self.shift.values() for gene in shifts.shift.index}
+        genes |= set(self.drivers.genes.index if self.drivers else ())
         if self.activity and (table := self.activity.associations) is not None:
             genes |= set(table["gene"][table["lesion"] == LABELLED])
         return sorted(genes)
@@ -116,7 +122,8 @@ def findings_of(
     found: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by method and collection
     for folder, result in results.items():
         found[result.METHOD][folder.partition("/")[2]] = result
-    fit, screen, activity = (found[method].get("") for method in ("nempi", "screen", "activity"))
+    single = [found[method].get("") for method in ("nempi", "screen", "activity", "drivers")]
+    fit, screen, activity, drivers = single
     expressed = [result.run.expressed_genes for result in results.values()]
     return Findings(
         cohort,
@@ -127,12 +134,13 @@ def findings_of(
         shift=dict(sorted(found["shift"].items(), key=lambda item: item[1].method != REGULONS)),
         records=records,
         annotations=[
-            *(result.annotations() for result in (fit, screen, activity) if result),
+            *(result.annotations() for result in single if result),
             *(result.annotations(name) for name, result in found["paradigm"].items()),
         ],
         expressed_genes=max(expressed) if expression is None else len(expression),
         activity=activity,
         screen=screen,
+        drivers=drivers,
     )
 
 
@@ -155,12 +163,17 @@ def _check_same_data(records: Mapping[str, Mapping[str, Any]]) -> None:
         )
 
 
-def _perturbations(result: nempi.Result) -> Perturbations:
+def _perturbations(result: nempi.Result | Prediction) -> Perturbations:
     gamma = result.gamma.rename(columns=str)
+    nobody, network = pd.DataFrame(columns=["sample", "gene"]), pd.DataFrame()
+    if isinstance(result, Prediction):
+        stored = {"accuracy": result.accuracy, "gamma": gamma}
+        accuracy = current_parts(result.kind, stored.get)("accuracy")
+        tables = gamma, result.omega, gamma, network, network, accuracy, nobody, nobody
+        return Perturbations(*tables, validated="auc" in accuracy, are_new=True)
     if result.validation:
         checked = vars(result.validation)
     else:
-        nobody = pd.DataFrame(columns=["sample", "gene"])
         checked = {"out_of_fold": gamma, "contradicted": nobody, "suspects": nobody}
     return Perturbations(
         gamma,

@@ -17,7 +17,7 @@ _LEAST_P_VALUE = 1e-300  # smaller ones are rounded to zero
 _TRUST = {
     "good": (
         Standing.BELIEVED,
-        "Expression shows well which {unit} are perturbed in {genes}{held}.",
+        "Expression shows well which {unit} are perturbed in {genes}{within}{held}.",
     ),
     "weak": (
         Standing.UNCERTAIN,
@@ -35,25 +35,20 @@ _TRUST = {
         "the label, or too few like them lack it.",
     ),
 }
-_SPECIFIC = "The {unit} perturbed in {genes} differ from others of their own subtype."
 _DEFINING = "Each of these defines a subtype, whose marks cannot be told from its effects: {genes}."
 _MAY_BE_SUBTYPE = (
     "The {unit} perturbed in {genes} were not shown to differ from others of their own subtype, so "
     "no call is made."
 )
 _NOT_VALIDATED = "The calls for {genes} were not cross-validated, so their worth is not known."
-_EFFECTS = {
-    "yes": (Standing.BELIEVED, "Effects on expression show for {}{}."),
-    "no": (Standing.UNKNOWN, "No effect was found for {}{}."),
-    UNTESTED: (Standing.UNKNOWN, "Effects could not be tested for {}{}."),
-}
 
 
-def nempi_tables(nempi: Perturbations, beside_screen: bool) -> dict[str, pd.DataFrame]:
+def nempi_tables(nempi: Perturbations, is_judged: bool) -> dict[str, pd.DataFrame]:
+    """Whether a gene acts `is_judged` by `screen` or `drivers`, if one of them has run."""
     table = nempi.accuracy.rename_axis("gene").reset_index()
     for name in table.columns.intersection(["p_value", "effects_p_value"]):
         table[name] = table[name].clip(_LEAST_P_VALUE)
-    if beside_screen:  # whose own test of effects, unlike this, leaves out the target's transcript
+    if is_judged:
         table = table.drop(columns=["has_effects", "effects_p_value"], errors="ignore")
     if not nempi.held_fixed:
         table = table.loc[:, ~table.columns.str.startswith("confounders_")]
@@ -61,6 +56,8 @@ def nempi_tables(nempi: Perturbations, beside_screen: bool) -> dict[str, pd.Data
         table = table.drop(columns=["specific", "defines_subtype"])
     ranks = table["trust"].map(list(_TRUST).index)
     table = table.iloc[np.lexsort((ranks, ~has_calls(nempi.accuracy).to_numpy()))]
+    if nempi.are_new:
+        return {"trust": table}
     return {"trust": table, "edges": network_edges(nempi.phi, nempi.edges)}
 
 
@@ -68,21 +65,12 @@ def shift_source(result: ShiftResult, collection: str) -> str:
     return "activities" if result.method == REGULONS else f"the collection {collection}"
 
 
-def shift_tables(findings: Findings) -> dict[str, pd.DataFrame]:
+def shift_table(findings: Findings) -> pd.DataFrame:
     table = stacked(
         shifts.shift.rename_axis("gene").reset_index().assign(source=shift_source(shifts, name))
         for name, shifts in findings.shift.items()
     )
-    tables = {
-        "shifts": table.assign(call=table["call"].where(table["p_value"].notna(), NOT_SCORED))
-    }
-    if "truncating_share" in table and table["truncating_share"].notna().any():
-        rows = table.dropna(subset="truncating_share").drop_duplicates("gene")
-        recurs = (rows["hotspot_share"] * rows["mutants"]).round() >= 2
-        tables["spectrum"] = rows.assign(
-            **{name: rows[name].where(recurs) for name in ("hotspot", "hotspot_share")}
-        )
-    return tables
+    return table.assign(call=table["call"].where(table["p_value"].notna(), NOT_SCORED))
 
 
 def nempi_sentences(findings: Findings) -> Iterator[Sentence]:
@@ -96,41 +84,31 @@ def nempi_sentences(findings: Findings) -> Iterator[Sentence]:
     }
     sentences = _TRUST if nempi.validated else {UNTESTED: (Standing.UNKNOWN, _NOT_VALIDATED)}
     is_open = may_be_subtype(accuracy)
-    for chosen, standing, text in (
-        (accuracy["specific"] == "yes", Standing.BELIEVED, _SPECIFIC),
+    groups = [
+        ((accuracy["trust"] == trust) & ~is_open, *sentence)
+        for trust, sentence in sentences.items()
+    ]
+    groups += [
         (accuracy["defines_subtype"], Standing.BELIEVED, _DEFINING),
         (is_open, Standing.UNKNOWN, _MAY_BE_SUBTYPE),
-    ):
+    ]
+    for chosen, standing, text in groups:
         if chosen.any():
+            is_specific = set(accuracy["specific"][chosen]) == {"yes"}
+            words["within"] = ", even within a subtype" * is_specific
             yield say(standing, "trust", text, genes=gene_links(accuracy.index[chosen]), **words)
-    accuracy = accuracy[~is_open]
-    for trust, (standing, text) in sentences.items():
-        if len(genes := accuracy.index[accuracy["trust"] == trust]):
-            yield say(standing, "trust", text, genes=gene_links(genes), **words)
-    # A screen's own tests come first.
-    if not findings.screen:
-        effects, kind = (
-            accuracy["has_effects"],
-            "mutations of " * findings.are_mutations(accuracy.index),
-        )
-        if nempi.validated:  # of a gene too rare to validate, finding no effect is no finding
-            effects = effects[(effects != "no") | (accuracy["trust"] != UNTESTED)]
-        for answer, (standing, text) in _EFFECTS.items():
-            if len(genes := effects.index[effects == answer]):
-                yield say(standing, "trust", text, kind, gene_links(genes))
 
 
 def shift_sentences(tables: Tables) -> Iterator[Sentence]:
-    if (table := tables.get("shifts")) is None:
+    """SHIFT is one line of evidence for a role, and speaks alone only without `drivers`."""
+    if "shifts" not in tables or "roles" in tables:
         return
-    called = table[table["call"].isin(["loss", "gain"])]
-    is_disputed = called.groupby("gene")["call"].transform("nunique") > 1
-    for call, rows in called[~is_disputed].groupby("call", sort=False):
-        text = "Mutations of {} act as a {} of function."
-        yield say(Standing.BELIEVED, "shift", text, gene_links(rows["gene"].unique()), call)
-    if is_disputed.any():
-        text = "Whether mutations of {} are a loss or a gain depends on the network."
-        yield say(Standing.UNKNOWN, "shift", text, gene_links(called["gene"][is_disputed].unique()))
-    if len(rest := table["gene"][~table["gene"].isin(called["gene"])].unique()):
-        text = "No loss or gain of function is called for {}."
-        yield say(Standing.UNKNOWN, "shift", text, gene_links(rest))
+    # As in patients.tsv, a gene's call is that of the first result that scored it.
+    table = tables["shifts"].sort_values("call", key=lambda call: call == NOT_SCORED, kind="stable")
+    calls = table.drop_duplicates("gene").set_index("gene")["call"]
+    for call in ("loss", "gain"):
+        if len(genes := calls.index[calls == call]):
+            text = "SHIFT alone points to a {} of function in {}."
+            yield say(Standing.UNCERTAIN, "shift", text, call, gene_links(genes))
+    if len(genes := calls.index[~calls.isin(["loss", "gain"])]):
+        yield say(Standing.UNKNOWN, "shift", "SHIFT makes no call for {}.", gene_links(genes))

@@ -12,6 +12,8 @@ from pertinfer import __version__
 from pertinfer.activity.associations import ASSOCIATION_LEVEL
 from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.activity.result import SUPPORT_LEVEL
+from pertinfer.drivers.roles import DIRECTION_LEVEL
+from pertinfer.drivers.survival import SURVIVAL_LEVEL
 from pertinfer.nempi.accuracy import GOOD_GAIN, SIGNAL_LEVEL, SPECIFIC_LEVEL
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.estimators import ESTIMATORS
@@ -24,10 +26,10 @@ from pertinfer.report.findings import Findings
 from pertinfer.report.genes import shift_source
 from pertinfer.report.heat_maps import heat_maps
 from pertinfer.report.measured import gene_states
-from pertinfer.report.summary import summarise
+from pertinfer.report.summary import sentences_of, summarise
 from pertinfer.report.tables import report_tables, within_limit
 from pertinfer.report.tumours import group_column
-from pertinfer.report.words import Tables, listed, named
+from pertinfer.report.words import Tables, listed, named, page_link
 from pertinfer.screen.discoveries import Q_LEVEL
 
 Figures = dict[str, Callable[[], bytes]]
@@ -35,6 +37,8 @@ _ASSETS = Path(__file__).with_name("assets")
 _YAML = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LIMITS = {
     "q": LEVEL,
+    "direction": DIRECTION_LEVEL,
+    "survival": SURVIVAL_LEVEL,
     "behind": MOST_BEHIND,
     "effects": EFFECT_LEVEL,
     "signal": SIGNAL_LEVEL,
@@ -70,6 +74,7 @@ def render_page(
         "listed": listed,
         "named": named,
         "number": "{:,}".format,
+        "page_link": page_link,
         "picture": picture_attributes,
         "shift_source": shift_source,
         "figure_name": figure_name,
@@ -89,6 +94,7 @@ def render_page(
         "pathways": _pathways(tables),
         **heat_maps(findings, tables),
     }
+    summary, further = summarise(sentences_of(findings, tables))
     return environment.get_template("page.html").render(
         **vars(findings),
         samples=findings.samples,
@@ -100,10 +106,12 @@ def render_page(
         cuts=cuts,
         maps=content["maps"],
         packed=packed(content),
-        summary=summarise(findings, tables),
+        summary=summary,
+        further=further,
         figures=figures,
         with_exports=with_exports,
         estimators=ESTIMATORS,
+        are_new=bool(findings.nempi and findings.nempi.are_new),
         validated=bool(findings.nempi and findings.nempi.validated),
         version=__version__,
         style=style,
@@ -125,7 +133,7 @@ def _words(findings: Findings) -> dict[str, Any]:
         if is_screen
         else "those with a mutation or a given label, and not with another lesion alone",
         "others": "controls" if is_screen else "others",
-        "saw": "did not see" if nempi and nempi.validated else "saw",
+        "saw": "did not see" if nempi and (nempi.validated or nempi.are_new) else "saw",
         "beyond": "the confounders alone" if nempi and nempi.held_fixed else "chance",
     }
 

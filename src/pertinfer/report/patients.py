@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from pertinfer.data.blocks import block_slices, gene_rows
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.p_genes import gene_of
+from pertinfer.drivers import Result as DriverResult
+from pertinfer.drivers.suspects import SEPARATOR
+from pertinfer.drivers.variants import ACTS
 from pertinfer.nempi.accuracy import may_be_subtype
 from pertinfer.nempi.validation import CALL
 from pertinfer.paradigm.significance import LEVEL
@@ -37,6 +40,8 @@ def patient_table(findings: Findings) -> pd.DataFrame:
     there is a row per sample.
     """
     table = _gene_rows(findings) if findings.genes else pd.DataFrame({"sample": findings.samples})
+    if findings.drivers:
+        table = _with_verdicts(table, findings.drivers)
     if findings.screen:
         table = _with_responses(table, findings.screen.cells, findings)
     if findings.activity:
@@ -49,6 +54,26 @@ def patient_table(findings: Findings) -> pd.DataFrame:
         table = table.assign(**_shift_columns(findings, table))
     if any(activities.is_tested for activities in findings.paradigm.values()):
         table = table.assign(**_pathway_columns(findings, table))
+    return table
+
+
+def _with_verdicts(table: pd.DataFrame, drivers: DriverResult) -> pd.DataFrame:
+    """Add the gene's role, the tumour's variants with the likeliest's verdict, and any cause."""
+    pair = ["sample", "gene"]
+    calls = drivers.variants.sort_values("probability", ascending=False, kind="stable")
+    changes = calls["protein_change"].replace("", None).fillna(calls["class"])
+    likeliest = calls.drop_duplicates(pair).set_index(pair)
+    of_calls = {
+        "variants": changes.groupby([calls[key] for key in pair]).agg(SEPARATOR.join),
+        "variant_acts": likeliest["probability"].astype(float),
+        "variant_verdict": likeliest["verdict"],
+    }
+    table = table.join(drivers.genes["role"], on="gene").join(pd.DataFrame(of_calls), on=pair)
+    table = table.join(drivers.suspects.set_index(pair)[["explanation", "cause"]], on=pair)
+    if "label_contradicted" in table:  # `drivers` weighs more than this tumour's expression
+        table["label_contradicted"] &= table["variant_verdict"] != ACTS
+    if "trust" not in table:
+        table = table.join(drivers.genes["trust"], on="gene")
     return table
 
 

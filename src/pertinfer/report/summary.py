@@ -1,9 +1,10 @@
 """The findings in plain sentences, with what can be believed first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pertinfer.report.activities import activity_sentences
 from pertinfer.report.cells import doubt_sentences
+from pertinfer.report.drivers import driver_sentences, role_sentences
 from pertinfer.report.findings import Findings
 from pertinfer.report.genes import nempi_sentences, shift_sentences
 from pertinfer.report.pathways import pathway_sentences
@@ -11,20 +12,37 @@ from pertinfer.report.screens import screen_sentences
 from pertinfer.report.tumours import call_sentences
 from pertinfer.report.words import Sentence, Standing, Tables, say
 
+MOST_FINDINGS = 8
+# The places that are kept for each standing, so that what is believed crowds out no caution.
+_PLACES = {Standing.BELIEVED: 4, Standing.UNCERTAIN: 2, Standing.UNKNOWN: 2}
 
-def summarise(findings: Findings, tables: Tables) -> dict[Standing, list[Sentence]]:
+
+def sentences_of(findings: Findings, tables: Tables) -> list[Sentence]:
+    """List all findings by their standing, and within that from the weightiest on."""
     sentences = [
+        *_cautions(findings),
         *(screen_sentences(findings.screen, tables) if findings.screen else ()),
-        *nempi_sentences(findings),
+        *role_sentences(tables),
+        *driver_sentences(tables),
         *call_sentences(tables),
+        *nempi_sentences(findings),
         *doubt_sentences(tables),
         *shift_sentences(tables),
         *activity_sentences(findings, tables),
         *pathway_sentences(findings, tables),
-        *_cautions(findings),
     ]
-    groups = {kind: [one for one in sentences if one.standing == kind] for kind in Standing}
-    return {kind: group for kind, group in groups.items() if group}
+    return sorted(sentences, key=lambda one: list(Standing).index(one.standing))
+
+
+def summarise(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
+    """Split the findings into those of the summary and the others, which open their sections."""
+    kept = [
+        one
+        for standing, places in _PLACES.items()
+        for one in [one for one in sentences if one.standing == standing][:places]
+    ]
+    kept += [one for one in sentences if one not in kept][: MOST_FINDINGS - len(kept)]
+    return [one for one in sentences if one in kept], [one for one in sentences if one not in kept]
 
 
 def _cautions(findings: Findings) -> Iterator[Sentence]:

@@ -6,8 +6,9 @@ import pandas as pd
 from pertinfer.plots.methods import METHOD_STYLES
 from pertinfer.report.activities import activity_tables
 from pertinfer.report.cells import cell_tables
+from pertinfer.report.drivers import driver_tables
 from pertinfer.report.findings import Findings
-from pertinfer.report.genes import nempi_tables, shift_tables
+from pertinfer.report.genes import nempi_tables, shift_table
 from pertinfer.report.pathways import pathway_tables
 from pertinfer.report.screens import screen_tables
 from pertinfer.report.tumours import calls_table, samples_table
@@ -31,16 +32,19 @@ def report_tables(findings: Findings, patients: pd.DataFrame) -> dict[str, pd.Da
     if findings.screen:
         tables |= screen_tables(findings.screen)
     if findings.nempi:
-        tables |= nempi_tables(findings.nempi, findings.screen is not None)
+        tables |= nempi_tables(findings.nempi, bool(findings.screen or findings.drivers))
+    if findings.drivers:
+        tables |= driver_tables(findings.drivers)
     if findings.shift:
-        tables |= shift_tables(findings)
+        tables["shifts"] = shift_table(findings)
     if findings.baselines is not None:
         labels = {name: label for name, (label, _) in METHOD_STYLES.items()}
         tables["baselines"] = findings.baselines.rename(index=labels).reset_index()
     if findings.is_screen:
         tables |= cell_tables(findings)
     else:
-        tables |= {"calls": calls_table(patients)} if findings.genes else {}
+        are_new = bool(findings.nempi and findings.nempi.are_new)
+        tables |= {"calls": calls_table(patients, are_new)} if findings.genes else {}
         tables["samples"] = samples_table(findings, tables)
     return {name: table for name, table in tables.items() if len(table)}
 

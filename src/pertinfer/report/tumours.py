@@ -24,10 +24,10 @@ from pertinfer.report.words import (
 )
 
 UNEXPLAINED, CONTRADICTED = "looks perturbed, no known lesion", "label contradicted"
-NO_LESION = "no known lesion"
+NO_LESION, LOOKS_PERTURBED = "no known lesion", "looks perturbed"
 
 
-def calls_table(patients: pd.DataFrame) -> pd.DataFrame:
+def calls_table(patients: pd.DataFrame, are_new: bool) -> pd.DataFrame:
     seen = patients[patients.columns.intersection(["mutation", "label", *LESIONS])].to_numpy(object)
     lesions = [tuple(word for word in row if word in LESION_WORDS) for row in seen]
     table = patients.assign(
@@ -43,11 +43,14 @@ def calls_table(patients: pd.DataFrame) -> pd.DataFrame:
         return table
     is_high = table["probability"] > CALL
     is_label = np.array([not {"mutated", "labelled"}.isdisjoint(found) for found in lesions], bool)
+    judged = table.get("variant_verdict", pd.Series(None, table.index, object))
     calls = {
+        **{f"mutated: {verdict}": judged == verdict for verdict in judged.dropna().unique()},
         "no call: the gene could not be tested": table["trust"] == UNTESTED,
         "no call: the gene cannot be recognised": table["trust"] == "none",
         "no call: the gene may only mark a subtype": table["may_be_subtype"].eq(True),
         "no call: too little expression data": table["probability"].isna(),
+        LOOKS_PERTURBED: is_high & are_new,
         CONTRADICTED: table["label_contradicted"],
         UNEXPLAINED: table["perturbed_without_lesion"],
         "looks perturbed, has a lesion": is_high & table["has_lesion"],
@@ -71,7 +74,11 @@ def samples_table(findings: Findings, tables: Tables) -> pd.DataFrame:
     table = pd.DataFrame(index=findings.samples.astype(str).rename("sample"))
     if (calls := tables.get("calls")) is not None:
         table["lesions"] = _genes_by_sample(calls[calls["has_lesion"]])
-        if "call" in calls:
+        if findings.nempi and findings.nempi.are_new:
+            table["resembles"] = _genes_by_sample(calls[calls["call"] == LOOKS_PERTURBED])
+        elif "suspects" in tables:
+            table["resembles"] = _genes_by_sample(tables["suspects"])
+        elif "call" in calls:
             table["unexplained"] = _genes_by_sample(calls[calls["call"] == UNEXPLAINED])
     for method, rows in tables["changes"].groupby("method") if "changes" in tables else ():
         table[f"changed_by_{method}"] = (
@@ -83,21 +90,27 @@ def samples_table(findings: Findings, tables: Tables) -> pd.DataFrame:
     return table.join(groups).reset_index()
 
 
+def _by_gene(tables: Tables, call: str) -> Markup:
+    """Count each gene's samples with this call."""
+    genes = rows_of(tables, "calls", call=call)["gene"].value_counts().index
+    counts = (count_link(tables, "calls", "sample", gene=one, call=call) for one in genes)
+    return named(map(Markup("{} in {}").format, map(page_link, genes), counts))
+
+
 def call_sentences(tables: Tables) -> Iterator[Sentence]:
+    """Where `drivers` has run, the suspects are for it to count."""
     if "call" not in tables.get("calls", ()):
         return
-    if len(rows := rows_of(tables, "calls", call=UNEXPLAINED)):
-        genes = rows["gene"].value_counts().index
-        counts = (
-            count_link(tables, "calls", "sample", gene=one, call=UNEXPLAINED) for one in genes
-        )
-        found = named(map(Markup("{} in {}").format, map(page_link, genes), counts))
+    if len(rows_of(tables, "calls", call=LOOKS_PERTURBED)):
+        text = "By expression alone, a gene looks perturbed: {}."
+        yield say(Standing.UNCERTAIN, "calls", text, _by_gene(tables, LOOKS_PERTURBED))
+    if "roles" not in tables and len(rows := rows_of(tables, "calls", call=UNEXPLAINED)):
         text = "A gene looks perturbed with no known lesion: {}."
         unsequenced = ""
         if "mutation" in rows and (rows["mutation"] == NOT_SEQUENCED).any():
             text += " In {} of these cases the sample was not sequenced."
             unsequenced = count_link(tables, "calls", call=UNEXPLAINED, mutation=NOT_SEQUENCED)
-        yield say(Standing.UNCERTAIN, "calls", text, found, unsequenced)
+        yield say(Standing.UNCERTAIN, "calls", text, _by_gene(tables, UNEXPLAINED), unsequenced)
     if (tables["calls"]["call"] == CONTRADICTED).any():
         text = "Expression speaks against {}: a lesion there may be a passenger."
         yield say(

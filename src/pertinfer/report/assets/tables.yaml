@@ -15,11 +15,16 @@ orders:
   cells: In the order of the cells in your data.
   doubts: Cells that resemble a target first, then those that speak against their guide; the clearest cases first.
   doubles: In the order of targets.tsv.
+  roles: Genes with a role first, then by the q-value of their spectrum.
+  evidence: First the two lines that can show a role, then the two that add a direction.
+  variants: In the order of the genes, and for each along the protein.
+  mimics: By q-value.
+  suspects: In the order of the genes, and for each the likeliest first.
+  survival: In the order of the genes.
   trust: The most trusted first.
   calls: In the order of the {unit} in your data, and for each in the order of the genes.
   samples: In the order of your data.
   shifts: By what it was scored on, then by m-separation, from loss to gain.
-  spectrum: In the order of the table above.
   variables: By the q-value of the clearest association.
   associations: Significant ones first, supported ones before the others, then by q-value.
   support: The best supported first.
@@ -203,6 +208,77 @@ regulation:
   specific: {heading: Specific, filter: true, meaning: "unrelated genes rarely change as much (p < {specific}). A strong perturbation moves many sets of genes, so trust these most."}
   specific_p_value: {heading: p-value of specificity, style: p}
 
+roles:
+  gene: *gene
+  role: {heading: Role, style: word, filter: true}
+  mutants: {heading: Mutants, meaning: patients with a mutation that changes the protein.}
+  verdict: {heading: Verdict}
+  spectrum: {heading: Spectrum, style: word}
+  shift: {heading: SHIFT, style: word}
+  copy_number: {heading: Copy number, style: word, meaning: "mutants with fewer copies of the gene than wild types point to a loss, and with more to a gain."}
+  mrna: {heading: Own mRNA, style: word, meaning: "a lower one supports a loss. It contradicts no gain, and a higher one says nothing."}
+  expression: {heading: By expression, filter: true, meaning: "whether NEMπ recognises the mutants, also among the tumours of their own subtype."}
+  trust: *trust
+
+evidence:
+  gene: *gene
+  line:
+    heading: Evidence
+    meaning: >-
+      the spectrum points to a loss if many calls truncate the protein, and to a gain if they gather at a few codons. SHIFT points to a loss if the gene's
+      targets fall short of what its regulators predict, and has further checks beside its q-value. Fewer copies or less mRNA (in log2) support a loss, and more copies a gain.
+  points_to: {heading: Points to, style: word, meaning: "untested if the data are lacking, or the mutants too few."}
+  seen: {heading: What was seen}
+  q_value: *q_value
+  p_value: {heading: p-value, style: p, meaning: "of copies and mRNA, which count below {direction}."}
+
+variants:
+  sample: *sample
+  gene: *gene
+  mutated_gene: {heading: Member, link: feature, filter: true}
+  protein_change: {heading: Variant, filter: true, typed: true, empty: not named}
+  class: {heading: Class, filter: true}
+  position: {heading: Codon}
+  allele_fraction: {heading: Allele fraction, empty: not given}
+  carriers: {heading: Carriers, meaning: the patients with this very variant.}
+  probability: {heading: Acts, style: share, empty: cannot tell, meaning: "the probability that it changes the gene's function in this tumour. Where expression does not recognise the gene's mutants, only truncating and recurrent calls beyond chance have one."}
+  verdict: {heading: Verdict, style: word, filter: true}
+  trust: *trust
+
+mimics:
+  gene: *gene
+  other_gene: {heading: Mimicked by, link: feature, filter: true}
+  lesion: {heading: Lesion, filter: true}
+  carriers: {heading: Wild types with it}
+  mutant_carriers: {heading: Mutants with it}
+  expected_mutant_carriers: {heading: Expected mutants, meaning: "how many of its carriers would be mutants, by their expression, if the lesion explained nothing."}
+  likeness: {heading: Likeness, meaning: "how far its carriers' scores lie from the usual wild type, at 0, towards the usual mutant, at 1."}
+  q_value: {<<: *q_value, meaning: "the share of chance findings, within one gene's scan."}
+  neighbours: {heading: Or its neighbours, empty: none, meaning: "genes that are amplified or deleted in much the same tumours, any of which may be the cause."}
+  samples: {<<: *sample, filter: false, hidden: true}
+  trust: *trust
+
+suspects:
+  sample: *sample
+  gene: {<<: *gene, heading: Looks mutated in}
+  probability: *probability
+  explanation: {heading: Explanation, filter: true, meaning: "a lesion of the gene itself counts if it fits the gene's role, and one of another gene if it mimics this one."}
+  cause: {heading: Likely cause, filter: true, empty: none found}
+  trust: *trust
+
+survival:
+  gene: *gene
+  group: {heading: Group, filter: true}
+  patients: {heading: Patients}
+  events: {heading: Events}
+  median_time: {heading: Median time, empty: not reached}
+  hazard_ratio: {heading: Hazard ratio, meaning: "against the wild types. Above 1, events come earlier."}
+  lower_95: {heading: 95% from}
+  upper_95: {heading: 95% to}
+  q_value: *q_value
+  differs: {heading: Differs, filter: true, hidden: true, meaning: "q < {survival}."}
+  reason: {heading: Why not tested}
+
 trust:
   gene: {<<: *gene, heading: "{Gene}"}
   labelled: {heading: Labelled, meaning: "the number of {unit} that it learned from: {labelled}."}
@@ -237,7 +313,9 @@ calls:
     meaning: >-
       a sample looks perturbed above a probability of 0.5. Without a lesion it must also stand out from samples of its batch and
       tissue. A label is contradicted if expression speaks clearly against it, as for a passenger mutation or few tumour cells.
+      A mutated tumour has the verdict of its likeliest variant, if the variants were judged.
   probability: *probability
+  trust: *trust
   others: {heading: Other lesions, link: feature, filter: true, empty: none known, meaning: "the sample's other genes with a lesion, which may have the same effects."}
   expression_z: {heading: Own mRNA, empty: not measured, meaning: "in standard deviations from the cohort's mean. A gene that is barely expressed counts as not measured."}
   activity: {heading: Own activity, empty: no regulon, meaning: "the gene's as a regulator, in standard deviations."}
@@ -246,6 +324,7 @@ calls:
 samples:
   sample: *sample
   lesions: {heading: Known lesions, link: feature, filter: true, empty: none known}
+  resembles: {heading: Looks mutated in, link: feature, filter: true, empty: none, meaning: "by expression, without a known mutation of that gene."}
   unexplained: {heading: "Looks perturbed, no known lesion", link: feature, filter: true, empty: none}
   changed_by_footprint: {heading: Changed footprints}
   changed_by_PARADIGM: {heading: Changed pathways of PARADIGM}
@@ -264,12 +343,6 @@ shifts:
   by_targets: {heading: By targets, empty: not scored}
   mutants: {heading: Mutants}
   wild_types: {heading: Wild types}
-
-spectrum:
-  gene: *gene
-  truncating_share: {heading: Share truncating, style: share, meaning: "of the mutants. Many mutations that cut the protein short speak for a loss."}
-  hotspot: {heading: Hotspot, empty: none recurs, meaning: "the commonest site. Many mutations there speak for a gain, though some hotspots disable a protein."}
-  hotspot_share: {heading: Share at the hotspot, style: share, empty: none recurs}
 
 variables:
   variable: {heading: Compared with}

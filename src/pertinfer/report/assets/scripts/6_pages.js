@@ -87,6 +87,7 @@ function openPage(kind, text) {
   const [shownKind, name] = names.length === 1 ? [kind, names[0]] : ["find", text];
   page.replaceChildren(document.getElementById(`${shownKind}-page`).content.cloneNode(true));
   for (const place of page.querySelectorAll(".name")) place.textContent = name;
+  for (const part of page.querySelectorAll("[data-of]")) if (part.dataset.of !== name) part.remove();
   document.title = `${name} · ${overviewTitle}`;
   if (shownKind === "gene") tellState(name, !name.includes("+"));
   return shownKind === "find" ? listFound(text) : viewsIn(page, name);
@@ -170,6 +171,7 @@ unpack(document.querySelector("#data").dataset.packed).then((found) => {
 // On a narrow screen the contents unfold from the bar that holds the search.
 const contents = document.querySelector("#unfold");
 addEventListener("click", ({ target }) => (contents.ariaExpanded = target === contents && contents.ariaExpanded !== "true"));
-for (const button of document.querySelectorAll("figure button")) {
-  button.onclick = () => (button.ariaPressed = button.ariaPressed !== "true");
-}
+addEventListener("click", ({ target }) => {
+  const button = target.closest("figure button");
+  if (button) button.ariaPressed = button.ariaPressed !== "true";
+});

@@ -1,0 +1,168 @@
+"""The verdicts of `drivers` as the report shows them."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from markupsafe import Markup
+
+from pertinfer.drivers import Result
+from pertinfer.drivers.result import MEASURES
+from pertinfer.drivers.roles import CONFLICT, GAIN, LOSS, NONE, UNTESTED
+from pertinfer.drivers.survival import SURVIVAL_LEVEL
+from pertinfer.drivers.suspects import OTHER_LESION, OWN_LESION, SEPARATOR, UNEXPLAINED
+from pertinfer.drivers.tumours import MOST_CHOSEN
+from pertinfer.drivers.variants import ACTS, PASSENGER
+from pertinfer.report.words import (
+    Sentence,
+    Standing,
+    Tables,
+    count_link,
+    listed,
+    named,
+    page_link,
+    rows_of,
+    say,
+)
+
+_LINES = {
+    "spectrum": "Its spectrum",
+    "shift": "SHIFT",
+    "copy_number": "Its copy number",
+    "mrna": "Its own mRNA",
+}
+_MOST_MIMICS = 4  # named in the summary
+
+
+def driver_tables(result: Result) -> dict[str, pd.DataFrame]:
+    genes = result.genes.reset_index()
+    genes = genes.sort_values("role", key=lambda role: role == NONE, kind="stable")
+    places = pd.Series(range(len(genes)), genes["gene"])
+
+    def by_gene(table: pd.DataFrame) -> pd.DataFrame:
+        table = table.join(result.genes["trust"], on="gene")
+        return table.sort_values("gene", key=lambda names: names.map(places), kind="stable")
+
+    variants = by_gene(result.variants)
+    if variants["mutated_gene"].equals(variants["gene"]):
+        variants = variants.drop(columns="mutated_gene")
+    mimics = by_gene(result.phenocopies).sort_values("q_value", kind="stable")
+    for name in ("samples", "neighbours"):
+        mimics[name] = [
+            tuple(filter(None, one.split(SEPARATOR))) for one in mimics[name].fillna("")
+        ]
+    survival = by_gene(result.survival).astype({"q_value": float})
+    return {
+        "roles": genes,
+        "evidence": pd.DataFrame([row for _, gene in genes.iterrows() for row in _evidence(gene)]),
+        "variants": variants,
+        "mimics": mimics,
+        "suspects": by_gene(result.suspects),
+        "survival": survival.assign(differs=survival["q_value"] < SURVIVAL_LEVEL),
+    }
+
+
+def _evidence(gene: pd.Series) -> Iterator[dict[str, object]]:
+    for line, (size, test) in MEASURES.items():
+        row = {"gene": gene["gene"], "line": _LINES[line], "points_to": gene[line]}
+        if gene[line] != UNTESTED:
+            row |= {"seen": _seen(line, gene[size], gene), test[-len("q_value") :]: gene[test]}
+        yield row
+
+
+def _seen(line: str, size: float, gene: pd.Series) -> str:
+    """Say what one line of evidence measured."""
+    if line == "shift":
+        return f"The mutants' shifts lie at t = {size:z.1f} from the wild types'."
+    if line != "spectrum":
+        return f"The mutants differ from the wild types by {size:+z.2f}."
+    text = (
+        f"{size:.0%} of the mutants have a truncating call; "
+        f"{gene['expected_truncating_share']:.0%} of passengers truncate."
+    )
+    if pd.notna(gene["hotspot_share"]):
+        text += f" {gene['hotspot_share']:.0%} have a call at {gene['hotspot']}."
+    return text
+
+
+def role_sentences(tables: Tables) -> Iterator[Sentence]:
+    if "roles" not in tables:
+        return
+    genes = {
+        role: named(map(page_link, rows["gene"]), MOST_CHOSEN)
+        for role, rows in tables["roles"].groupby("role")
+    }
+    for standing, texts in (
+        (
+            Standing.BELIEVED,
+            {
+                LOSS: "Mutations act as a loss of function in {}.",
+                GAIN: "Mutations act as a gain of function in {}.",
+            },
+        ),
+        (
+            Standing.UNKNOWN,
+            {
+                CONFLICT: "The evidence for a loss or a gain conflicts in {}.",
+                NONE: "Neither a loss nor a gain is shown for {}.",
+            },
+        ),
+    ):
+        if parts := [Markup(texts[role]).format(genes[role]) for role in texts if role in genes]:
+            yield say(standing, "roles", "{}", Markup(" ").join(parts))
+
+
+def driver_sentences(tables: Tables) -> Iterator[Sentence]:
+    if "variants" in tables:
+        yield from _of_variants(tables)
+    if "mimics" in tables:
+        clearest = (
+            Markup("{} {} for {}").format(
+                page_link(row.other_gene), row.lesion, page_link(row.gene)
+            )
+            for row in tables["mimics"].itertuples()
+        )
+        text = "Other lesions make tumours look like a gene's mutants, the clearest first: {}."
+        yield say(Standing.UNCERTAIN, "mimics", text, named(clearest, _MOST_MIMICS))
+    if "survival" in tables and len(rows := rows_of(tables, "survival", differs=True)):
+        groups = (
+            Markup("{} in {} {} tumours").format(
+                "shorter" if row.hazard_ratio > 1 else "longer", page_link(row.gene), row.group
+            )
+            for row in rows.itertuples()
+        )
+        text = "Beside the gene's wild types, survival is {}."
+        yield say(Standing.UNCERTAIN, "survival", text, named(groups))
+    if "suspects" in tables:
+        yield _of_suspects(tables)
+
+
+def _counts(tables: Tables, table: str, column: str, texts: dict[str, str]) -> Markup:
+    """List how many rows have each of these values, and leave out those that none has."""
+    return Markup(
+        listed(
+            [
+                Markup(text).format(count_link(tables, table, **{column: value}))
+                for value, text in texts.items()
+                if (tables[table][column] == value).any()
+            ]
+        )
+    )
+
+
+def _of_variants(tables: Tables) -> Iterator[Sentence]:
+    texts = {ACTS: "{} likely act", PASSENGER: "{} may be passengers"}
+    if counts := _counts(tables, "variants", "verdict", texts):
+        total = count_link(tables, "variants", "call")
+        yield say(Standing.BELIEVED, "variants", "Of the {} in these genes, {}.", total, counts)
+
+
+def _of_suspects(tables: Tables) -> Sentence:
+    texts = {
+        OWN_LESION: "{} with another lesion of the gene",
+        OTHER_LESION: "{} with a lesion that mimics it",
+        UNEXPLAINED: "{} that nothing explains",
+    }
+    counts = _counts(tables, "suspects", "explanation", texts)
+    text = "In {}, a tumour looks like a gene's mutants without a known mutation in it"
+    text += ", among them {}." if counts else "."
+    return say(Standing.UNCERTAIN, "suspects", text, count_link(tables, "suspects", "case"), counts)

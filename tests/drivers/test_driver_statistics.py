@@ -1,0 +1,54 @@
+"""The statistics of `drivers`, against slow and obvious twins."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import CensoredData, ecdf
+
+from pertinfer.drivers.phenocopies import chance_of_few
+from pertinfer.drivers.spectrum import chance_of_few_codons, genome_wide_q_values, spectra_of
+from pertinfer.drivers.survival import kaplan_meier
+
+
+def test_the_chance_of_few_mutants_is_that_of_all_outcomes():
+    rng = np.random.default_rng(0)
+    carried, chances, seen = rng.random((5, 8)) < 0.6, rng.random(8), np.arange(5)
+    outcomes = np.array(list(product([0, 1], repeat=8)))
+    weights = np.where(outcomes, chances, 1 - chances).prod(axis=1)
+    counts = outcomes @ carried.T
+    expected = weights @ ((counts < seen) + (counts == seen) / 2)
+    np.testing.assert_allclose(chance_of_few(carried, chances, seen), expected)
+
+
+def test_the_chance_of_few_codons_is_that_of_drawn_calls():
+    rng = np.random.default_rng(0)
+    counts = rng.multinomial(12, rng.dirichlet(np.full(30, 0.5), 20_000))
+    expected = ((counts > 0).sum(axis=1) <= 7).mean()
+    assert chance_of_few_codons(12, 7, 30, 0.5) == pytest.approx(expected, abs=0.01)
+
+
+def test_the_survival_curve_is_scipys():
+    rng = np.random.default_rng(0)
+    time, event = rng.integers(1, 15, 40).astype(float), rng.integers(2, size=40).astype(float)
+    curve = kaplan_meier(time, event)
+    expected = ecdf(CensoredData.right_censored(time, event == 0)).sf.evaluate(curve["time"])
+    np.testing.assert_allclose(curve["survival"], expected)
+
+
+def test_hypermutated_tumours_and_their_recurrent_frameshift_make_no_driver():
+    rng = np.random.default_rng(0)
+    samples = np.repeat(np.arange(100), np.where(np.arange(100) < 12, 600, 30))
+    genes, codons = rng.integers(1500, size=len(samples)), rng.integers(1, 800, len(samples))
+    truncates = rng.random(len(samples)) < np.where(samples < 12, 0.3, 0.1)
+    rows = [
+        (f"s{sample}", f"g{gene}", "frameshift" if stops else "missense", f"p.A{codon}T")
+        for sample, gene, codon, stops in zip(samples, genes, codons, truncates, strict=True)
+    ]
+    rows += [(f"s{at}", "REPEAT", "frameshift", "p.K7fs") for at in range(12)]
+    rows += [(f"s{at}", "LOST", "frameshift", f"p.K{at}fs") for at in range(20, 32)]
+    calls = pd.DataFrame(rows, columns=["sample", "gene", "class", "protein_change"])
+    patients = pd.Series(range(100), [f"s{at}" for at in range(100)])
+    q_values = genome_wide_q_values(spectra_of(calls, patients).genes)
+    assert q_values.index[q_values < 0.1].tolist() == ["LOST"]
