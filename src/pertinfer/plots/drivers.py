@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from pertinfer.data.mutations import TRUNCATING
 from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, NONE
 from pertinfer.drivers.survival import GROUPS
-from pertinfer.drivers.variants import EVEN_ODDS
+from pertinfer.drivers.variants import ACTS, CANNOT_TELL, EVEN_ODDS, PASSENGER
 from pertinfer.plots.shift_figures import figure_name
 from pertinfer.plots.style import BLUE, GREY, ORANGE, PURPLE, RED, Plot, describe, shortened
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MOST_GENES_DRAWN = 20
 _ROLES = {LOSS: BLUE, GAIN: RED, CONFLICT: PURPLE, NONE: "#eeeeee"}
 _HEADINGS = ["Role", "Spectrum", "SHIFT", "Copy number", "Own mRNA"]
-_STATES = {"likely works": RED, "may be a passenger": BLUE, "cannot tell": GREY}
+_STATES = {ACTS: RED, PASSENGER: BLUE, CANNOT_TELL: GREY}
 _MOST_NAMED = 5  # of a gene's variants
 
 
@@ -86,7 +86,7 @@ def draw_variants(table: pd.DataFrame) -> Figure:
                 text, point = shortened(row.protein_change[2:], 14), (row.position, row.carriers)
                 axes.annotate(text, point, (0, 4), textcoords="offset points", ha="center", size=8)
         axes.set(xlim=(0, end * 1.05), ylim=(0, rows["carriers"].max() * 1.2), ylabel="Patients")
-        axes.set_xlabel(f"Codon of {protein}, up to its last call")
+        axes.set_xlabel(f"Codon of {protein}, up to its last mutation")
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     handles = [Line2D([], [], color=c, marker="s", ls="", label=w) for w, c in _STATES.items()]
     for marker, label in (("v", "truncating"), ("o", "other")):

@@ -76,11 +76,11 @@ def _seen(line: str, size: float, gene: pd.Series) -> str:
     if line != "spectrum":
         return f"The mutants differ from the wild types by {size:+z.2f}."
     text = (
-        f"{size:.0%} of the mutants have a truncating call; "
+        f"{size:.0%} of the mutants have a truncating mutation; "
         f"{gene['expected_truncating_share']:.0%} of passengers truncate."
     )
     if pd.notna(gene["hotspot_share"]):
-        text += f" {gene['hotspot_share']:.0%} have a call at {gene['hotspot']}."
+        text += f" {gene['hotspot_share']:.0%} have one at {gene['hotspot']}."
     return text
 
 
@@ -108,7 +108,8 @@ def role_sentences(tables: Tables) -> Iterator[Sentence]:
         ),
     ):
         if parts := [Markup(texts[role]).format(genes[role]) for role in texts if role in genes]:
-            yield say(standing, "roles", "{}", Markup(" ").join(parts))
+            note = " The last named are the least sure." * (standing == Standing.BELIEVED)
+            yield say(standing, "roles", "{}{}", Markup(" ").join(parts), note)
 
 
 def driver_sentences(tables: Tables) -> Iterator[Sentence]:
@@ -152,7 +153,7 @@ def _counts(tables: Tables, table: str, column: str, texts: dict[str, str]) -> M
 def _of_variants(tables: Tables) -> Iterator[Sentence]:
     texts = {ACTS: "{} likely act", PASSENGER: "{} may be passengers"}
     if counts := _counts(tables, "variants", "verdict", texts):
-        total = count_link(tables, "variants", "call")
+        total = count_link(tables, "variants", "mutation")
         yield say(Standing.BELIEVED, "variants", "Of the {} in these genes, {}.", total, counts)
 
 

@@ -28,6 +28,8 @@ orders:
   variables: By the q-value of the clearest association.
   associations: Significant ones first, supported ones before the others, then by q-value.
   support: The best supported first.
+  ends: From the highest activity to the lowest.
+  regulon: The weightiest first.
   regulators: Supported ones first, then by q-value.
   pathways: Well measured ones first, then by the number of {unit} in which they are changed.
   changes: Well measured pathways first, then by q-value.
@@ -214,6 +216,7 @@ roles:
   mutants: {heading: Mutants, meaning: patients with a mutation that changes the protein.}
   verdict: {heading: Verdict}
   spectrum: {heading: Spectrum, style: word}
+  spectrum_q_value: {<<: *q_value, heading: q-value of spectrum, empty: untested}
   shift: {heading: SHIFT, style: word}
   copy_number: {heading: Copy number, style: word, meaning: "mutants with fewer copies of the gene than wild types point to a loss, and with more to a gain."}
   mrna: {heading: Own mRNA, style: word, meaning: "a lower one supports a loss. It contradicts no gain, and a higher one says nothing."}
@@ -225,7 +228,7 @@ evidence:
   line:
     heading: Evidence
     meaning: >-
-      the spectrum points to a loss if many calls truncate the protein, and to a gain if they gather at a few codons. SHIFT points to a loss if the gene's
+      the spectrum points to a loss if many mutations truncate the protein, and to a gain if they gather at a few codons. SHIFT points to a loss if the gene's
       targets fall short of what its regulators predict, and has further checks beside its q-value. Fewer copies or less mRNA (in log2) support a loss, and more copies a gain.
   points_to: {heading: Points to, style: word, meaning: "untested if the data are lacking, or the mutants too few."}
   seen: {heading: What was seen}
@@ -241,7 +244,7 @@ variants:
   position: {heading: Codon}
   allele_fraction: {heading: Allele fraction, empty: not given}
   carriers: {heading: Carriers, meaning: the patients with this very variant.}
-  probability: {heading: Acts, style: share, empty: cannot tell, meaning: "the probability that it changes the gene's function in this tumour. Where expression does not recognise the gene's mutants, only truncating and recurrent calls beyond chance have one."}
+  probability: {heading: Acts, style: share, empty: cannot tell, meaning: "the probability that it changes the gene's function in this tumour. Where expression does not recognise the gene's mutants, only truncating and recurrent mutations beyond chance have one."}
   verdict: {heading: Verdict, style: word, filter: true}
   trust: *trust
 
