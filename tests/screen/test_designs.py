@@ -219,7 +219,8 @@ LIBRARY["plasmid"] = np.where(LIBRARY["sgRNA"].str.startswith("enh1"), 3000, 100
 
 
 def test_depleted_targets_are_found_even_without_a_cell():
-    rows = screen.fit(DATA, library=LIBRARY).abundance.set_index("gene")
+    total = pd.DataFrame({"sgRNA": ["Total"], "plasmid": LIBRARY["plasmid"].sum()})
+    rows = screen.fit(DATA, library=pd.concat([LIBRARY, total])).abundance.set_index("gene")
     assert rows.index[rows["verdict"] == "depleted"].tolist() == ["GONE", "enh1"]
     assert rows.loc["enh1", ["cells", "expected_cells"]].tolist() == pytest.approx([160, 480])
 

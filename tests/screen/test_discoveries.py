@@ -133,7 +133,7 @@ def test_programmes_are_the_modules_that_nested_targets_share():
 
 def test_the_controls_go_through_the_whole_procedure(result):
     row = result.calibration.set_index("level").loc[0.1]
-    assert row["discoveries"] == (result.effects["q_value"] < 0.1).sum() > 60
+    assert row["discoveries"] == result.targets["changed_genes"].sum() > 60
     assert row["groups"] == 8
     assert row["control_discoveries"] <= 2
 

@@ -35,7 +35,7 @@ def calibration_table(plan: Plan, findings: Findings) -> pd.DataFrame:
 
     `share_below` is the share of the controls' p-values below it. `control_discoveries` is the
     number of their q-values below it, when their `groups` join the targets' table, and
-    `discoveries` is the targets' own number.
+    `discoveries` is the targets' number. Like the controls', that lacks their own transcripts.
     """
     p_values, q_values = (_in_pairs if plan.scope.is_paired else _on_all_genes)(plan, findings)
     p_values = p_values[~np.isnan(p_values)]
@@ -52,7 +52,7 @@ def calibration_table(plan: Plan, findings: Findings) -> pd.DataFrame:
             "tests": len(p_values),
             "groups": len(plan.controls),
             "control_discoveries": below(q_values),
-            "discoveries": below(findings.q_values),
+            "discoveries": below(findings.q_values[plan.scope.is_counted(findings.targets.index)]),
         }
     )
 

@@ -18,7 +18,8 @@ def target_activities(plan: Plan, findings: Findings, seed: int) -> pd.DataFrame
     """A row per target and regulator or pathway. A target's own transcript does not count.
 
     `activity` is a z-score, against what as many unperturbed cells would give, and `p_value` is
-    its test. `specific_p_value` asks whether unrelated genes changed as much.
+    its test. The q-values hold over all targets, and none is below its target's for having effects.
+    `specific_p_value` asks whether unrelated genes changed as much.
     """
     if not (priors := plan.priors) or plan.background is None:
         return pd.DataFrame(columns=COLUMNS)
@@ -44,10 +45,11 @@ def target_activities(plan: Plan, findings: Findings, seed: int) -> pd.DataFrame
             found.to_numpy() / (by_chance.to_numpy().std(axis=1, keepdims=True) + 1e-9)
         ).astype(float)
         p_values = 2 * ndtr(-np.abs(activity))
+        q_values = benjamini_hochberg(p_values.ravel()).reshape(p_values.shape)
         columns = (
             activity,
             p_values,
-            benjamini_hochberg(p_values),
+            np.maximum(q_values, findings.targets["q_value"].to_numpy()),
             specific[kind].p_values().to_numpy(),
         )
         index = pd.MultiIndex.from_product(

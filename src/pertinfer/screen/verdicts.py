@@ -52,8 +52,9 @@ def target_table(
     table, guides = findings.targets.copy(), findings.tests.guides
     named = guides["gene"][guides["guide"] != ""].value_counts()
     table.insert(1, "guides", named.reindex(table.index, fill_value=0))
-    table.insert(5, SHARES[0], responses.shares[:, 0])
-    table[SHARES[1:]] = responses.shares[:, 1:]
+    shares = _at_least_the_fall(responses.shares, table)
+    table.insert(5, SHARES[0], shares[:, 0])
+    table[SHARES[1:]] = shares[:, 1:]
     table["broken_cells"] = plan.broken.reindex(table.index, fill_value=0)
     table["group"] = table.pop("group") if "group" in table else ""
     shifts = _of_states(plan.tables.get("states"))
@@ -75,6 +76,17 @@ def target_table(
         for row in table.itertuples()
     ]
     return table.assign(verdict=verdicts)
+
+
+def _at_least_the_fall(shares: Floats, targets: pd.DataFrame) -> Floats:
+    """Raise each responding share and its upper end to the fall of the target's transcript.
+
+    The mixture misses cells that respond only a little, but no cell loses more than all of it.
+    """
+    logs = targets["knock_down"].where(targets["knock_down_p_value"] < KNOCK_DOWN_LEVEL)
+    reach = np.outer(targets["knock_down_error"], [0, np.nan, ndtri(0.975)])
+    falls = 1 - 2 ** (logs.to_numpy()[:, None] - reach)
+    return np.where(shares[:, :1] > 0, np.fmax(shares, falls), shares)
 
 
 def shows_no_change(knock_down: Floats, error: Floats) -> Floats:

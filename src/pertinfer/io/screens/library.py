@@ -7,6 +7,7 @@ import pandas as pd
 from pertinfer.data.cohort import CONTROL
 from pertinfer.data.inputs import Source
 from pertinfer.errors import InputError, examples
+from pertinfer.io.genes.orientation import without_summary_rows
 from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.screens.guides import guide_rows, is_control_name
 from pertinfer.io.tables.meanings import read_column
@@ -29,6 +30,7 @@ def read_library(
     table = table_of(source, (*_GUIDES, *_COUNTS))
     columns = {"guide": table.require(*_GUIDES), "count": table.require(*_COUNTS)}
     rows = table.text(columns | {"gene": table.find(*_TARGETS)}).set_index("guide")
+    rows = without_summary_rows(rows, "library", [])
     counts = read_column(rows["count"], AMOUNT, table.path).astype(float)
     if rows.index.has_duplicates:
         twice = examples(rows.index[rows.index.duplicated()].unique())
