@@ -25,14 +25,22 @@ from pertinfer.data.labels import MUTATION, make_labels
 from pertinfer.data.p_genes import PGene
 from pertinfer.drivers.analysis import analyse, scan_for, standard_scores
 from pertinfer.drivers.lesions import cohort_lesions
+from pertinfer.drivers.roles import gene_roles
 from pertinfer.drivers.spectrum import LEAST_MUTANTS
-from pertinfer.drivers.tumours import LEVEL, Tumours
+from pertinfer.drivers.tumours import LEVEL, Tumours, likely_drivers
 from pertinfer.drivers.variants import EVEN_ODDS
 from pertinfer.drivers.verdicts import TELLING
 from pertinfer.nempi.analysis import analyse as fit_nempi
 from pertinfer.nempi.ranking import area_under_roc, average_precision
+from pertinfer.paradigm.shifts.fitting import collection_for, fit_shifts
 from pertinfer.preprocess.stages import Stages
-from pertinfer.settings import ActivitySettings, DriverSettings, NempiSettings
+from pertinfer.settings import (
+    ActivitySettings,
+    DriverSettings,
+    EvidenceSettings,
+    NempiSettings,
+    ShiftSettings,
+)
 
 PASSENGERS = ["TTN", "MUC16"]
 COPIED_SHARE = 0.25  # copies per real mutant
@@ -48,13 +56,19 @@ class Study:
         self.name, self.stages, self.data, self.seed = name, stages.as_tumours(), data, seed
         self.rng = np.random.default_rng(seed)
 
-    def fit(self, genes: list[str] | None, shift: bool = False, **changes) -> drivers.Result:
+    def fit(self, genes: list[str] | None, **changes) -> drivers.Result:
         """Judge the cohort, or one with other `labels` and `mutations` and the same expression."""
         stages = self.stages.with_cohort(replace(self.stages.cohort, **changes))
         stages._normalised["default"] = self.stages.normalised()
-        priors = ActivitySettings(self.data / "activity/collectri.tsv.gz" if shift else None)
-        network = [self.data / "activity/omnipath_signalling.tsv.gz"] if shift else None
-        return analyse(stages, DriverSettings(genes), priors, network)
+        return analyse(stages, DriverSettings(genes), ActivitySettings(), None)
+
+    def roles(self, genes: list[str], are_chosen: bool) -> pd.DataFrame:
+        """Find the roles as `drivers` does with CollecTRI and OmniPath. They need no NEMπ."""
+        settings = ShiftSettings(genes=genes, regulons=self.data / "activity/collectri.tsv.gz")
+        network = collection_for([self.data / "activity/omnipath_signalling.tsv.gz"], settings)
+        shifts = [fit_shifts(network, self.stages, EvidenceSettings(), settings)]
+        status = {gene: self.status(gene) for gene in genes}
+        return gene_roles(self.tumours, list(map(PGene.parse, genes)), status, shifts, are_chosen)
 
     @cached_property
     def result(self) -> drivers.Result:
@@ -97,8 +111,12 @@ def roles(study: Study) -> Iterator[dict]:
     best = listed.nlargest(10, "Tissue Frequency")["Gene"]
     best = [gene for gene in best if mutants.get(gene, 0) >= LEAST_MUTANTS]
     long_genes = [gene for gene in PASSENGERS if gene in mutants.index]
-    for named, genes in (("ten mutants", frequent), ("best known", best), ("chosen", None)):
-        found = study.fit(genes and [*genes, *long_genes], shift=True).genes
+    for named, genes in (
+        ("ten mutants", frequent + long_genes),
+        ("best known", best + long_genes),
+        ("chosen", likely_drivers(study.tumours)),
+    ):
+        found = study.roles(genes, are_chosen=named == "chosen")
         judged = found["role"][found.index.isin(truth.index)]
         is_right = judged == truth[judged.index]
         is_wrong = judged.isin(_ROLES.values()) & ~is_right
@@ -106,6 +124,7 @@ def roles(study: Study) -> Iterator[dict]:
         yield {
             "genes": named,
             "known": len(judged),
+            "with a role or conflict": (judged != "none").sum(),
             "right": is_right.sum(),
             "wrong": is_wrong.sum(),
             "conflict": (judged == "conflict").sum(),

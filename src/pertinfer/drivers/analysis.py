@@ -127,6 +127,7 @@ def _tables(
     """Make the tables of variants, phenocopies and suspects."""
     calls = tumours.spectra.calls.assign(cell_share=variants.cell_shares(tumours))
     lesions = cohort_lesions(tumours) if genes["expression"].isin(TELLING).any() else None
+    known = suspects.own_lesions(tumours, sorted({g for one in p_genes for g in one.genes}))
     parts: dict[str, list[pd.DataFrame]] = {"variants": [], "phenocopies": [], "suspects": []}
     for p_gene in with_progress(p_genes, len(p_genes), "Judging the genes"):
         name, scores, hits = p_gene.name, None, pd.DataFrame()
@@ -145,7 +146,7 @@ def _tables(
             parts["variants"].append(judged.sort_values(["position", "sample"], kind="stable"))
         if fit.validation:
             rows = fit.suspects[fit.suspects["gene"] == name]
-            parts["suspects"].append(suspects.explained(rows, p_gene, gene["role"], hits, tumours))
+            parts["suspects"].append(suspects.explained(rows, p_gene, gene["role"], hits, known))
     tables = {
         name: _stacked(parts[name], module.COLUMNS)
         for name, module in zip(parts, (variants, phenocopies, suspects), strict=True)

@@ -1,8 +1,10 @@
 """All the lesions of a cohort that could make a tumour look like another gene's mutant.
 
-An amplification, a deletion or a hypermethylation counts only if it moves its gene's own mRNA, or
-if that is not measured. Neighbouring genes are amplified or deleted in much the same tumours, and
-cannot be told apart. They are one lesion, named for the gene whose mRNA follows it best.
+An amplification, a deletion or a hypermethylation counts only if it moves its gene's own mRNA. A
+change of copies also counts if that is not measured, since it takes the neighbours with it. They
+change in much the same tumours, and cannot be told apart.
+
+Neighbours are one lesion, named for the gene whose mRNA follows it best.
 """
 
 from typing import NamedTuple
@@ -66,7 +68,7 @@ def _changes(tumours: Tumours, states: pd.DataFrame, source: str, state: int) ->
     follows = adjusted_slopes(centred, carried, orthonormal_basis(tumours.held.design)).t_values()
     follows *= state * DATA_TYPES[source].sign
     order = np.argsort(-follows, kind="stable")
-    order = order[((follows > _LEAST_T) | ~is_measured)[order]]
+    order = order[((follows > _LEAST_T) | (~is_measured & (source == COPY_NUMBER)))[order]]
     carried, genes = carried[order], genes[order]
 
     members = [[place] for place in range(len(genes))]

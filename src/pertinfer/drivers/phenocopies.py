@@ -55,16 +55,17 @@ class Scan:
         is_tested = np.minimum(carriers, wild.sum() - carriers) >= LEAST_CARRIERS
         if wild.sum() < self.full_design.shape[1] + _LEAST_FREEDOM or not is_tested.any():
             return pd.DataFrame(columns=["p_value", "q_value"], dtype=float)
-        carried, carriers = lesions.carried[is_tested].astype(float), carriers[is_tested]
-        alone, higher = (
-            self._higher(carried[:, wild], wild, design)
-            for design in (self.design, self.full_design)
-        )
+        carried, carriers = lesions.carried[is_tested], carriers[is_tested]
+        of_wild, mutants = carried[:, wild].astype(float), carried[:, mutant].sum(axis=1)
         design = np.column_stack([self.full_design, self.scores])
         chances = expit(label_log_odds(design[among], self.is_mutant[among]))
-        mutants, fewer = carried[:, mutant].sum(axis=1).astype(int), np.ones(len(carried))
+        alone, (higher, fewer) = (
+            self._higher(of_wild, wild, self.design),
+            np.ones((2, len(carried))),
+        )
         if (looks := alone < _MARK_LEVEL).any():
-            fewer[looks] = chance_of_few(carried[looks][:, among] > 0, chances, mutants[looks])
+            higher[looks] = self._higher(of_wild[looks], wild, self.full_design)
+            fewer[looks] = chance_of_few(carried[looks][:, among], chances, mutants[looks])
         joined = chdtrc(4, -2 * np.log((higher * fewer).clip(np.finfo(float).tiny)))
         p_values = np.where(np.maximum(alone, fewer) < _MARK_LEVEL, joined, 1)
 
@@ -77,7 +78,7 @@ class Scan:
             carriers=carriers,
             mutant_carriers=mutants,
             expected_mutant_carriers=carried[:, among] @ chances,
-            likeness=(carried[:, wild] @ self.scores[wild] / carriers - usual)
+            likeness=(of_wild @ self.scores[wild] / carriers - usual)
             / (self.scores[self.is_mutant].mean() - usual),
             p_value=p_values,
             q_value=benjamini_hochberg(p_values / weights).clip(p_values, 1),
@@ -96,7 +97,9 @@ class Scan:
         basis = orthonormal_basis(design[wild])
         ranks = pd.Series(residuals(self.scores[wild], basis)).rank().to_numpy()
         fit = adjusted_slopes(ndtri(ranks / (len(ranks) + 1)), carried, basis)
-        is_confounded = np.square(residuals(carried, basis)).sum(axis=1) < np.sqrt(ROUNDING)
+        is_confounded = carried.sum(axis=1) - np.square(carried @ basis).sum(axis=1) < np.sqrt(
+            ROUNDING
+        )
         return np.where(is_confounded, 1, stdtr(fit.freedom, -fit.t_values()))
 
 

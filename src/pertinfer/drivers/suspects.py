@@ -1,9 +1,13 @@
 """The likely cause of each suspect: a tumour that looks like a gene's mutant, and is not one."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
 from pertinfer.data.p_genes import PGene
 from pertinfer.data.types import LESIONS
+from pertinfer.drivers.lesions import MUTATED
 from pertinfer.drivers.roles import GAIN, LOSS
 from pertinfer.drivers.tumours import Tumours
 from pertinfer.preprocess.lesions import lesions
@@ -17,10 +21,16 @@ _DIRECTIONS = {"amplified": GAIN, "deleted": LOSS, "hypermethylated": LOSS}
 
 
 def explained(
-    suspects: pd.DataFrame, p_gene: PGene, role: str, hits: pd.DataFrame, tumours: Tumours
+    suspects: pd.DataFrame, p_gene: PGene, role: str, hits: pd.DataFrame, known: pd.DataFrame
 ) -> pd.DataFrame:
-    """Explain one P-gene's rows of NEMπ's suspects. `hits` are its phenocopies."""
-    own = _own_lesions(p_gene, role, tumours)
+    """Explain one P-gene's rows of NEMπ's suspects. `hits` are its phenocopies.
+
+    Of the `known` ones of `own_lesions`, only those count that fit its role.
+    """
+    own: dict[str, list[str]] = {}
+    for gene, sample, word in known[known["gene"].isin(p_gene.genes)].to_numpy():
+        if role not in (LOSS, GAIN) or _DIRECTIONS.get(word, role) == role:
+            own.setdefault(sample, []).append(f"{gene} {word}")
     other: dict[str, list[str]] = {}
     for hit in hits.itertuples():
         for sample in hit.samples:
@@ -40,17 +50,14 @@ def explained(
     return suspects.assign(explanation=reasons, cause=list(map(SEPARATOR.join, causes)))
 
 
-def _own_lesions(p_gene: PGene, role: str, tumours: Tumours) -> dict[str, list[str]]:
-    """By sample, the gene's mutations of other classes, and its lesions that fit its role."""
-    found: dict[str, list[str]] = {}
+def own_lesions(tumours: Tumours, genes: Sequence[str]) -> pd.DataFrame:
+    """List all the `lesion`s of these genes, by `gene` and `sample`."""
     calls = tumours.spectra.calls
-    for sample, gene in calls[calls["gene"].isin(p_gene.genes)][["sample", "gene"]].to_numpy():
-        found.setdefault(sample, []).append(f"{gene} mutated")
+    parts = [calls[calls["gene"].isin(genes)][["gene", "sample"]].assign(lesion=MUTATED)]
     for source, kind in LESIONS.items():
-        if (states := lesions(tumours.cohort, source, p_gene.genes)) is None:
-            continue
-        for (gene, sample), state in states.where(states != 0).stack().dropna().items():
-            word = kind.words[int(state)]
-            if role not in (LOSS, GAIN) or _DIRECTIONS.get(word, role) == role:
-                found.setdefault(str(sample), []).append(f"{gene} {word}")
-    return found
+        if (states := lesions(tumours.cohort, source, genes)) is not None:
+            rows, columns = np.nonzero(states.fillna(0).to_numpy())
+            words = [kind.words[int(state)] for state in states.to_numpy()[rows, columns]]
+            found = {"gene": states.index[rows], "sample": states.columns[columns].map(str)}
+            parts.append(pd.DataFrame(found).assign(lesion=words))
+    return pd.concat(parts)
