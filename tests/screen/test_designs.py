@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData
+from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
-from scipy.special import ndtr, ndtri
+from scipy.special import kl_div, ndtr, ndtri
 
 from benchmarks import designs
 from benchmarks.dealt_designs import Enhancers
@@ -13,6 +14,7 @@ from benchmarks.dealt_screens import unperturbed
 from pertinfer import plots, report, screen
 from pertinfer.errors import InputError
 from pertinfer.screen import plan
+from pertinfer.screen.conditions import _two_by_two
 from pertinfer.screen.pairs import detectable_changes
 from pertinfer.screen.quality import MEASURES
 from tests.cli.commands import pertinfer
@@ -176,6 +178,43 @@ def test_pairs_are_compared_between_conditions_too():
     assert (len(result.interactions), len(result.condition_effects)) == (3, 6)
     assert changed(result.interactions) == {("OPP", "E12")}
     assert result.targets["has_effects"].all()
+    assert result.pairs["verdict"][::2].tolist() == ["depends on the condition", "lowers it"]
+
+
+def test_a_gene_that_few_controls_happen_to_lack_differs_for_no_target():
+    rng = np.random.default_rng(0)
+    targets = np.repeat([*"ABCDEFGH", "control"], [400] * 8 + [60])
+    data = cases.counts(np.outer(np.ones(len(targets)), moving(0, 60, -5)), rng)
+    data.obs = data.obs.assign(perturbation=targets, drug=np.arange(len(targets)) % 2)
+    assert not changed(screen.fit(data, condition="drug").interactions)
+
+
+def test_the_two_by_two_test_is_that_of_a_poisson_regression():
+    rng = np.random.default_rng(0)
+    counts, exposures = rng.poisson(4, (4, 20)) + 1.0, rng.uniform(1, 9, (4, 20))
+    design = np.array([[1, 1, 0], [1, 0, 0], [1, 1, 1], [1, 0, 1]])
+    for column, found in enumerate(_two_by_two(*zip(counts, exposures, strict=True))):
+
+        def deviance(slopes, y=counts[:, column], exposure=exposures[:, column]):
+            return 2 * kl_div(y, exposure * np.exp(design @ slopes)).sum()
+
+        assert found**2 == pytest.approx(minimize(deviance, np.zeros(3)).fun, abs=1e-5)
+
+
+def test_few_targets_without_controls_count_from_the_median_one():
+    rng, targets = np.random.default_rng(0), np.repeat([*"ABCDE"], 200)
+    data = cases.counts(np.outer(targets == "A", moving(10, 20, -2)), rng)
+    data.obs["perturbation"] = targets
+    found = screen.fit(data, controls=["none"]).targets
+    assert found.index[found["has_effects"]].tolist() == ["A"]
+    assert "only a difference from the few other targets" in found["verdict"]["A"]
+
+
+def test_pairs_may_name_genes_by_the_ensembl_ids_of_the_file():
+    ids = [f"ENSG{number:011}" for number in range(DATA.n_vars)]
+    data = AnnData(DATA.X, DATA.obs, DATA.var.assign(gene_ids=ids))
+    pairs = pd.DataFrame({"grna_target": ["enh1"], "response_id": f"{ids[5]}.2"})
+    assert changed(screen.fit(data, pairs=pairs).pairs) == {("enh1", "E5")}
 
 
 def with_states(seed=0):
@@ -223,6 +262,11 @@ def test_depleted_targets_are_found_even_without_a_cell():
     rows = screen.fit(DATA, library=pd.concat([LIBRARY, total])).abundance.set_index("gene")
     assert rows.index[rows["verdict"] == "depleted"].tolist() == ["GONE", "enh1"]
     assert rows.loc["enh1", ["cells", "expected_cells"]].tolist() == pytest.approx([160, 480])
+
+
+def test_a_guide_that_the_library_spells_otherwise_is_not_taken_as_lost():
+    with pytest.raises(InputError, match="lacks the cells' guides 'idle_g1'"):
+        screen.fit(DATA, library=LIBRARY.replace("idle_g1", "idle-1"))
 
 
 def broken():

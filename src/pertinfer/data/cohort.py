@@ -42,6 +42,8 @@ class Cohort:
     # The classes and protein changes behind the labels from calls; see `with_p_genes` for both.
     mutations: pd.DataFrame = field(default_factory=no_mutations)
     panels: list[Panel] = field(default_factory=list)
+    # The genes' names by their Ensembl ids without versions, where a screen's file has both.
+    gene_ids: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_control(self) -> NDArray[np.bool_]:

@@ -44,7 +44,10 @@ def design_sentences(result: screen.Result, tables: Tables, found: Standing) -> 
             counts = count_link(tables, "pairs", changed=True), count_link(tables, "pairs", "pair")
             yield say(found, "pairs", text, *counts, targets("pairs", changed=True))
         for verdict, text in (
-            (NO_CHANGE[result.side], "No effect shows in {} that could have shown one."),
+            (
+                NO_CHANGE[result.side],
+                f"{NO_CHANGE[result.side].capitalize()} shows in {{}} that could have shown one.",
+            ),
             (CANNOT_TELL, "The gene is measured too poorly to tell in {}."),
         ):
             if len(rows_of(tables, "pairs", verdict=verdict)):

@@ -180,7 +180,8 @@ def _of_targets(tables: Tables, found: Standing) -> Iterator[Sentence]:
 
     acting = rows_of(tables, "targets", has_effects=True)
     if len(acting):
-        text = "Other genes are clearly changed by {} of {}: {}."
+        doubles = ", doubles included" * ("a double" in tables["targets"]["transcript"].values)
+        text = f"Other genes are clearly changed by {{}} of {{}}{doubles}: {{}}."
         yield say(
             found, "targets", text, count("", has_effects=True), count(), gene_links(acting["gene"])
         )

@@ -45,6 +45,7 @@ def write_cohort(cohort: Cohort, path: Path) -> None:
         "samples": obs_layout,
         "labels": labels_layout,
         "panels": cohort.panels,
+        "gene_ids": cohort.gene_ids,
         "genes": cohort.genes.name,
         "matrices": {key: [frame.index.name, frame.columns.name] for key, frame in frames.items()},
     }
@@ -89,6 +90,7 @@ def read_cohort(path: Path) -> Cohort:
             notes=[Note(*note) for note in description["notes"]],
             mutations=mutations.reset_index(drop=True),
             panels=[Panel(*panel) for panel in description.get("panels", [])],
+            gene_ids=description.get("gene_ids", {}),
         )
 
 

@@ -52,7 +52,6 @@ def conclude(
     cohort, guides, effects = stages.cohort, guide_table(stages.cohort), findings.tests.effects
     responses, rows = _responses(plan, findings, scored)
     by_guide = plan.design.members[: None if scored else 0].merge(rows.drop(columns="guide"))
-    confounded = verdicts.confounded_targets(plan.design, plan.counts.batches)
     notes = [*plan.notes, *_notes(cohort, plan, guides)]
     observed = cut_to_genes(cohort.noting(notes), guides["gene"].unique())
     shown = responses.shares[:, 0] > 0
@@ -60,10 +59,10 @@ def conclude(
     strengths = pd.DataFrame(responses.unperturbed[shown], findings.targets.index[shown])
     with threadpool_limits(1):
         calibration = calibration_table(plan, findings)
-        _warn(plan, findings, calibration, confounded)
+        _warn(plan, findings, calibration)
         absent = {name: part.absent() for name, part in Result.parts().items()}
         tables = {
-            "targets": verdicts.target_table(plan, findings, responses, confounded),
+            "targets": verdicts.target_table(plan, findings, responses),
             "guides": verdicts.guide_table(findings.tests, by_guide, plan.controls),
             "doubles": measure_doubles(plan, findings, stages.threads),
             "activities": target_activities(plan, findings, settings.seed),
@@ -134,7 +133,7 @@ def _notes(cohort: Cohort, plan: Plan, guides: pd.DataFrame) -> list[Note]:
     return [note for note in notes if note.number]
 
 
-def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame, confounded: list[str]) -> None:
+def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame) -> None:
     if plan.priors and plan.scope.is_paired:
         logger.warning("Only the pairs are tested, so no activities of regulators are computed.")
     if plan.acting:
@@ -150,12 +149,12 @@ def _warn(plan: Plan, findings: Findings, calibration: pd.DataFrame, confounded:
             "guides that is not held fixed: name it with --batch-column or --adjust-for.",
             100 * share,
         )
-    if confounded:
+    if plan.confounded:
         logger.warning(
-            "The batches of %s have too few other cells to compare with, so their effects are "
-            "underestimated or lost. If the batches, samples, donors or lanes are alike, merge "
-            "them.",
-            examples(confounded),
+            "The cells of %s lie in batches, conditions or states with too few other cells to "
+            "compare with, so their effects are underestimated or lost. Merge those that are "
+            "alike, or do not hold them fixed.",
+            examples(plan.confounded),
         )
     is_sweeping = findings.targets["changed_genes"] > MOST_CHANGED * len(plan.genes)
     if plan.baseline.is_panel and not plan.scope.is_paired and is_sweeping.any():

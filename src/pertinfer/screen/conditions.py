@@ -3,7 +3,9 @@
 Within a condition, the target's cells are compared with that condition's reference cells. Between
 two conditions, the target's cells in one are compared with its cells in the other by the same
 permutation test. Each cell is then held against what its own condition's reference cells show, so
-that equal fold changes are no difference, however unlike the conditions are.
+that equal fold changes are no difference, however unlike the conditions are. That test takes the
+reference cells' log levels as normal, which fails where they rest on few counts. So a difference
+must also pass the likelihood ratio test of the four groups' counts, as in a two-by-two table.
 """
 
 import logging
@@ -14,14 +16,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import rel_entr
 
 from pertinfer.errors import InputError, examples
+from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen.baseline import Baseline, Groups
 from pertinfer.screen.design import LEAST_CELLS, LEAST_CONTROLS
 from pertinfer.screen.effects import PSEUDO_COUNT, Effects, compare
 from pertinfer.screen.expectation import Counts, indicator
 from pertinfer.screen.scope import Scope
-from pertinfer.screen.sums import sum_groups
+from pertinfer.screen.sums import Sums, sum_groups
 from pertinfer.screen.testing import Contrast, compare_targets
 
 MOST_CONDITIONS = 12
@@ -113,20 +117,19 @@ def compare_conditions(
 
 def _difference(first: _Tested, second: _Tested, scope: Scope) -> Contrast:
     """Test the second condition's log fold changes less the first's."""
-    table, levels, variances = first.groups.table, [], []
-    for condition, groups, _ in (first, second):
-        baseline = condition.baseline.at(scope.columns(table["gene"]))
+    table, levels, variances, counts = first.groups.table, [], [], []
+    baselines = [one.condition.baseline.at(scope.columns(table["gene"])) for one in (first, second)]
+    variance = np.maximum(baselines[0].variance, baselines[1].variance)
+    for baseline, groups in zip(baselines, (first.groups, second.groups), strict=True):
         other, shared = baseline.against(groups)
         levels.append(np.log((other.found + PSEUDO_COUNT) / (other.expected + PSEUDO_COUNT)))
-        variances.append(shared + baseline.variance / (other.expected + PSEUDO_COUNT))
+        variances.append(shared + variance / (other.expected + PSEUDO_COUNT))
+        counts += [_as_poisson(groups.sums, variance, shared), _as_poisson(other, variance, 0)]
+    is_panel, offset = baselines[0].is_panel, levels[1] - levels[0]
     z = compare(
-        second.groups.sums,
-        first.groups.sums,
-        baseline.variance,
-        variances[0] + variances[1],
-        baseline.is_panel,
-        levels[1] - levels[0],
+        second.groups.sums, first.groups.sums, variance, np.add(*variances), is_panel, offset
     ).z
+    z = np.copysign(np.minimum(np.abs(z), _two_by_two(*counts)), z).astype(np.float32)
     effects = Effects(
         second.effects.log2_fold_change - first.effects.log2_fold_change,
         np.hypot(first.effects.standard_error, second.effects.standard_error),
@@ -138,3 +141,26 @@ def _difference(first: _Tested, second: _Tested, scope: Scope) -> Contrast:
         reference=first.condition.name,
     )
     return Contrast(keys, effects)
+
+
+def _as_poisson(sums: Sums, variance: Floats, shared: Floats | int) -> tuple[Floats, Floats]:
+    """Scale the counts and their expectations, so that they vary as Poisson counts do."""
+    expected = sums.expected.astype(float) + 1e-9
+    counting = sums.counting / expected
+    scale = variance * (counting + (1 - counting) * sums.found / expected) + shared * sums.found
+    return sums.found / (scale + 1e-9), expected / (scale + 1e-9)
+
+
+def _two_by_two(*groups: tuple[Floats, Floats]) -> Floats:
+    """Give the root of the deviance for equal rate ratios, from four counts and their exposures.
+
+    They are of a target's cells and the reference cells in one condition, and then in the other.
+    The fitted counts keep the table's margins, so they solve a quadratic equation.
+    """
+    (a, b, c, d), exposures = zip(*groups, strict=True)
+    odds = exposures[0] * exposures[3] / (exposures[1] * exposures[2])
+    slope, gap = a + d + odds * (b + c), odds * b * c - a * d
+    move = 2 * gap / (slope + np.sqrt((slope**2 + 4 * (1 - odds) * gap).clip(0)) + 1e-12)
+    fitted = a + move, b - move, c - move, d + move
+    deviance = sum(map(rel_entr, (a, b, c, d), (one.clip(1e-12) for one in fitted)))
+    return np.sqrt(2 * np.maximum(deviance, 0))

@@ -30,19 +30,23 @@ class Further(NamedTuple):
         own = self.p_values.to_numpy()
         return np.where(np.isnan(own), p_values, 2 * np.fmin(own, p_values)).clip(max=1)
 
-    def changing(self) -> pd.Index:
-        """Name the targets that change a gene in some condition."""
-        rows = self.tables.get(WITHIN)
-        return pd.Index([] if rows is None else rows["gene"][rows["q_value"] < Q_LEVEL].unique())
+    def changed_pairs(self) -> list[tuple[str, str]]:
+        """List the pairs that change in some condition, or differently in two."""
+        tables = (self.tables[name] for name in (WITHIN, BETWEEN) if name in self.tables)
+        found = (rows[rows["q_value"] < Q_LEVEL] for rows in tables)
+        return [pair for rows in found for pair in zip(rows["gene"], rows["e_gene"], strict=True)]
 
     def columns(self) -> dict[str, pd.Series]:
-        """Count for each target the genes on which its effects differ between conditions."""
+        """Count for each target the genes on which its effects differ; NaN if none is compared."""
         if BETWEEN not in self.tables:
             return {}
         rows = self.tables[BETWEEN]
+        compared = rows["gene"].unique().tolist()
         rows = rows[rows["q_value"] < Q_LEVEL].astype({"gene": object})
         sizes = rows.groupby("gene")["e_gene"].nunique()
-        return {"differing_genes": sizes.reindex(self.p_values.index, fill_value=0)}
+        return {
+            "differing_genes": sizes.reindex(compared, fill_value=0).reindex(self.p_values.index)
+        }
 
 
 def judge_further(plan: Plan, tests: Tests) -> Further:

@@ -15,6 +15,7 @@ LEAST_CONTROLS = 20
 # A screen has many guides a cell if this share of its cells with a guide has a rare combination;
 # or the second share, where most cells have none of the listed guides.
 MANY_GUIDES, MANY_UNLISTED_GUIDES = 0.3, 0.05
+MANY_TARGETS = 10  # from so many on, the median target is taken to leave each gene alone
 RANDOM_GROUPS = 10  # that stand in for control guides without names
 
 
@@ -28,6 +29,8 @@ class Design(NamedTuple):
     controls: pd.DataFrame
     # The cells that show what is unperturbed: the controls, or all.
     reference: NDArray[np.bool_]
+    # Whether those are mostly other targets' cells, which lack a target because they have another.
+    is_relative: bool
 
     def without_controls(self, guides: list[str]) -> "Design":
         dropped = self.controls["group"].isin(guides)
@@ -40,7 +43,9 @@ class Design(NamedTuple):
         members, controls = (
             rows[~is_dropped[rows["cell"].to_numpy(int)]] for rows in (self.members, self.controls)
         )
-        return Design(self.contrast, members, controls, self.reference & ~is_dropped)
+        return self._replace(
+            members=members, controls=controls, reference=self.reference & ~is_dropped
+        )
 
     def with_targets(self, kept: pd.Series) -> "Design":
         """Those of the `kept` rows of `members` whose targets have enough cells."""
@@ -74,10 +79,11 @@ def make_design(
     combined = _joined(targeted, "gene")
     pure = controls[~controls["cell"].isin(targeted["cell"])]
     has_controls = pure["cell"].nunique() >= LEAST_CONTROLS
+    is_exclusive = contrast == "controls" or not _has_many_guides(rows, len(cells))
     if contrast == "auto":
-        contrast = (
-            "controls" if has_controls and not _has_many_guides(rows, len(cells)) else "others"
-        )
+        contrast = "controls" if has_controls and is_exclusive else "others"
+    is_relative = contrast == "others" and is_exclusive
+    is_relative &= len(combined) > len(cells) / 2 or combined.nunique() >= MANY_TARGETS
     if contrast == "controls":
         if not has_controls:
             raise InputError(
@@ -93,7 +99,7 @@ def make_design(
     controls = _with_groups(controls, cells, rng)
     reference = np.full(len(cells), contrast == "others")
     reference[controls["cell"].to_numpy(int)] = True
-    return Design(contrast, targeted, controls[["cell", "guide", "group"]], reference)
+    return Design(contrast, targeted, controls[["cell", "guide", "group"]], reference, is_relative)
 
 
 def _with_groups(controls: pd.DataFrame, cells: pd.Index, rng: np.random.Generator) -> pd.DataFrame:

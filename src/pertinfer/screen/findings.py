@@ -47,7 +47,7 @@ class Findings(NamedTuple):
 def find(plan: Plan, tests: Tests) -> tuple[Findings, Expected]:
     """Judge the tests of all genes, and say what the scoring of single cells needs to know."""
     assert plan.background is not None
-    if plan.design.contrast == "others" and len(tests.targets) >= shrinkage.LEAST_TARGETS:
+    if plan.design.is_relative and len(tests.targets) > 2:
         tests = _against_the_usual_target(tests)
     effects, table, baseline = tests.effects, tests.targets.set_index("gene"), plan.baseline
     is_own, chosen = plan.scope.is_own(table.index), plan.signature_genes
@@ -83,7 +83,9 @@ def find(plan: Plan, tests: Tests) -> tuple[Findings, Expected]:
         p_value=p_values,
         q_value=q_values,
         effect_size=np.linalg.norm(shrunk * ~is_own, axis=1).astype(float),
-        detectable_change=_detectable(effects, power),
+        detectable_change=np.where(
+            table.index.isin(plan.confounded), np.nan, _detectable(effects, power)
+        ),
         group=phenotype_groups(
             table.index, means / errors * ~is_own, is_changed & has_effects[:, None]
         ),
@@ -104,7 +106,9 @@ def _against_the_usual_target(tests: Tests) -> Tests:
     changes, errors, z = tests.effects
     roots = np.sqrt(tests.targets[["cells"]].to_numpy(np.float32))
     shifts = np.median(np.nan_to_num(z) / roots, axis=0) * roots
-    return tests._replace(effects=Effects(changes - shifts * errors, errors, z - shifts))
+    widening = np.float32(np.sqrt(1 + np.pi / 2 / (len(z) - 1)))  # by the error of a median
+    effects = Effects(changes - shifts * errors, errors * widening, (z - shifts) / widening)
+    return tests._replace(effects=effects)
 
 
 def _detectable(effects: Effects, power: Floats) -> Floats:

@@ -20,6 +20,7 @@ from pertinfer.settings import Side
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
 LOWERS, RAISES, CANNOT_TELL = "lowers it", "raises it", "cannot tell"
+BY_CONDITION = "depends on the condition"
 NO_CHANGE = {"both": "no change", "down": "no fall", "up": "no rise"}  # by the side of the test
 _COLUMNS = ["log2_fold_change", "lower_95", "upper_95", "standard_error", "p_value", "q_value"]
 
@@ -34,6 +35,7 @@ def find_in_pairs(plan: Plan, tests: Tests) -> Findings:
 
     errors = _null_errors(plan, table)
     detectable = detectable_changes(errors, levels, scope.side)
+    detectable[table.index.isin(plan.confounded)] = np.nan
     changes, errors = (np.nan_to_num(effects.z) * errors)[is_listed], errors[is_listed]
     changes, errors = (
         part.astype(np.float32) / np.float32(np.log(2)) for part in (changes, errors)
@@ -44,11 +46,11 @@ def find_in_pairs(plan: Plan, tests: Tests) -> Findings:
     shrunk[0, is_listed] = shrinkage.as_fold_changes(means, effects.take(is_listed), errors)
 
     of_targets = further.joined_with(simes(p_values, power))
-    changed = (q_values < Q_LEVEL).sum(axis=1)
+    changed, partly = (q_values < Q_LEVEL).sum(axis=1), further.changed_pairs()
     table = table.assign(
         **knock_down(effects, table.index, scope),
         changed_genes=changed,
-        has_effects=(changed > 0) | table.index.isin(further.changing()),
+        has_effects=(changed > 0) | table.index.isin([target for target, _ in partly]),
         p_value=of_targets,
         q_value=benjamini_hochberg(of_targets),
         effect_size=np.linalg.norm(shrunk[0], axis=1).astype(float),
@@ -64,7 +66,8 @@ def find_in_pairs(plan: Plan, tests: Tests) -> Findings:
         q_value=q_values,
         detectable_change=detectable,
     )
-    tables = further.tables | {"pairs": _pair_table(plan.pairs, tested, table["cells"], scope.side)}
+    pairs = _pair_table(plan.pairs, tested, table["cells"], scope.side, partly)
+    tables = further.tables | {"pairs": pairs}
     return Findings(tests, table, q_values, shrunk[0], shrunk[1], tables)
 
 
@@ -90,7 +93,11 @@ def detectable_changes(errors: Floats, levels: Floats, side: Side) -> Floats:
 
 
 def _pair_table(
-    listed: pd.DataFrame, tested: pd.DataFrame, cells: pd.Series, side: Side
+    listed: pd.DataFrame,
+    tested: pd.DataFrame,
+    cells: pd.Series,
+    side: Side,
+    by_condition: list[tuple[str, str]],
 ) -> pd.DataFrame:
     """Give every listed pair a row, in the user's order, with why it is not tested if it is not."""
     names = {"gene": object, "e_gene": object}
@@ -100,6 +107,7 @@ def _pair_table(
     verdicts = {
         LOWERS: is_changed & (change < 0),
         RAISES: is_changed,
+        BY_CONDITION: pd.MultiIndex.from_frame(table[list(names)]).isin(by_condition),
         NO_CHANGE[side]: table["detectable_change"] <= NOTABLE_CHANGE,
     }
     verdict = np.select(list(verdicts.values()), list(verdicts), CANNOT_TELL)

@@ -1,6 +1,7 @@
 """What all of a screen's targets share: the counts, the unperturbed cells, the pieces of work."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ from pertinfer.screen.conditions import MOST_CONDITIONS, Condition, fit_conditio
 from pertinfer.screen.design import LEAST_CELLS, Design, make_design, parts_of
 from pertinfer.screen.droplets import droplet_shares
 from pertinfer.screen.effects import Effects
-from pertinfer.screen.expectation import Counts, indicator
+from pertinfer.screen.expectation import Counts, indicator, thin_batches
 from pertinfer.screen.responses import Background, Reader, fit_background
 from pertinfer.screen.scope import Scope, matched_pairs, scope_of_pairs
 from pertinfer.screen.testing import changed_genes
@@ -40,6 +41,7 @@ from pertinfer.stats.folds import random_ranks
 SIGNATURE_GENES = 2000
 MOST_TESTS = 400_000_000  # targets times tested genes
 CELLS_PER_PIECE = 8192
+MOST_ABSORBED = 0.25  # of a target's effects by the levels of its batches, before that is said
 MOST_DROPLETS = 0.5  # a combination is left out if more of its cells are two cells in one droplet
 
 
@@ -55,6 +57,7 @@ class Plan(NamedTuple):
     conditions: list[Condition]
     keeps_guides: bool  # whether each guide's effects are a result
     acting: list[str]
+    confounded: list[str]  # targets whose batches hide their effects
     controls: pd.DataFrame  # the control guides' rows of the table of guides
     control_effects: Effects  # of those rows
     droplets: pd.DataFrame  # `droplet_shares`, and whether a combination `is_left_out`
@@ -158,6 +161,7 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
         conditions=conditions,
         keeps_guides=settings.per_guide,
         acting=acting,
+        confounded=_confounded_targets(design, counts.batches),
         controls=controls.assign(changed_genes=changed_genes(effects.p_value), flag=flags),
         control_effects=effects,
         droplets=droplets,
@@ -173,10 +177,12 @@ def make_plan(stages: Stages, settings: ScreenSettings) -> Plan:
 
 
 def _listed_pairs(stages: Stages, settings: ScreenSettings) -> pd.DataFrame | None:
+    namer = stages.reading.namer
+    if ids := stages.cohort.gene_ids:
+        namer = replace(namer, ids=ids | (namer.ids or {}))
     if settings.positions:
-        gene_map = stages.inputs.gene_map
-        return pairs_nearby(settings.positions, gene_map, settings.distance, stages.reading.namer)
-    return read_pairs(settings.pairs, stages.reading.namer) if settings.pairs else None
+        return pairs_nearby(settings.positions, stages.inputs.gene_map, settings.distance, namer)
+    return read_pairs(settings.pairs, namer) if settings.pairs else None
 
 
 def _check_size(design: Design, scope: Scope, cells: Cells, per_guide: bool) -> None:
@@ -201,6 +207,23 @@ def _without_droplets(design: Design, counts: Counts) -> tuple[Design, pd.DataFr
     table["is_left_out"] = table["share"] > MOST_DROPLETS
     left_out = table.index[table["is_left_out"]]
     return design.with_targets(~design.members["gene"].isin(left_out)), table
+
+
+def _confounded_targets(design: Design, batches: NDArray[np.intp]) -> list[str]:
+    """Those whose cells do much to set their batches' levels, which takes their effects away."""
+    rows = design.members.drop_duplicates(["cell", "gene"])
+    rows = rows.assign(batch=batches[rows["cell"]])
+    of_batch = rows["batch"].to_numpy()
+    shares = (
+        rows.groupby(["gene", "batch"])["cell"].transform("size") / np.bincount(batches)[of_batch]
+    )
+    if design.contrast == "controls":
+        shares *= thin_batches(batches, design.reference)[of_batch]
+    else:
+        overall = rows.groupby("gene")["cell"].transform("size") / len(batches)
+        shares = (shares - overall) / (1 - overall)
+    absorbed = shares.groupby(rows["gene"]).mean()
+    return absorbed.index[absorbed > MOST_ABSORBED].tolist()
 
 
 def _warn_of_columns(cohort: Cohort, held: pd.DataFrame, counts: Counts, reader: Reader) -> None:

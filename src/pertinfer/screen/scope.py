@@ -95,7 +95,8 @@ def matched_pairs(
         raise InputError(
             f"No pair can be tested. They have the targets {examples(whole['gene'].unique())} and "
             f"the genes {examples(whole['e_gene'].unique())}; the screen has the targets "
-            f"{examples(targets)} and the genes {examples(measured)}. Use the same names in both."
+            f"{examples(targets)} and the genes {examples(measured)}. Use the same names in "
+            "both, or give a --gene-map from ids to symbols."
         )
     for verdict, size in verdicts[verdicts != ""].value_counts().items():
         logging.getLogger(__name__).warning("%s of %s pairs are %s.", size, len(pairs), verdict)

@@ -2,16 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from pertinfer.data.cohort import CONTROL
 from pertinfer.errors import counted
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen.composition import COMPOSITION_LEVEL
-from pertinfer.screen.design import Design, parts_of
+from pertinfer.screen.design import MANY_TARGETS, parts_of
 from pertinfer.screen.discoveries import Q_LEVEL
-from pertinfer.screen.expectation import thin_batches
 from pertinfer.screen.findings import KNOCK_DOWN_LEVEL, NOTABLE_CHANGE, POWER, Findings
 from pertinfer.screen.pairs import NO_CHANGE
 from pertinfer.screen.plan import Plan
@@ -23,32 +21,13 @@ TOO_FEW_CELLS = "too few cells"  # a guide's flag
 # A guide barely acts if its cells' mean strength is under this share of its strongest sibling's.
 WEAK_GUIDE = 0.5
 LEAST_OWN_GENES = 2  # that a guide alone changes, before it is flagged
-MOST_ABSORBED = 0.25  # of a target's effects by the levels of its batches, before that is said
+MOST_BROKEN = 0.25  # the share of a target's cells, before their loss is said
 WIDEST_INTERVAL = 0.5  # of a responding share that is stated
 MOST_NAMED = 3  # paired genes in a verdict
 SHARES = ["share_responding", "share_lower_95", "share_upper_95"]
 
 
-def confounded_targets(design: Design, batches: NDArray[np.intp]) -> list[str]:
-    """Those whose cells do much to set their batches' levels, which takes their effects away."""
-    rows = design.members.drop_duplicates(["cell", "gene"])
-    rows = rows.assign(batch=batches[rows["cell"]])
-    of_batch = rows["batch"].to_numpy()
-    shares = (
-        rows.groupby(["gene", "batch"])["cell"].transform("size") / np.bincount(batches)[of_batch]
-    )
-    if design.contrast == "controls":
-        shares *= thin_batches(batches, design.reference)[of_batch]
-    else:
-        overall = rows.groupby("gene")["cell"].transform("size") / len(batches)
-        shares = (shares - overall) / (1 - overall)
-    absorbed = shares.groupby(rows["gene"]).mean()
-    return absorbed.index[absorbed > MOST_ABSORBED].tolist()
-
-
-def target_table(
-    plan: Plan, findings: Findings, responses: Responses, confounded: list[str]
-) -> pd.DataFrame:
+def target_table(plan: Plan, findings: Findings, responses: Responses) -> pd.DataFrame:
     table, guides = findings.targets.copy(), findings.tests.guides
     named = guides["gene"][guides["guide"] != ""].value_counts()
     table.insert(1, "guides", named.reindex(table.index, fill_value=0))
@@ -65,28 +44,37 @@ def target_table(
         _of_pairs(findings, plan.scope.side),
     )
     within = " within states" * ("states" in plan.tables)
-    caution = " Its batches have too few other cells to compare with, which hides effects."
+    caution = " Its batch, condition or state has too few other cells, which hides effects."
+    is_open = plan.design.is_relative and len(table) < MANY_TARGETS
+    relative = " Without controls, that is only a difference from the few other targets." * is_open
     verdicts = [
         shifts.get(row.Index, "")
         + (pairs[row.Index] if pairs else f"{_of_genes(row, within)}; {_of_transcript(row)}.")
+        + relative * row.has_effects
         + _of_conditions(row)
         + _of_cells(row)
+        + _of_broken(row)
         + depleted.get(row.Index, "")
-        + caution * (row.Index in confounded)
+        + caution * (row.Index in plan.confounded)
         for row in table.itertuples()
     ]
     return table.assign(verdict=verdicts)
 
 
 def _at_least_the_fall(shares: Floats, targets: pd.DataFrame) -> Floats:
-    """Raise each responding share and its upper end to the fall of the target's transcript.
+    """Raise each responding share and its interval to the fall of the target's transcript.
 
     The mixture misses cells that respond only a little, but no cell loses more than all of it.
+    If nothing else changes, the interval is from that fall to 1: a mild fall in all cells then
+    looks like a deep one in some.
     """
     logs = targets["knock_down"].where(targets["knock_down_p_value"] < KNOCK_DOWN_LEVEL)
-    reach = np.outer(targets["knock_down_error"], [0, np.nan, ndtri(0.975)])
+    reach = np.outer(targets["knock_down_error"], ndtri([0.5, 0.025, 0.975]))
     falls = 1 - 2 ** (logs.to_numpy()[:, None] - reach)
-    return np.where(shares[:, :1] > 0, np.fmax(shares, falls), shares)
+    raised = np.fmax(shares, falls)
+    is_alone = (falls[:, 0] > 0) & ~targets["has_effects"].to_numpy()
+    raised[is_alone, 1], raised[is_alone, 2] = falls[is_alone, 1], 1
+    return np.where(shares[:, :1] > 0, raised, shares)
 
 
 def shows_no_change(knock_down: Floats, error: Floats) -> Floats:
@@ -95,14 +83,18 @@ def shows_no_change(knock_down: Floats, error: Floats) -> Floats:
 
 
 def _change(log2: float) -> str:
-    return f"by {1 - 2**log2:.0%}" if log2 < 0 else f"{2**log2:.1f}-fold"
+    return f"by {1 - 2**log2:.0%}" if log2 < 0 else _rise(2**log2)
+
+
+def _rise(factor: float) -> str:
+    return f"by {factor - 1:.0%}" if factor < 2 else f"{factor:.1f}-fold"
 
 
 def _of_genes(row: pd.Series, within: str) -> str:
     smallest = f"a {2**row.detectable_change:.1f}-fold change of a well-measured gene"
     if row.has_effects and row.changed_genes:
         return f"It changes {counted(row.changed_genes, 'gene')}{within}"
-    if getattr(row, "differing_genes", 0):
+    if getattr(row, "differing_genes", 0) > 0:
         return "It changes no gene clearly in all conditions together"
     if row.has_effects:
         return f"It moves other genes{within}, though no single one clearly"
@@ -111,13 +103,21 @@ def _of_genes(row: pd.Series, within: str) -> str:
     if row.detectable_change <= NOTABLE_CHANGE:
         cells = f"{row.cells:,} cells, which would have shown {smallest}"
         return f"No effect shows on other genes{within} in {cells}"
-    return f"Its {row.cells:,} cells cannot tell{within}, since it would take {smallest}"
+    why = f", since it would take {smallest}" if row.detectable_change > 0 else ""
+    return f"Its {row.cells:,} cells cannot tell{within} whether other genes change{why}"
 
 
 def _of_conditions(row: pd.Series) -> str:
     if not (genes := getattr(row, "differing_genes", 0)):
         return ""
-    return f" Its effects differ between conditions, on {counted(genes, 'gene')}."
+    if np.isnan(genes):
+        return " It has enough cells in no two conditions, so those are not compared."
+    return f" Its effects differ between conditions, on {counted(int(genes), 'gene')}."
+
+
+def _of_broken(row: pd.Series) -> str:
+    is_many = row.broken_cells > MOST_BROKEN * (row.cells + row.broken_cells)
+    return f" A further {row.broken_cells:,} of its cells are left out as broken." * is_many
 
 
 def _of_cells(row: pd.Series) -> str:
@@ -151,10 +151,10 @@ def _of_pairs(findings: Findings, side: Side) -> dict[str, str]:
             text = "It changes a paired gene in some condition, though not clearly in all together"
         elif row.Index in negatives:
             smallest = row.detectable_change
-            size = f"a {_change(smallest)} rise" if side == "up" else f"a fall {_change(-smallest)}"
+            size = f"a rise {_change(smallest)}" if side == "up" else f"a fall {_change(-smallest)}"
             text = (
-                f"No effect shows on its {paired}. A twofold change would show in "
-                f"{negatives[row.Index]:,}, and in the best measured even {size}"
+                f"{NO_CHANGE[side].capitalize()} shows in its {paired}. A twofold change would "
+                f"show in {negatives[row.Index]:,}, and in the best measured even {size}"
             )
         else:
             text = f"Its {row.cells:,} cells cannot tell whether it changes its {paired}"

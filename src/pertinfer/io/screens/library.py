@@ -36,16 +36,23 @@ def read_library(
         twice = examples(rows.index[rows.index.duplicated()].unique())
         raise InputError(f"{table.path} has several rows for {twice}. Keep one for each guide.")
     seen = guides[guides["guide"] != ""].groupby(["guide", "gene"]).size().reset_index(name="cells")
-    if seen.empty or seen["guide"].isin(rows.index).mean() < 0.5:
-        raise InputError(
-            f"{table.path} has the guides {examples(rows.index)}, but the cells have "
-            f"{examples(seen['guide']) or 'no named guides'}. Use the same names in both."
-        )
-    given = rows["gene"][~rows.index.isin(seen["guide"])]
+    absent_guides = rows["gene"][~rows.index.isin(seen["guide"])]
     declared = {
-        guide: [CONTROL if is_control_name(gene) else gene] for guide, gene in given.items() if gene
+        guide: [CONTROL if is_control_name(gene) else gene]
+        for guide, gene in absent_guides.items()
+        if gene
     }
-    absent = guide_rows(given.index.to_series(), genes, declared)[["guide", "gene"]]
+    absent = guide_rows(absent_guides.index.to_series(), genes, declared)[["guide", "gene"]]
+    # A guide that is spelled in two ways would seem to have lost all its cells.
+    is_unlisted = ~seen["guide"].isin(rows.index)
+    is_unlisted &= (seen["gene"] != CONTROL) | (absent["gene"] == CONTROL).any()
+    if seen.empty or is_unlisted.any():
+        raise InputError(
+            f"{table.path} lacks the cells' guides {examples(seen['guide'][is_unlisted])}"
+            f"{'(none is named)' * seen.empty}; its guides without cells are "
+            f"{examples(absent['guide']) or 'none'}. Use the same names in both, and give every "
+            "guide a row, with NA if its count is unknown."
+        )
     absent = absent.assign(gene=namer.rename(absent["gene"]), cells=0)
     found = pd.concat([seen, *[absent] * bool(len(absent))], ignore_index=True)
     return found.assign(count=found["guide"].map(counts)).dropna(subset="count")

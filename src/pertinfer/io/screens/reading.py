@@ -99,6 +99,7 @@ def _read_screen(inputs: Inputs, name: str, reading: Reading, files: ExitStack) 
         simulated,
         notes,
         guides=guides,
+        gene_ids=by_id,
     )
 
 
