@@ -86,7 +86,6 @@ def _workloads(seed: int) -> list[tuple[Callable[[], Work], list[Kernel]]]:
     by_gene = [
         sums("_dot_rows", lambda stored, weights: 2 * stored.size * len(weights)),
         sums("_add_rows", lambda *call: 2 * _added(*call), lambda *call: 8 * _added(*call)),
-        Kernel("nempi.paper.search", "score", _comparisons),
     ]
     by_sample = [
         sums(
@@ -109,6 +108,7 @@ def _workloads(seed: int) -> list[tuple[Callable[[], Work], list[Kernel]]]:
     ]
     return [
         (partial(calls.paper_iterations, SCREEN_SHAPE, seed), by_gene),
+        (_neighbour_scores, [Kernel("nempi.paper.scoring", "score", _comparisons)]),
         (partial(calls.paper_iterations, BRCA_SHAPE, seed, order="F"), by_sample),
         (partial(calls.nempi, "fit", "posterior", Shape(10, 110, 1000), seed), sampler),
         (partial(calls.log_odds, inputs.LUSC, "paper"), densities),
@@ -118,6 +118,17 @@ def _workloads(seed: int) -> list[tuple[Callable[[], Work], list[Kernel]]]:
         ),
         (_full_sweeps, [Kernel("paradigm.loopy.strategy", "sweep", _message_operations)]),
     ]
+
+
+def _neighbour_scores() -> Work:
+    """Steps of the paper's search from a random network, on a screen's shape."""
+    from pertinfer.nempi.paper import moves, scoring, search
+    from pertinfer.studies.simulate import random_network
+
+    rng, size = np.random.default_rng(0), SCREEN_SHAPE.p_genes
+    table = scoring.tabulate(rng.normal(size=(size, SCREEN_SHAPE.e_genes)))
+    candidates = moves.neighbours(search.to_masks(random_network(size, rng)))
+    return lambda: [scoring.score(table, candidates) for _ in range(200)]
 
 
 def _full_sweeps() -> Work:

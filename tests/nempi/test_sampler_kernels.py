@@ -3,10 +3,12 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import gammaln, logsumexp, softmax
-from scipy.stats import dirichlet_multinomial, multivariate_normal
+from scipy.stats import dirichlet_multinomial, multivariate_normal, norm
 
+from pertinfer.nempi.inputs import LabelRows
 from pertinfer.nempi.network import draws
 from pertinfer.nempi.network import moves as graph
 from pertinfer.nempi.network.closure import close
@@ -20,7 +22,7 @@ def test_fast_functions_match_numpy():
     np.testing.assert_allclose(draws.shares_of(weights), softmax(weights, axis=0), atol=1e-8)
     sums = [draws.log_add(a, b) for a, b in weights[:2].T]
     np.testing.assert_allclose(sums, np.logaddexp(*weights[:2]), atol=1e-7)
-    chosen = draws.choose(np.log(np.tile([[0.2], [0.5], [0.3]], 20_000)), rng)
+    chosen = draws.choose(np.tile([[0.2], [0.5], [0.3]], 20_000), rng)
     np.testing.assert_allclose(np.bincount(chosen) / 20_000, [0.2, 0.5, 0.3], atol=0.015)
 
 
@@ -31,7 +33,7 @@ def test_evenness_matches_the_dirichlet_multinomial_up_to_a_constant(size, total
     concentrations = np.exp2(rng.uniform(-1, 8, 10))
     expected = dirichlet_multinomial.logpmf(counts, np.outer(concentrations, np.ones(size)), total)
     log_orderings = gammaln(total + 1) - gammaln(counts + 1).sum()
-    found = draws._evenness(counts, concentrations)
+    found = draws._evenness(counts.astype(float), concentrations)
     np.testing.assert_allclose(found + log_orderings, expected, atol=1e-8)
 
 
@@ -82,6 +84,55 @@ def test_parent_odds_and_sums_match_gaussian_densities_with_missing_values():
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+def test_noise_is_drawn_around_the_solution_of_a_dense_regression():
+    rng = np.random.default_rng(6)
+    parents, perturbed = np.array([0, 1, 1, 2, 0]), rng.random((40, 2)) < 0.4
+    on, attached = np.pad(perturbed, ((0, 0), (0, 1))).T[parents], parents < 2
+    raw = np.where(rng.random(on.shape) < 0.2, np.nan, on + rng.uniform(-2, 1, on.shape))
+    data = values.summarise(values.standardise(raw, values.Scale(0.0, 1.0)), 5, 0.3)
+    tally = empty_tally(data.table, 2)
+    recount(tally, data.table, perturbed)
+    old = noise.Noise(0.8, (-0.4, 0.1), (0.2, 0.7), np.zeros(5), rng.uniform(0.5, 2, 5))
+    # Unknowns: five baselines, the attached ones' mean, and the effect. A row per observation.
+    genes, samples = np.nonzero(~np.isnan(raw))
+    unit = np.eye(7)
+    rows = [*(unit[genes] + np.outer(on[genes, samples], unit[6]))]
+    rows += [*(unit[:5] - np.outer(attached, unit[5])), unit[5] + unit[6] / 2, unit[6]]
+    seen = [*raw[genes, samples], *np.zeros(5), 0.3, 0]
+    weights = [*old.precisions[genes], *np.full(5, 1 / 0.2), 1 / noise._OFFSETS[-1], 0.25]
+    weighted = np.transpose(rows) * weights
+    covariance = np.linalg.inv(weighted @ rows)
+    for normal in (0.0, 1.0):
+        chances = np.full(8, normal), np.full(3, 1 - 1e-12)  # the widest offset is chosen
+        new, fit = noise._next_noise(data, tally, parents, old, *chances)
+        expected = (covariance @ weighted @ seen)[6] + normal * covariance[6, 6] ** 0.5
+        assert new.effect == pytest.approx(expected, abs=1e-5)
+        means, deviations = (
+            new.baselines[:, None] + new.effect * on,
+            new.precisions[:, None] ** -0.5,
+        )
+        assert fit == pytest.approx(np.nansum(norm.logpdf(raw, means, deviations)), abs=1e-3)
+
+
+def test_rates_of_simulated_reports_are_recovered_although_silent_samples_are_unlabelled():
+    rng = np.random.default_rng(7)
+    direct, rates = rng.random((6000, 6)) < 0.3, {"a": (0.8, 0.01), "b": (0.4, 0.05)}
+    unknown = rng.random(direct.shape) < 0.02
+    found = np.array([rng.random(direct.shape) < np.where(direct, *two) for two in rates.values()])
+    sources, samples, genes = np.nonzero(found & ~unknown)
+    rows = LabelRows(samples, genes.astype(str), sources.astype(str), np.ones(len(genes)))
+    labels = labelling.read_labels(rows, pd.Index(list("012345")), len(direct))
+    labels = labels._replace(unknown=unknown)
+    drawn = labelling.first_rates(labels)
+    for _ in range(30):
+        drawn = labelling.draw_rates(
+            labels, drawn, labelling.terms_of(labels, drawn, 6), direct, rng
+        )
+    np.testing.assert_allclose(drawn.reported, [0.8, 0.4], atol=0.025)
+    np.testing.assert_allclose(drawn.false, [0.01, 0.05], atol=0.006)
+    assert drawn.wrong < 0.02
+
+
 def test_network_moves_keep_the_enumerated_posterior():
     rng = np.random.default_rng(2)
     size, e_genes = 4, 3
@@ -103,9 +154,7 @@ def test_network_moves_keep_the_enumerated_posterior():
 
     state, tally = graph.empty_graph(size, rng), empty_tally(table, size)
     recount(tally, table, direct)
-    nodes, samples = np.nonzero(direct.T)
-    starts = np.searchsorted(nodes, np.arange(size + 1))
-    carriers = graph.Carriers(members, np.full(len(members), 2), starts, samples.copy())
+    carriers = graph.Carriers(members, np.full(len(members), 2), direct)
     zeros, found, sweeps = np.zeros(e_genes), np.zeros((size, size)), 15_000
     score = graph.Score(zeros + 1, zeros, zeros, zeros, np.zeros(size))
     for _ in range(sweeps):

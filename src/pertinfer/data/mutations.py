@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 # A row per distinct mutation that counts. The protein change is as `p.V600E`, or empty.
@@ -31,6 +32,7 @@ _FORMS = {
     "inframe": r"[A-Z]*\d+(_[A-Z*]?\d+)?(del|dup|ins|delins|[A-Z]+>)[A-Z]*",
     "missense": r"[A-Z]\d+[A-Z]",
 }
+_TYPES: dict[str, type] = dict.fromkeys(MUTATION_COLUMNS, object) | {ALLELE_FRACTION: float}
 _CODON = r"^(p\.[A-Z*]\d+)"
 
 
@@ -52,13 +54,12 @@ class Spectrum(NamedTuple):
 
 
 def no_mutations() -> pd.DataFrame:
-    return typed_mutations(pd.DataFrame())
+    return pd.DataFrame({name: np.empty(0, kind) for name, kind in _TYPES.items()}, copy=False)
 
 
 def typed_mutations(table: pd.DataFrame) -> pd.DataFrame:
     """Give a table of mutations all of its columns, each with its type."""
-    types: dict[str, type] = dict.fromkeys(MUTATION_COLUMNS, object) | {ALLELE_FRACTION: float}
-    return table.reindex(columns=list(types)).astype(types).reset_index(drop=True)
+    return table.reindex(columns=list(_TYPES)).astype(_TYPES).reset_index(drop=True)
 
 
 def protein_changes(cell: str) -> list[str]:

@@ -59,6 +59,7 @@ def all_labels(
         names = barcodes.names_by_key(tumours)
         rows += [(name, *row[1:]) for row in label_rows(mutated) for name in names[row[0]]]
         mutations = mutations.assign(sample=mutations["sample"].map(names.get)).explode("sample")
+        mutations = typed_mutations(mutations)
         assayed = set(mutated["sample"])
         for covered, listed_samples in sequenced.panels:
             found = assayed.intersection(barcodes.sample_keys(listed_samples, keys))
@@ -67,4 +68,4 @@ def all_labels(
             detail = f"samples on a panel of {len(covered):,} genes; other genes are unknown"
             notes.append(Note("mutations", "kept", len(own), detail))
     labels = label_table(rows, inputs.labels or inputs.matrix)
-    return Labelling(labels, typed_mutations(mutations), panels)
+    return Labelling(labels, mutations, panels)

@@ -1,4 +1,4 @@
-"""What the labels say: the classes to tell apart, and the samples that teach them."""
+"""What the labels say: the classes to tell apart, and the samples that they are learned from."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -142,18 +142,18 @@ def _screen(
     training = np.array(list(guides))
     modelled = set(p_genes)
     recurring = _recurring(Counter(guides.values()), modelled)
-    homes: list[list[Guides]] = [
+    of_cells: list[list[Guides]] = [
         [found] if found in recurring else _parts(found, modelled) for found in guides.values()
     ]
-    classes = sorted({home for cell in homes for home in cell})
+    classes = sorted({found for cell in of_cells for found in cell})
     members = np.array([p_genes.isin(found) for found in classes], dtype=float)
-    rare = sum(len(cell) > 1 for cell in homes)
+    rare = sum(len(cell) > 1 for cell in of_cells)
     strength = weights[training].max(axis=1).toarray()
     if rare > MAX_RARE_SHARE * np.count_nonzero(strength) or members.all(axis=0).any():
         return None
     place = {found: number for number, found in enumerate(classes)}
-    sizes = np.array([len(cell) for cell in homes])
-    columns = [place[home] for cell in homes for home in cell]
+    sizes = np.array([len(cell) for cell in of_cells])
+    columns = [place[found] for cell in of_cells for found in cell]
     targets = csr_array(((1 / sizes).repeat(sizes), columns, np.append(0, sizes.cumsum())))
     # What a weight below one withholds is spread over the classes by their frequency.
     doubt = np.where(strength > 0, 1 - strength, 0)[:, None]

@@ -1,4 +1,15 @@
-"""From normalised expression and labels to a fitted NEMπ."""
+"""The estimator `effects`: calibrated linear discriminants of each perturbation.
+
+A perturbation c shifts the mean of the genes' standard scores x by δ_c, and leaves their
+covariance as it is. Each of several regularised estimates of δ_c gives a linear score s_cv(x),
+for a labelled sample without its own patient's labels (`views`). A logistic model (`stack`),
+
+    logit P(c | x) = a_c + Σ_v w_cv · s_cv(x) + terms for curvature and depth,
+
+turns those into probabilities; in a screen it is multinomial. Bayes' rule then adds the sample's
+own label, as a noisy report. The effects that are reported come from a regression on all labels
+and confounders (`signatures`), and the network from comparing their shapes (`nesting`).
+"""
 
 from collections.abc import Iterable, Sequence
 

@@ -92,7 +92,7 @@ def edge_probabilities(
         )
         for number, (gene, changes) in enumerate(zip(placed, draws, strict=True))
     )
-    nodes, homes, belonging = _phenotypes(
+    nodes, node_of, belonging = _phenotypes(
         with_progress(profiles, len(placed), "Finding phenotypes"), agreement
     )
     # Pairs that agree no better than chance usually does are not resampled.
@@ -101,7 +101,9 @@ def edge_probabilities(
     between = np.eye(len(placed))
     for verdict, (a, b) in zip(with_progress(verdicts, len(pairs), "Network"), pairs, strict=True):
         between[a, b], between[b, a] = verdict
-    edges[np.ix_(placed, placed)] = between[np.ix_(homes, homes)] * np.outer(belonging, belonging)
+    edges[np.ix_(placed, placed)] = between[np.ix_(node_of, node_of)] * np.outer(
+        belonging, belonging
+    )
     np.fill_diagonal(edges, 1)
     return edges
 
@@ -111,16 +113,16 @@ def _phenotypes(
 ) -> tuple[dict[int, Profile], NDArray[np.intp], Floats]:
     """The nodes, by their first P-genes; each P-gene's node; and the chance that it is of it."""
     nodes: dict[int, Profile] = {}
-    homes, belonging = np.arange(len(agreement)), np.ones(len(agreement))
+    node_of, belonging = np.arange(len(agreement)), np.ones(len(agreement))
     likeness = agreement / np.sqrt(np.diag(agreement))
     for gene, profile in enumerate(profiles):
         for node in sorted(nodes, key=likeness[gene].item, reverse=True)[:NODES_TRIED]:
             if (chance := min(_verdict(nodes[node], profile))) >= ONE_PHENOTYPE:
-                homes[gene], belonging[gene] = node, chance
+                node_of[gene], belonging[gene] = node, chance
                 break
         else:
             nodes[gene] = profile
-    return nodes, homes, belonging
+    return nodes, node_of, belonging
 
 
 def _reach(regression: Regression, patterns: Floats, rows: NDArray[np.intp]) -> Floats:

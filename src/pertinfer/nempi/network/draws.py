@@ -16,25 +16,41 @@ _CONCENTRATIONS: Matrix = np.exp2(np.arange(-1.0, 9))
 _LEAST_SHARE = 1e-12
 
 
-def choose(log_weights: Matrix, rng: Generator) -> NDArray[np.intp]:
-    """A row for each column, in proportion to the exponentials."""
-    return _invert(shares_of(log_weights), rng.random(log_weights.shape[1:]))
+def choose(shares: Matrix, rng: Generator) -> NDArray[np.intp]:
+    """A row for each column, with these probabilities."""
+    return _invert(shares, rng.random(shares.shape[1]))
 
 
-def choose_one(log_weights: Matrix, rng: Generator) -> int:
+@kernel
+def choose_one(log_weights: Matrix, uniform: float) -> int:
     """A place, in proportion to the exponentials."""
-    return int((log_weights + rng.gumbel(size=len(log_weights))).argmax())
+    largest, total = log_weights.max(), 0.0
+    for each in log_weights:
+        total += math.exp(each - largest)
+    left = uniform * total
+    for place in range(len(log_weights) - 1):
+        left -= math.exp(log_weights[place] - largest)
+        if left < 0:
+            return place
+    return len(log_weights) - 1
 
 
+@kernel
 def log_dirichlet(counts: Matrix, rng: Generator) -> Matrix:
-    """The logarithm of a Dirichlet draw along the last axis."""
-    draws = rng.standard_gamma(counts) + _LEAST_SHARE
-    return np.log(draws / draws.sum(axis=-1, keepdims=True))
+    """The logarithm of a Dirichlet draw."""
+    draws, total = np.empty(len(counts)), 0.0
+    for place, count in enumerate(counts):
+        draws[place] = rng.standard_gamma(count) + _LEAST_SHARE
+        total += draws[place]
+    for place, draw in enumerate(draws):
+        draws[place] = math.log(draw / total)
+    return draws
 
 
-def log_shares(counts: NDArray[np.intp], rng: Generator) -> Matrix:
+@kernel
+def log_shares(counts: Matrix, rng: Generator) -> Matrix:
     """Shares behind the counts, drawn together with how even such shares are."""
-    concentration = _CONCENTRATIONS[choose_one(_evenness(counts, _CONCENTRATIONS), rng)]
+    concentration = _CONCENTRATIONS[choose_one(_evenness(counts, _CONCENTRATIONS), rng.random())]
     return log_dirichlet(counts + concentration, rng)
 
 
@@ -44,9 +60,9 @@ def thresholds(shape: int | tuple[int, ...], rng: Generator) -> Matrix:
 
 
 @kernel
-def _evenness(counts: NDArray[np.intp], concentrations: Matrix) -> Matrix:
+def _evenness(counts: Matrix, concentrations: Matrix) -> Matrix:
     """The Dirichlet-multinomial log-likelihood of each concentration."""
-    scores, total = np.empty(len(concentrations)), 0
+    scores, total = np.empty(len(concentrations)), 0.0
     for count in counts:
         total += count
     for place, each in enumerate(concentrations):

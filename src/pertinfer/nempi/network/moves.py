@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from pertinfer.kernels import inlined, kernel, reordering_kernel
 from pertinfer.nempi.network.closure import Network
-from pertinfer.nempi.network.draws import decay, log_add, log_shares, thresholds
+from pertinfer.nempi.network.draws import decay, log_add, thresholds
 from pertinfer.nempi.network.tally import Table, Tally
 from pertinfer.nempi.sums import Matrix, Places
 
@@ -45,12 +46,11 @@ class Score(NamedTuple):
 
 
 class Carriers(NamedTuple):
-    """Who is perturbed directly: samples' sets, and the same by node."""
+    """Who is perturbed directly: each sample's set, and the same as samples by nodes."""
 
     members: Places
     sizes: Places
-    starts: Places
-    samples: Places
+    direct: NDArray[np.bool_]
 
 
 class _Scan(NamedTuple):
@@ -67,24 +67,17 @@ def empty_graph(nodes: int, rng: Generator) -> Graph:
     return Graph(np.eye(nodes, dtype=bool), rng.permutation(nodes))
 
 
-def draw_parent_prior(parents: Places, nodes: int, rng: Generator) -> Matrix:
-    """Each node's prior log odds against no parent, which `parents` writes as `nodes`."""
-    counts = np.bincount(parents, minlength=nodes + 1)
-    attached, unattached = rng.standard_gamma([1 + len(parents) - counts[-1], 1 + counts[-1]])
-    return log_shares(counts[:-1], rng) + math.log(attached / unattached)
-
-
 def move_network(
     graph: Graph,
     carriers: Carriers,
     data: tuple[Table, Tally],
     score: Score,
     rng: Generator,
-    lure: Matrix | float = 0.0,
+    ancestor_bonus: Matrix | float = 0.0,
 ) -> Matrix:
     """Offer each relation a change. Updates graph and tally, and returns `parent_odds`.
 
-    lure: per node, log odds added for each of its ancestors while a chain anneals.
+    ancestor_bonus: per node, log odds added for each of its ancestors while a chain anneals.
     """
     nodes = len(graph.phi)
     _reorder(graph, rng.random(nodes))
@@ -92,7 +85,10 @@ def move_network(
     edge = rng.beta(1 + _count_covers(graph.phi), 1 + nodes / _EDGES_PER_NODE + unrelated)
     limits = thresholds((nodes, nodes), rng)
     scan = _Scan(
-        math.log(edge), np.full(nodes, math.log1p(-edge)) - lure, rng.random() < 0.5, limits
+        math.log(edge),
+        np.full(nodes, math.log1p(-edge)) - ancestor_bonus,
+        rng.random() < 0.5,
+        limits,
     )
     odds = parent_odds(data[1], score)
     _scan(graph, carriers, *data, score, scan, odds)
@@ -181,13 +177,29 @@ def _covers_gained(phi: Network, a: int, b: int) -> int:
     return gained
 
 
-@kernel
-def _find_affected(phi: Network, carriers: Carriers, a: int, b: int, found: Places) -> int:
-    """List the samples in which only a → b can perturb b, and return their number."""
-    members, sizes, starts, samples = carriers
-    count = 0
-    for entry in range(starts[a], starts[a + 1]):
-        sample, alone = samples[entry], True
+@inlined
+def _by_node(direct: NDArray[np.bool_]) -> tuple[Places, Places]:
+    """The samples that perturb each node directly, node after node; and where each node starts."""
+    starts, total = np.zeros(direct.shape[1] + 1, np.intp), 0
+    for is_direct in direct.ravel():
+        total += is_direct
+    samples, count = np.empty(total + 1, np.intp), 0
+    for node in range(direct.shape[1]):
+        for sample in range(len(direct)):
+            samples[count] = sample
+            count += direct[sample, node]
+        starts[node + 1] = count
+    return samples, starts
+
+
+@inlined
+def _find_affected(
+    phi: Network, carriers: Carriers, of_a: Places, a: int, b: int, found: Places
+) -> int:
+    """List the samples of a in which only a → b can perturb b, and return their number."""
+    members, sizes, count = carriers.members, carriers.sizes, 0
+    for sample in of_a:
+        alone = True
         for slot in range(sizes[sample]):
             if members[sample, slot] != a and phi[members[sample, slot], b]:
                 alone = False
@@ -239,6 +251,7 @@ def _scan(
         _log_add_rows(later[step - 1], later[step], odds[node])
     others, trial, sums = np.empty(e_genes), np.empty(e_genes), np.empty(table.shape[1])
     affected = np.empty(len(table), dtype=np.intp)
+    samples, starts = _by_node(carriers.direct)
     for step in range(nodes):
         place = step if scan.downwards else nodes - 1 - step
         b = order[place]
@@ -249,7 +262,9 @@ def _scan(
             if not _can_toggle(phi, a, b):
                 continue
             sign = -1.0 if phi[a, b] else 1.0
-            count = _find_affected(phi, carriers, a, b, affected)
+            count = _find_affected(
+                phi, carriers, samples[starts[a] : starts[a + 1]], a, b, affected
+            )
             _shift(sums, tally.sums[b], table, affected[:count], sign)
             _fill_odds(trial, sums, tally.samples[b] + sign * count, score, b)
             proposed = _summed_out(trial, others)

@@ -1,4 +1,10 @@
-"""Run the paper's EM, and its bootstrap, and give the results their names."""
+"""The estimator `paper`: a mixture of nested effects models, fitted by EM.
+
+A sample has one directly perturbed P-gene i, with probability πᵢ, or none. The closed network φ
+spreads the perturbation, and E-gene k shows an effect if its parent θₖ is reached. Given the log
+odds R of an effect, sample j's log likelihood ratio for i against none is Σₖ φ[i, θₖ] Rₖⱼ.
+The responsibilities Γ start from the labels, which have no further part.
+"""
 
 import numpy as np
 import pandas as pd

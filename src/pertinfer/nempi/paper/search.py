@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pertinfer.errors import InputError, examples
+from pertinfer.kernels import kernel
 from pertinfer.nempi.network.closure import Network, sum_over_ancestors
 from pertinfer.nempi.paper.moves import Masks, neighbours
 from pertinfer.nempi.paper.scoring import Table, score, score_whole, tabulate
@@ -54,15 +55,21 @@ def attach(evidence: NDArray[np.float64], phi: Network) -> tuple[NDArray[np.intp
 
 def climb(table: Table, network: Masks) -> Masks:
     """Steepest ascent: take the best neighbour if it scores higher, or equal with fewer edges."""
-    height = score_whole(table, network[None])[0]
-    while len((candidates := neighbours(network)).networks):
+    return _ascend(table, network, score_whole(table, network[None])[0])
+
+
+@kernel
+def _ascend(table: Table, network: Masks, height: int) -> Masks:
+    while True:
+        candidates = neighbours(network)
+        if not len(candidates.networks):
+            return network
         scores = score(table, candidates)
         best = _best(candidates.networks, scores)
         step = candidates.networks[best]
         if scores[best] < height or (scores[best] == height and _edges(step) >= _edges(network)):
-            break
+            return network
         network, height = step, scores[best]
-    return network
 
 
 def to_masks(phi: Network) -> Masks:
@@ -75,14 +82,24 @@ def from_masks(ancestors: Masks) -> Network:
     return (ancestors >> np.arange(len(ancestors))[:, None] & 1).astype(bool)
 
 
-def _edges(networks: Masks) -> NDArray[np.uint64]:
-    return np.bitwise_count(networks).sum(axis=-1)
+@kernel
+def _edges(network: Masks) -> int:
+    count = 0
+    for ancestors in network:
+        for gene in range(len(network)):
+            count += ancestors >> gene & 1
+    return count
 
 
+@kernel
 def _best(networks: Masks, scores: NDArray[np.int64]) -> int:
     """The highest score; among equals the fewest edges, then the first."""
-    tied = (scores == scores[scores.argmax()]).nonzero()[0]
-    return tied[0] if len(tied) == 1 else tied[_edges(networks[tied]).argmin()]
+    best = 0
+    for row, height in enumerate(scores):
+        is_tied = height == scores[best]
+        if height > scores[best] or (is_tied and _edges(networks[row]) < _edges(networks[best])):
+            best = row
+    return best
 
 
 @cache

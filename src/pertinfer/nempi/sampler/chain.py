@@ -1,14 +1,15 @@
 """One Markov chain: its state, its start, and a sweep over all unknowns."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from pertinfer.kernels import reordering_kernel
+from pertinfer.kernels import kernel, reordering_kernel
 from pertinfer.nempi.network import moves
 from pertinfer.nempi.network.closure import Network
-from pertinfer.nempi.network.draws import choose, log_dirichlet, log_shares
+from pertinfer.nempi.network.draws import choose, log_dirichlet, log_shares, shares_of
 from pertinfer.nempi.network.tally import Table, Tally, empty_tally, recount
 from pertinfer.nempi.sampler import labelling, noise
 from pertinfer.nempi.sampler.labelling import Labels
@@ -22,13 +23,15 @@ _LARGEST_SET = 4
 _NO_MEANS = Means(np.empty((0, 0)), np.empty((0, 0)))
 # Annealing limits the log-likelihood ratio that a typical node can expect from one sample.
 _FIRST_LIMIT, _LAST_LIMIT = 0.5, 8.0
-# It starts with log odds against each further gene in a set, lest large sets stand in for edges,
-# and for ancestors of hidden nodes. Those of a P-gene are favoured in some chains, not in others.
-_LURE, _TOLL = 1.0, 20.0
+# It starts with these log odds for each ancestor of a hidden node. Those of a P-gene are favoured
+# as much in some chains, and disfavoured in the others.
+_ANCESTOR_BONUS = 1.0
+# It starts with these against each further gene in a set, lest large sets stand in for edges.
+_SIZE_PENALTY = 20.0
 # Among hidden nodes, further log odds against a labelled sample leaving its P-gene, and against
 # an unlabelled one joining, hold until the rates are learned. Else P-genes drift to any cluster.
 _LEAVING, _JOINING = 8.0, 4.0
-_SWEEPS_BETWEEN_CLAIMS = 5
+_SWEEPS_BETWEEN_MOVES = 5
 _FIRST_SET_SWEEPS = 4
 _TRADES_PER_GENE = 2
 _FIRST_ATTACHED_ODDS = 2.0
@@ -66,7 +69,7 @@ class Chain:
         self.noise = noise.first_noise(data.values)
         self.parent_prior = even + _FIRST_ATTACHED_ODDS
         self.tally = empty_tally(data.values.table, size)
-        self.heat, self.lure = 1.0, np.zeros(size)
+        self.power, self.ancestor_bonus = 1.0, np.zeros(size)
         self.log_likelihood = -np.inf
         self._attach_by_labels()
 
@@ -77,29 +80,32 @@ class Chain:
         slope, zeros = self.noise.effect * self.noise.precisions, np.zeros_like(values.totals)
         levels = values.totals / np.maximum(values.counts, 1) + self.noise.effect / 2
         score = moves.Score(slope, -slope * levels, zeros, zeros, self.parent_prior)
-        self.odds = moves.parent_odds(self.tally, score)
-        self.parents = choose(self.odds[:-1], self.rng)
+        self.shares = shares_of(moves.parent_odds(self.tally, score)[:-1])
+        self.parents = choose(self.shares, self.rng)
 
     def anneal(self, sweeps: int) -> list[float]:
         """Run while the limit on the evidence rises, and return the log-likelihoods."""
         trace: list[float] = []
         log_sizes = self.nodes.log_sizes
         further = np.maximum(np.arange(len(log_sizes)) - 1, 0)
-        lures, p_genes = np.zeros(self.size), self.data.labels.p_genes
+        bonuses, p_genes = np.zeros(self.size), self.data.labels.p_genes
         if self.size > p_genes:
-            lures[:p_genes], lures[p_genes:] = self.rng.choice([-_LURE, _LURE], p_genes), _LURE
+            bonuses[:p_genes], bonuses[p_genes:] = self.rng.choice([-1, 1], p_genes), 1
         for done in np.linspace(0, 1, sweeps):
             limit = _FIRST_LIMIT * (_LAST_LIMIT / _FIRST_LIMIT) ** done
             attached = self.parents < self.size
             signal = self.noise.effect**2 * self.noise.precisions[attached].sum() / (2 * self.size)
-            self.heat = limit / max(signal, limit)
-            self.lure = lures[self.nodes.names] * min(1, 2 * (1 - done))
-            if done > 0.5 and (len(trace) + 1) % _SWEEPS_BETWEEN_CLAIMS == 0:
-                self._claim_twins()
-            self.nodes = self.nodes._replace(log_sizes=log_sizes - _TOLL * (1 - done) * further)
+            self.power = limit / max(signal, limit)
+            self.ancestor_bonus = (
+                _ANCESTOR_BONUS * bonuses[self.nodes.names] * min(1, 2 * (1 - done))
+            )
+            if done > 0.5 and (len(trace) + 1) % _SWEEPS_BETWEEN_MOVES == 0:
+                self._move_to_equivalents()
+            penalties = _SIZE_PENALTY * (1 - done) * further
+            self.nodes = self.nodes._replace(log_sizes=log_sizes - penalties)
             self.sweep(learn=False)
             trace.append(self.log_likelihood)
-        self.heat = 1.0
+        self.power = 1.0
         return trace
 
     def settle(self, sweeps: int) -> list[float]:
@@ -129,20 +135,20 @@ class Chain:
         recount(chain.tally, data.values.table, expand(chain.sets, chain.graph.phi)[1])
         return chain
 
-    def _claim_twins(self) -> None:
+    def _move_to_equivalents(self) -> None:
         """Move P-genes down to hidden nodes that have nearly all of their effects."""
         phi, names, _, _ = self.nodes
         p_genes, members = self.data.labels.p_genes, self.sets.members
         own = np.bincount(self.parents, minlength=self.size + 1)[:-1]
         effects, few = phi @ own, own.mean() / 2
         for node in np.flatnonzero(names < p_genes):
-            twins = (
+            alike = (
                 phi[node] & (names >= p_genes) & (effects > effects[node] - few) & (own > own[node])
             )
-            if twins.any():
-                twin = np.where(twins, own, -1).argmax()
-                names[[node, twin]] = names[[twin, node]]
-                members[members == node] = twin
+            if alike.any():
+                chosen = np.where(alike, own, -1).argmax()
+                names[[node, chosen]] = names[[chosen, node]]
+                members[members == node] = chosen
 
     def sweep(self, means: Means = _NO_MEANS, *, learn: bool = True) -> None:
         """Draw every unknown once. The priors stay as they are unless `learn`."""
@@ -157,36 +163,28 @@ class Chain:
         direct, perturbed = expand(self.sets, self.graph.phi)
         recount(self.tally, values.table, perturbed)
 
-        score = noise.score_of(values, self.noise, self.parent_prior, self.heat)
+        score = noise.score_of(values, self.noise, self.parent_prior, self.power)
         if network is None:
-            nodes, samples = np.divmod(np.flatnonzero(direct.T), len(direct))
-            starts = np.searchsorted(nodes, np.arange(self.size + 1))
-            carriers = moves.Carriers(*self.sets, starts, samples)
-            self.odds = moves.move_network(
-                self.graph, carriers, (values.table, self.tally), score, rng, self.lure
+            carriers = moves.Carriers(*self.sets, direct)
+            odds = moves.move_network(
+                self.graph, carriers, (values.table, self.tally), score, rng, self.ancestor_bonus
             )
         else:
-            self.odds = moves.parent_odds(self.tally, score)
-        self.parents = choose(self.odds, rng)
+            odds = moves.parent_odds(self.tally, score)
+        self.shares = shares_of(odds)
+        self.parents = choose(self.shares, rng)
         if self.sweeps % 2:
             self.noise, self.log_likelihood = noise.draw_noise(
                 values, self.tally, self.parents, self.noise, rng
             )
         elif learn:
-            by_name = direct[:, np.argsort(self.nodes.names)]
+            by_name = direct.take(self.nodes.names.argsort(), axis=1)
             self.rates = labelling.draw_rates(labels, self.rates, terms, by_name, rng)
             self.terms = labelling.terms_of(labels, self.rates, slots)
-            self._draw_priors()
-
-    def _draw_priors(self) -> None:
-        members, sizes = self.sets
-        drawn = members[np.arange(members.shape[1]) < sizes[:, None]]
-        lengths = np.bincount(sizes, minlength=len(self.size_prior))
-        self.nodes = self.nodes._replace(
-            log_frequencies=log_shares(np.bincount(drawn, minlength=self.size), self.rng),
-            log_sizes=log_dirichlet(lengths + self.size_prior, self.rng),
-        )
-        self.parent_prior = moves.draw_parent_prior(self.parents, self.size, self.rng)
+            frequencies, lengths, self.parent_prior = _draw_priors(
+                self.sets, self.parents, self.size, self.size_prior, rng
+            )
+            self.nodes = Nodes(self.nodes.phi, self.nodes.names, frequencies, lengths)
 
     def _evidence(self) -> Matrix:
         """Samples by nodes: log-likelihood ratios, discounted where E-genes share their noise."""
@@ -195,7 +193,7 @@ class Chain:
         offsets = -slopes * (baselines + effect / 2)
         evidence = sum_by_parent(table, self.parents, slopes, offsets, self.size)
         inflation = _inflation(evidence, self.tally, self.parents, effect * slopes, table)
-        discount = np.minimum(self.heat, 1 / inflation)
+        discount = np.minimum(self.power, 1 / inflation)
         self.used = self.parents, slopes * discount[self.parents], offsets * discount[self.parents]
         return evidence * discount[:-1]
 
@@ -204,6 +202,27 @@ class Chain:
         self._evidence()
         markers = np.zeros((self.data.labels.p_genes, self.size))
         return Draw(*self.used, Nodes._make(part.copy() for part in self.nodes), markers)
+
+
+@kernel
+def _draw_priors(
+    sets: Sets, parents: Places, nodes: int, size_prior: Matrix, rng: Generator
+) -> tuple[Matrix, Matrix, Matrix]:
+    """The log frequencies of nodes and lengths in the sets, and of each parent against none."""
+    drawn, lengths, children = np.zeros(nodes), size_prior.copy(), np.zeros(nodes + 1)
+    for sample, size in enumerate(sets.sizes):
+        lengths[size] += 1
+        for slot in range(size):
+            drawn[sets.members[sample, slot]] += 1
+    for parent in parents:
+        children[parent] += 1
+    attached = rng.standard_gamma(1 + len(parents) - children[-1])
+    odds = math.log(attached / rng.standard_gamma(1 + children[-1]))
+    return (
+        log_shares(drawn, rng),
+        log_dirichlet(lengths, rng),
+        log_shares(children[:-1], rng) + odds,
+    )
 
 
 @reordering_kernel

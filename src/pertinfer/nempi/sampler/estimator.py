@@ -1,4 +1,13 @@
-"""Run the chains, average them, and give the results their names."""
+"""The estimator `sampler`: the posterior of a nested effects model, by Markov chain Monte Carlo.
+
+Sample j has a set Γⱼ of directly perturbed nodes, which are the P-genes and some hidden genes.
+The closed network φ spreads it to Ωⱼ. E-gene k has a parent θₖ, or none, and the log odds
+
+    Rₖⱼ ~ Normal(bₖ + β · Ω[θₖ, j], σₖ²).
+
+Labels are noisy reports of Γⱼ. The priors of the sets, of φ, of the values and of the labels are
+stated in `sets`, `network.moves`, `noise` and `labelling`. Results are means over several chains.
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +18,6 @@ from pertinfer.nempi.data import Data as Given
 from pertinfer.nempi.estimate import Estimate, trace_table
 from pertinfer.nempi.inputs import names_of
 from pertinfer.nempi.network.consensus import consensus, likeliest_parents
-from pertinfer.nempi.network.draws import shares_of
 from pertinfer.nempi.sampler.chain import Chain, Data
 from pertinfer.nempi.sampler.hidden import count_hidden
 from pertinfer.nempi.sampler.labelling import read_labels
@@ -51,7 +59,7 @@ def fit(given: Given, options: NempiSettings, threads: int) -> Estimate:
     )
     labels = read_labels(problem.labels, p_genes, len(problem.samples))
     if problem.unknown is not None:
-        labels = labels._replace(unknown=problem.unknown.T)
+        labels = labels._replace(unknown=np.ascontiguousarray(problem.unknown.T))
     data = Data(values, labels, problem.network)
     first, *streams = np.random.default_rng(options.seed).spawn(options.chains + 1)
     part = _subsample(data, first)
@@ -127,7 +135,7 @@ def _run(chain: Chain, data: Data, sweeps: int) -> tuple[_Summary, list[Draw], l
         trace.append(chain.log_likelihood)
         places = np.argsort(chain.nodes.names)[:p_genes]
         edges += chain.graph.phi[places][:, places]
-        parents[:-1] += shares_of(chain.odds)[places]
+        parents[:-1] += chain.shares[places]
         if sweep in stored:
             draws.append(chain.draw())
             states.append(state_of(chain))

@@ -14,9 +14,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pertinfer.data.cohort import CONTROL, NOTHING_FOUND
+from pertinfer.kernels import inlined, kernel
 from pertinfer.nempi.inputs import LabelRows
 from pertinfer.nempi.network.draws import log_dirichlet
 from pertinfer.nempi.sums import Matrix, Places
+
+Flags = NDArray[np.bool_]
 
 # Kinds of sample; of several, the later one holds.
 UNLABELLED, NONE, OTHER_GENE, IS_CONTROL, P_GENE = range(5)
@@ -46,10 +49,10 @@ class Labels(NamedTuple):
     sources: Places
     weights: Matrix
     p_genes: int
-    # Samples by P-genes that could not have been reported.
-    unknown: NDArray[np.bool_] | None = None
+    # Samples by P-genes that could not have been reported; empty if there are none.
+    unknown: Flags = np.empty((0, 0), bool)
 
-    def of(self, chosen: NDArray[np.bool_]) -> "Labels":
+    def of(self, chosen: Flags) -> "Labels":
         """Those of the chosen samples."""
         kept = chosen[self.samples]
         return Labels(
@@ -61,7 +64,7 @@ class Labels(NamedTuple):
             self.sources[kept],
             self.weights[kept],
             self.p_genes,
-            None if self.unknown is None else self.unknown[chosen],
+            self.unknown[chosen] if self.unknown.size else self.unknown,
         )
 
 
@@ -144,7 +147,7 @@ def terms_of(labels: Labels, rates: Rates, largest_set: int) -> LabelTerms:
     bonus = np.bincount(cells, labels.weights * gain[labels.sources], samples * labels.p_genes)
     base = np.bincount(labels.samples, labels.weights * false_odds[labels.sources], samples)
     silent = _log_silence(labels, rates, np.arange(largest_set + 2))
-    if labels.unknown is not None:
+    if labels.unknown.size:
         # Such a gene's silence is no surprise, so what `by_count` charges for it is paid back.
         bonus = (
             bonus
@@ -167,36 +170,72 @@ def _log_silence(labels: Labels, rates: Rates, counts: Places) -> Matrix:
 
 
 def draw_rates(
-    labels: Labels, rates: Rates, terms: LabelTerms, direct: NDArray[np.bool_], rng: Generator
+    labels: Labels, rates: Rates, terms: LabelTerms, direct: Flags, rng: Generator
 ) -> Rates:
-    """New rates. `direct` is samples by genes, the P-genes first."""
-    counts = direct[:, : labels.p_genes].sum(axis=1)
-    classes = np.where(counts > 0, KNOWN, direct.any(axis=1))
-    table = np.bincount(classes * 5 + labels.kinds, labels.strengths, 15).reshape(3, 5)
-    log_kinds = log_dirichlet(table + 0.5 * table.any(axis=0), rng)
-    log_kinds = np.minimum(log_kinds, log_kinds[_POINTS_TO, np.arange(5)] + _LOG_LIMITS)
+    """New rates, from their conjugate priors. `direct` is samples by genes, the P-genes first."""
+    silence = _log_silence(labels, rates, np.arange(len(terms.by_count)))
+    return _next_rates(labels, terms, silence, direct, len(rates.false), rng)
 
-    hits = direct[labels.samples, labels.genes]
-    bonus = np.einsum("jg,jg->j", terms.bonus, direct[:, : labels.p_genes])
-    odds = terms.base + bonus + terms.by_count[counts] - terms.log_wrong - labels.by_chance
-    judged = (labels.kinds == P_GENE) & (counts > 0)
-    right = judged & (odds > rng.logistic(size=len(counts)))
-    wrong = rng.beta(_WRONG[0] + judged.sum() - right.sum(), _WRONG[1] + right.sum())
 
-    # Samples are labelled only if something was reported: add the silent tries before that.
-    tries = rng.geometric(-np.expm1(_log_silence(labels, rates, counts[right])))
-    perturbed, pairs = (tries * counts[right]).sum(), tries.sum() * labels.p_genes
-    if labels.unknown is not None:
-        unseen = labels.unknown[right]
-        perturbed -= tries @ (unseen & direct[right, : labels.p_genes]).sum(axis=1)
-        pairs -= tries @ unseen.sum(axis=1)
-    trusted, sources = right[labels.samples], len(rates.false)
-    true = np.bincount(labels.sources, trusted & hits, sources)
-    false = np.bincount(labels.sources, trusted & ~hits, sources)
-    reported = rng.beta(_REPORTED[0] + true, _REPORTED[1] + perturbed - true)
-    unreported = _FALSE_REPORT[1] * labels.p_genes + pairs - perturbed - false
-    false_rate = np.minimum(rng.beta(_FALSE_REPORT[0] + false, unreported), reported / 2)
-    low, high = _RATE_LIMIT, 1 - _RATE_LIMIT
+@kernel
+def _next_rates(
+    labels: Labels, terms: LabelTerms, silence: Matrix, direct: Flags, sources: int, rng: Generator
+) -> Rates:
+    kinds, judged, reports, pairs = _count_reports(labels, terms, silence, direct, sources, rng)
+    for kind in range(5):
+        kinds[:, kind] += 0.5 * (kinds[:, kind].sum() > 0)
+    drawn = log_dirichlet(kinds[0], rng), log_dirichlet(kinds[1], rng), log_dirichlet(kinds[2], rng)
+    log_kinds = np.empty((3, 5))
+    for row, kind in np.ndindex(3, 5):
+        limit = drawn[_POINTS_TO[kind]][kind] + _LOG_LIMITS[row, kind]
+        log_kinds[row, kind] = min(drawn[row][kind], limit)
+    reported, false = np.empty(sources), np.empty(sources)
+    rare = _FALSE_REPORT[0], _FALSE_REPORT[1] * labels.p_genes
+    for source in range(sources):
+        reported[source] = _draw_rate(_REPORTED, reports[1, source], pairs[1], rng)
+        false[source] = min(
+            _draw_rate(rare, reports[0, source], pairs[0], rng), reported[source] / 2
+        )
     return Rates(
-        log_kinds, min(max(wrong, low), high), reported.clip(low, high), false_rate.clip(low)
+        log_kinds, _draw_rate(_WRONG, judged[0], judged[0] + judged[1], rng), reported, false
     )
+
+
+@kernel
+def _draw_rate(prior: tuple[float, float], hits: float, tries: float, rng: Generator) -> float:
+    yes, no = rng.standard_gamma(prior[0] + hits), rng.standard_gamma(prior[1] + tries - hits)
+    return min(max(yes / (yes + no), _RATE_LIMIT), 1 - _RATE_LIMIT)
+
+
+@inlined
+def _count_reports(
+    labels: Labels, terms: LabelTerms, silence: Matrix, direct: Flags, sources: int, rng: Generator
+) -> tuple[Matrix, Matrix, Matrix, Matrix]:
+    """Draw whose labels are wrong altogether, and count what the rates rest on.
+
+    Returns the samples, classes by kinds; the wrong samples and the right ones; and among those,
+    for unperturbed and perturbed P-genes, each source's reports and the occasions for one.
+    """
+    kinds, judged, pairs = np.zeros((3, 5)), np.zeros(2), np.zeros(2)
+    reports, is_right = np.zeros((2, sources)), np.zeros(len(direct), np.bool_)
+    for sample, kind in enumerate(labels.kinds):
+        known, held, bonus = 0, 0, 0.0
+        for gene in range(direct.shape[1]):
+            held += direct[sample, gene]
+        for gene in range(labels.p_genes):
+            known += direct[sample, gene]
+            bonus += terms.bonus[sample, gene] * direct[sample, gene]
+        kinds[KNOWN if known else HIDDEN_ONLY if held else EMPTY, kind] += labels.strengths[sample]
+        if kind != P_GENE or not known:
+            continue
+        odds = terms.base[sample] + bonus + terms.by_count[known] - labels.by_chance[sample]
+        is_right[sample] = rng.random() * (1 + math.exp(terms.log_wrong - odds)) < 1
+        judged[int(is_right[sample])] += 1
+        # Samples are labelled only if something was reported: add the silent tries before that.
+        tries = is_right[sample] * (1 + np.floor(math.log1p(-rng.random()) / silence[known]))
+        for gene in range(labels.p_genes):
+            if not (labels.unknown.size and labels.unknown[sample, gene]):
+                pairs[int(direct[sample, gene])] += tries
+    for sample, gene, source in zip(labels.samples, labels.genes, labels.sources):  # noqa: B905
+        reports[int(direct[sample, gene]), source] += is_right[sample]
+    return kinds, judged, reports, pairs

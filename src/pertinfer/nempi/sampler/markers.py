@@ -11,8 +11,9 @@ import numpy as np
 
 from pertinfer.nempi.network.draws import shares_of
 from pertinfer.nempi.sampler.chain import Chain, Data
+from pertinfer.nempi.sampler.labelling import Flags
 from pertinfer.nempi.sampler.noise import Noise
-from pertinfer.nempi.sampler.sets import Flags, expand
+from pertinfer.nempi.sampler.sets import expand
 from pertinfer.nempi.sums import Matrix, Places
 
 # The markers' part in Ω; the P-gene's node keeps the rest.

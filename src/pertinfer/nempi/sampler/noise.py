@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from pertinfer.kernels import kernel
+from pertinfer.kernels import inlined, kernel
 from pertinfer.nempi.network.draws import choose_one
 from pertinfer.nempi.network.moves import Score
 from pertinfer.nempi.network.tally import Tally
@@ -48,13 +49,13 @@ def first_noise(values: Values) -> Noise:
 
 
 @kernel
-def score_of(values: Values, noise: Noise, prior: Matrix, heat: float) -> Score:
-    """Give the log odds of parents, with the likelihood raised to the power `heat`."""
+def score_of(values: Values, noise: Noise, prior: Matrix, power: float) -> Score:
+    """Give the log odds of parents, with the likelihood raised to a `power`."""
     effect, e_genes = noise.effect, len(values.totals)
     slope, linear, quadratic = np.empty(e_genes), np.empty(e_genes), np.empty(e_genes)
     constant = np.zeros(e_genes)
     for k in range(e_genes):
-        precision, total, count = heat * noise.precisions[k], values.totals[k], values.counts[k]
+        precision, total, count = power * noise.precisions[k], values.totals[k], values.counts[k]
         # The constant is the marginal likelihood if attached, less that if unattached.
         for group in (1, 0):
             mean, scatter = noise.means[group], noise.scatters[group]
@@ -71,78 +72,127 @@ def draw_noise(
     values: Values, tally: Tally, parents: Places, noise: Noise, rng: Generator
 ) -> tuple[Noise, float]:
     """New parameters, and the log-likelihood of the values under them."""
-    e_genes, attached = len(parents), parents < len(tally.sums)
-    rows, columns = np.where(attached, parents, 0), np.arange(e_genes)
-    on_total, on_count = tally.sums[rows, columns] * attached, tally.samples[rows] * attached
-    if tally.sums.shape[1] > e_genes:
-        on_count -= tally.sums[rows, columns + e_genes] * attached
-    counts = np.maximum(values.counts, 1e-9)
-    levels, on_share = values.totals / counts, on_count / counts
-    errors = 1 / (noise.precisions * counts)
+    normals, uniforms = rng.standard_normal(len(parents) + 3), rng.random(3)
+    return _next_noise(values, tally, parents, noise, normals, uniforms)
 
-    # The effect shows within E-genes, and between them in how their levels follow `on_share`.
-    weights = attached / (noise.scatters[0] + errors)
-    offset = noise.means[0] + noise.effect / 2 - values.zero
-    anchor = 1 / _OFFSETS[choose_one(-(np.log(_OFFSETS) + offset**2 / _OFFSETS) / 2, rng)]
-    total, cross = weights.sum() + anchor, (weights * on_share).sum() + anchor / 2
-    level = (weights * levels).sum() + anchor * values.zero
-    information = (noise.precisions * on_count * (1 - on_share) + weights * on_share**2).sum()
-    information += _PRIOR_PRECISION + anchor / 4 - cross**2 / total
-    contrast = (
-        noise.precisions * (on_total - on_count * levels) + weights * on_share * levels
-    ).sum()
-    contrast += anchor * values.zero / 2
-    effect = rng.normal((contrast - cross * level / total) / information, information**-0.5)
-    effect = effect if effect > 0 else noise.effect
 
-    levels = levels - effect * on_share
-    means, scatters = zip(
-        _draw_group(
-            levels[attached],
-            errors[attached],
-            noise.scatters[0],
-            (values.zero - effect / 2, anchor),
-            rng,
-        ),
-        _draw_group(
-            levels[~attached], errors[~attached], noise.scatters[1], (0.0, _PRIOR_PRECISION), rng
-        ),
-        strict=True,
+class _Sums(NamedTuple):
+    """Per E-gene."""
+
+    attached: NDArray[np.bool_]
+    # The number of its values, their mean, and the variance of that mean.
+    counts: Matrix
+    levels: Matrix
+    errors: Matrix
+    # Where its parent is perturbed: the number of its values, and their sum.
+    on_counts: Matrix
+    on_totals: Matrix
+
+
+@kernel
+def _next_noise(
+    values: Values, tally: Tally, parents: Places, noise: Noise, normals: Matrix, uniforms: Matrix
+) -> tuple[Noise, float]:
+    """Draw the effect, the two groups of baselines, and each baseline; then set the precisions."""
+    sums, e_genes = _sums(values, tally, parents, noise.precisions), len(parents)
+    offset, fits = noise.means[0] + noise.effect / 2 - values.zero, np.empty(len(_OFFSETS))
+    for place, variance in enumerate(_OFFSETS):
+        fits[place] = -(math.log(variance) + offset**2 / variance) / 2
+    anchor = 1 / _OFFSETS[choose_one(fits, uniforms[0])]
+    effect = _draw_effect(sums, noise, values.zero, anchor, normals[-1])
+    for k in range(e_genes):
+        sums.levels[k] -= effect * sums.on_counts[k] / sums.counts[k]
+    priors = (values.zero - effect / 2, anchor), (0.0, _PRIOR_PRECISION)
+    groups = (
+        _draw_group(sums, np.True_, noise.scatters[0], priors[0], normals[-2], uniforms[1]),
+        _draw_group(sums, np.False_, noise.scatters[1], priors[1], normals[-3], uniforms[2]),
     )
-    mean, scatter = np.where(attached, *means), np.where(attached, *scatters)
-    trust = scatter / (scatter + errors)
-    baselines = (
-        mean + trust * (levels - mean) + np.sqrt(trust * errors) * rng.standard_normal(e_genes)
-    )
-    squares = values.squares - effect * (2 * on_total - effect * on_count)
-    squares += counts * baselines * (baselines - 2 * levels)
-    precisions = _precisions(squares, counts)
-    log_likelihood = (counts * np.log(precisions / (2 * np.pi)) - precisions * squares).sum() / 2
-    return Noise(effect, means, scatters, baselines, precisions), float(log_likelihood)
+    baselines, squares = np.empty(e_genes), np.empty(e_genes)
+    for k in range(e_genes):
+        (mean, scatter), level = groups[0 if sums.attached[k] else 1], sums.levels[k]
+        trust = scatter / (scatter + sums.errors[k])
+        baselines[k] = mean + trust * (level - mean)
+        baselines[k] += math.sqrt(trust * sums.errors[k]) * normals[k]
+        squares[k] = values.squares[k] + sums.counts[k] * baselines[k] * (baselines[k] - 2 * level)
+        squares[k] -= effect * (2 * sums.on_totals[k] - effect * sums.on_counts[k])
+    precisions, fit = _precisions(squares, sums.counts), 0.0
+    for k in range(e_genes):
+        fit += sums.counts[k] * math.log(precisions[k] / (2 * math.pi)) - precisions[k] * squares[k]
+    means, scatters = (groups[0][0], groups[1][0]), (groups[0][1], groups[1][1])
+    return Noise(effect, means, scatters, baselines, precisions), fit / 2
 
 
+@inlined
+def _sums(values: Values, tally: Tally, parents: Places, precisions: Matrix) -> _Sums:
+    e_genes = len(parents)
+    rows, attached = np.zeros((5, e_genes)), np.zeros(e_genes, np.bool_)
+    counts, levels, errors, on_counts, on_totals = rows[0], rows[1], rows[2], rows[3], rows[4]
+    for k, parent in enumerate(parents):
+        counts[k] = max(values.counts[k], 1e-9)
+        levels[k], errors[k] = values.totals[k] / counts[k], 1 / (precisions[k] * counts[k])
+        if parent < len(tally.sums):
+            missing = tally.sums[parent, e_genes + k] if tally.sums.shape[1] > e_genes else 0.0
+            attached[k], on_totals[k] = True, tally.sums[parent, k]
+            on_counts[k] = tally.samples[parent] - missing
+    return _Sums(attached, counts, levels, errors, on_counts, on_totals)
+
+
+@inlined
+def _draw_effect(sums: _Sums, noise: Noise, zero: float, anchor: float, normal: float) -> float:
+    """The effect shows within E-genes, and between them in how their levels follow the parent's.
+
+    anchor: the precision with which the middle of the two states lies at `zero`.
+    """
+    total, cross, level = anchor, anchor / 2, anchor * zero
+    information, contrast = _PRIOR_PRECISION + anchor / 4, anchor * zero / 2
+    for k in range(len(sums.counts)):
+        weight = sums.attached[k] / (noise.scatters[0] + sums.errors[k])
+        on, own, precision = sums.on_counts[k], sums.levels[k], noise.precisions[k]
+        share = on / sums.counts[k]
+        total, cross, level = total + weight, cross + weight * share, level + weight * own
+        information += precision * on * (1 - share) + weight * share**2
+        contrast += precision * (sums.on_totals[k] - on * own) + weight * share * own
+    information -= cross**2 / total
+    effect = (contrast - cross * level / total) / information + normal / math.sqrt(information)
+    return effect if effect > 0 else noise.effect
+
+
+@kernel
 def _draw_group(
-    levels: Matrix, errors: Matrix, scatter: float, prior: tuple[float, float], rng: Generator
+    sums: _Sums,
+    attached: np.bool_,
+    scatter: float,
+    prior: tuple[float, float],
+    normal: float,
+    uniform: float,
 ) -> tuple[float, float]:
-    """The mean and variance of baselines, from estimates and their variances.
+    """The mean and variance of the baselines of the attached E-genes, or of the others.
 
     prior: the mean's own mean and precision.
     """
-    weights = 1 / (scatter + errors)
-    total = weights.sum() + prior[1]
-    mean = rng.normal(((weights * levels).sum() + prior[0] * prior[1]) / total, total**-0.5)
-    variances = _SCATTERS[:, None] + errors
-    fits = -(np.log(variances) + (levels - mean) ** 2 / variances).sum(axis=1) / 2
-    return mean, float(_SCATTERS[choose_one(fits, rng)])
+    weighted, total = prior[0] * prior[1], prior[1]
+    for k in range(len(sums.counts)):
+        weight = (sums.attached[k] == attached) / (scatter + sums.errors[k])
+        weighted, total = weighted + weight * sums.levels[k], total + weight
+    mean, fits = weighted / total + normal / math.sqrt(total), np.zeros(len(_SCATTERS))
+    for k in range(len(sums.counts)):
+        for place in range(len(_SCATTERS) if sums.attached[k] == attached else 0):
+            variance = _SCATTERS[place] + sums.errors[k]
+            fits[place] -= (math.log(variance) + (sums.levels[k] - mean) ** 2 / variance) / 2
+    return mean, _SCATTERS[choose_one(fits, uniform)]
 
 
+@kernel
 def _precisions(squares: Matrix, counts: Matrix) -> Matrix:
     """Inverse variances, shrunk together as far as chance explains their differences."""
-    variances = np.maximum(squares / counts, _LEAST_VARIANCE)
-    total = counts.sum()
-    pooled = (counts * variances).sum() / total
-    excess = (
-        (counts * (variances / pooled - 1) ** 2).sum() - 2 * np.count_nonzero(counts >= 1)
-    ) / total
-    own = counts * max(excess, 0.0)
-    return (own + 2) / (own * variances + 2 * pooled)
+    found, total, pooled, excess = np.empty(len(counts)), 0.0, 0.0, 0.0
+    for k, count in enumerate(counts):
+        found[k] = max(squares[k] / count, _LEAST_VARIANCE)
+        total, pooled = total + count, pooled + count * found[k]
+    pooled /= total
+    for k, count in enumerate(counts):
+        excess += count * (found[k] / pooled - 1) ** 2 - 2 * (count >= 1)
+    for k, count in enumerate(counts):
+        own = count * max(excess / total, 0.0)
+        found[k] = (own + 2) / (own * found[k] + 2 * pooled)
+    return found

@@ -9,16 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from pertinfer.data.schema import stored
 from pertinfer.kernels import inlined, kernel, reordering_kernel
 from pertinfer.nempi.network.closure import Network
 from pertinfer.nempi.network.draws import decay, log_add
-from pertinfer.nempi.sampler.labelling import EMPTY, HIDDEN_ONLY, KNOWN, P_GENE, LabelTerms
+from pertinfer.nempi.sampler.labelling import EMPTY, HIDDEN_ONLY, KNOWN, P_GENE, Flags, LabelTerms
 from pertinfer.nempi.sums import Matrix, Places
-
-Flags = NDArray[np.bool_]
 
 _LANES = 64  # samples that `draw_sets` takes side by side, as the elements of its vectors
 
@@ -225,20 +222,17 @@ def _value_gain(
 
 
 @inlined
-def _label_gain(sets: Sets, names: Places, terms: LabelTerms, sample: int, a: int, b: int) -> float:
-    """What a set gains in likelihood of the labels if a and b trade places in it."""
-    members, size, gain = sets.members, sets.sizes[sample], 0.0
-    for traded in range(2):
-        known, bonus = 0, 0.0
-        for slot in range(size):
-            name = names[_traded(members[sample, slot], a, b) if traded else members[sample, slot]]
-            new = name < terms.bonus.shape[1]
-            for earlier in range(slot):
-                new &= members[sample, earlier] != members[sample, slot]
-            if new:
-                known, bonus = known + 1, bonus + terms.bonus[sample, name]
-        gain = _label_fit(terms, sample, size, known, bonus) - gain
-    return gain
+def _traded_fit(sets: Sets, names: Places, terms: LabelTerms, sample: int, a: int, b: int) -> float:
+    """The log-likelihood of a sample's labels if a and b trade places in its set."""
+    members, size, known, bonus = sets.members, sets.sizes[sample], 0, 0.0
+    for slot in range(size):
+        name = names[_traded(members[sample, slot], a, b)]
+        new = name < terms.bonus.shape[1]
+        for earlier in range(slot):
+            new &= members[sample, earlier] != members[sample, slot]
+        if new:
+            known, bonus = known + 1, bonus + terms.bonus[sample, name]
+    return _label_fit(terms, sample, size, known, bonus)
 
 
 @reordering_kernel
@@ -253,10 +247,13 @@ def trade_names(
     members, sizes = sets
     names, p_genes = nodes.names, terms.bonus.shape[1]
     holds = np.zeros((len(names), len(sizes)), dtype=np.bool_)
+    fits = np.empty(len(sizes))  # of each sample's labels, as things stand
     for sample in range(len(sizes)):
+        fits[sample] = _traded_fit(sets, names, terms, sample, 0, 0)
         for slot in range(sizes[sample]):
             holds[members[sample, slot], sample] = True
     found, values, labels = np.empty_like(sizes), np.empty(len(sizes)), np.empty(len(sizes))
+    spare = np.empty_like(names)
     for _ in range(trades):
         gene, a = int(rng.random() * p_genes), 0
         while names[a] != gene:
@@ -267,18 +264,25 @@ def trade_names(
             found[count] = sample
             matters = is_hidden | (terms.kinds[sample] == P_GENE)
             count += (holds[a, sample] | holds[b, sample]) & matters
-        unshared = np.nonzero(nodes.phi[a] != nodes.phi[b])[0]
+        differing = 0
+        for node in range(len(names)):
+            spare[differing] = node
+            differing += nodes.phi[a, node] != nodes.phi[b, node]
+        unshared = spare[:differing]
         for entry in range(count):
-            values[entry] = _value_gain(sets, nodes, evidence, found[entry], a, b, unshared)
-            labels[entry] = _label_gain(sets, names, terms, found[entry], a, b)
+            sample = found[entry]
+            values[entry] = _value_gain(sets, nodes, evidence, sample, a, b, unshared)
+            labels[entry] = _traded_fit(sets, names, terms, sample, a, b) - fits[sample]
         for entry in range(count):
             ratio += log_add(labels[entry], values[entry])
             ratio -= log_add(0.0, labels[entry] + values[entry])
         if ratio > math.log(rng.random()):
             names[a], names[b] = names[b], names[a]
             for entry in range(count):
-                if rng.random() * (1.0 + math.exp(labels[entry] - values[entry])) < 1.0:
-                    sample = found[entry]
+                sample = found[entry]
+                if rng.random() * (1.0 + math.exp(labels[entry] - values[entry])) >= 1.0:
+                    fits[sample] += labels[entry]
+                else:
                     holds[a, sample], holds[b, sample] = holds[b, sample], holds[a, sample]
                     for slot in range(sizes[sample]):
                         members[sample, slot] = _traded(members[sample, slot], a, b)
