@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.data.scratch import drop_pages
+from pertinfer.data.scratch import drop_pages, is_in_file
 from pertinfer.progress import with_progress
 from pertinfer.threads import blocks
 
@@ -41,9 +41,17 @@ class BlockedMatrix:
         """A copy of the values of some samples."""
         if not isinstance(self.matrix, np.ndarray):
             return self.matrix[samples]
-        values = self.matrix.swapaxes(0, self.axis)[samples]
-        values = values.copy() if isinstance(samples, slice) else values
-        drop_pages(self.matrix)
+        rows = self.matrix.swapaxes(0, self.axis)
+        if isinstance(samples, slice) or not is_in_file(rows):
+            values = rows[samples].copy() if isinstance(samples, slice) else rows[samples]
+            drop_pages(rows)
+        else:
+            # The system maps the pages around each sample too, so scattered ones would map all.
+            values = np.empty((len(samples), *rows.shape[1:]), rows.dtype)
+            for cut in self.slices():
+                if (near := (cut.start <= samples) & (samples < cut.stop)).any():
+                    values[near] = rows[samples[near]]
+                    drop_pages(rows)
         return values.swapaxes(0, self.axis)
 
     def write(self, samples: Samples, values: NDArray) -> None:
@@ -69,7 +77,7 @@ class BlockedMatrix:
             yield cut, self.read(cut if samples is None else samples[cut])
 
 
-def gene_rows(frame: pd.DataFrame, genes: Sequence[str]) -> pd.DataFrame:
+def gene_rows(frame: pd.DataFrame, genes: Sequence[str] | pd.Index) -> pd.DataFrame:
     """The same as `frame.reindex(genes)`, computed a block of samples at a time."""
     matrix, rows = frame.to_numpy(), frame.index.get_indexer(genes)
     values = np.full((len(genes), matrix.shape[1]), np.nan, np.result_type(matrix, np.float32))

@@ -30,10 +30,15 @@ def scratch_matrix(genes: int, samples: int) -> NDArray[np.float32]:
         return np.ndarray((genes, samples), np.float32, _ScratchFile(file.fileno(), 0), order="F")
 
 
+def is_in_file(matrix: NDArray) -> bool:
+    return isinstance(_owner(matrix), _ScratchFile)
+
+
 def drop_pages(matrix: NDArray) -> None:
     """Leave what was touched to the system's cache, so that the process does not grow."""
-    owner: Any = matrix
-    while isinstance(owner, np.ndarray):
-        owner = owner.base
-    if isinstance(owner, _ScratchFile):
-        owner.madvise(mmap.MADV_DONTNEED)
+    if is_in_file(matrix):
+        _owner(matrix).madvise(mmap.MADV_DONTNEED)
+
+
+def _owner(memory: Any) -> Any:
+    return _owner(memory.base) if isinstance(memory, np.ndarray) else memory

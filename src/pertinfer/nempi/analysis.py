@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
+from pertinfer.data.blocks import gene_rows
 from pertinfer.data.p_genes import gene_of
 from pertinfer.nempi.data import as_labelled, read_data, with_current_names
 from pertinfer.nempi.estimate import Estimate, Fit
@@ -43,7 +44,7 @@ def analyse(stages: Stages, settings: NempiSettings) -> Result:
     if data.normalised is not None:
         # A large screen's own transcripts would outweigh its results.
         kept = [] if is_large(*estimate.gamma.shape) else [*genes, *map(gene_of, genes)]
-        own = data.normalised[data.normalised.index.isin(kept)]
+        own = gene_rows(data.normalised, data.normalised.index[data.normalised.index.isin(kept)])
         cohort, expressed = observed_part(cohort, genes, own), len(data.normalised)
     return Result(
         **{field.name: getattr(estimate, field.name) for field in fields(Fit)},

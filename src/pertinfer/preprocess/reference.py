@@ -16,6 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.matrices import (
     Floats,
@@ -181,7 +182,7 @@ def fit_reference(frame: pd.DataFrame, is_control: NDArray[np.bool_]) -> Referen
     """Summarise genes by samples; None where the samples are too few or no gene varies."""
     rows = by_name(frame.index, len(frame))
     columns = by_name(frame.columns, MAX_SAMPLES)
-    values = in_single_precision(frame.to_numpy()[np.ix_(rows, columns)])
+    values = in_single_precision(BlockedMatrix(frame.to_numpy(), axis=1).read(columns)[rows])
     measured = measured_per_row(values.T) > 0
     if measured.sum() < MIN_SAMPLES:
         return None

@@ -1,6 +1,7 @@
 """Tables of results, at full precision."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ _ESCAPED = r"^'(?=[=@+-])"
 _NEEDS_QUOTES = r'["\t\r\n]'
 _BLOCK_BYTES = 1 << 25  # a block must hold a whole line
 _MATRIX_TYPES = ({np.dtype(np.float32)}, {np.dtype(np.float64)})
-_CELLS_AT_ONCE, _FEWEST_ROWS = 1 << 19, 512  # Arrow formats one column after another
+_CELLS_AT_ONCE = 1 << 19
 
 
 def write_table(table: pd.DataFrame | pd.Series, path: Path, threads: int = 1) -> None:
@@ -29,32 +30,37 @@ def write_table(table: pd.DataFrame | pd.Series, path: Path, threads: int = 1) -
     named_levels = [name for name in table.index.names if name is not None]
     header = _cells(pd.Series([*named_levels, *table.columns], dtype=object))
     columns = [_cells(table.index.get_level_values(name)) for name in named_levels]
-    columns += _columns(table)
-    cells = pa.table(columns, names=header.to_pylist())
-    quoting = "needed" if any(map(_needs_quotes, [header, *columns])) else "none"
+    # A matrix is formatted as one array: a column for each of 100,000 cells would take 300 MB.
+    matrix = table.to_numpy() if set(table.dtypes) in _MATRIX_TYPES else None
+    columns += [_cells(column) for _, column in table.items()] if matrix is None else []
+    is_quoted = any(map(_needs_quotes, [header, *columns]))
 
     def formatted(rows: slice) -> pa.Buffer:
-        options = pyarrow.csv.WriteOptions(
-            include_header=not rows.start,
-            delimiter="\t",
-            quoting_style=quoting,
-            quoting_header=quoting,
-        )
-        text = pa.BufferOutputStream()
-        pyarrow.csv.write_csv(cells[rows], text, options)
-        return text.getvalue()
+        fields = [_text(column[rows], is_quoted) for column in columns]
+        if matrix is not None:
+            cells = pa.array(matrix[rows].ravel(), from_pandas=True)
+            fields.append(_joined(_text(cells, is_quoted), matrix.shape[1], "\t"))
+        lines = pc.binary_join_element_wise(*fields, "\t")
+        return _joined(lines, len(lines), "\n")[0].as_buffer()
 
-    cuts = blocks(max(len(cells), 1), max(_CELLS_AT_ONCE // max(len(columns), 1), _FEWEST_ROWS))
+    cuts = blocks(len(table), max(_CELLS_AT_ONCE // max(len(header), 1), 1))
+    names = "\t".join(_text(header, is_quoted).to_pylist()).encode()
     with writing(path), Path(path).open("wb") as file:
-        file.writelines(in_threads(formatted, cuts, threads, ahead=1))
+        for text in chain([names], in_threads(formatted, cuts, threads, 1)) if len(header) else ():
+            file.writelines([text, b"\n"])
 
 
-def _columns(table: pd.DataFrame) -> list[pa.Array]:
-    """A matrix is converted at once: column by column, one of 50,000 cells would take seconds."""
-    if set(table.dtypes) not in _MATRIX_TYPES:
-        return [_cells(column) for _, column in table.items()]
-    cells, rows = pa.array(table.to_numpy().ravel("F"), from_pandas=True), len(table)
-    return [cells.slice(column * rows, rows) for column in range(table.shape[1])]
+def _text(cells: pa.Array, is_quoted: bool) -> pa.Array:
+    """Cells as they stand in the file. A missing one is empty, and numbers are never quoted."""
+    if is_quoted and pa.types.is_string(cells.type):
+        cells = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return cells.cast(pa.string()).fill_null("")
+
+
+def _joined(texts: pa.Array, count: int, separator: str) -> pa.Array:
+    """Join each `count` texts in a row."""
+    starts = np.arange(0, len(texts) + 1, count, dtype=np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(starts, texts), separator)
 
 
 def _cells(column: pd.Series | pd.Index) -> pa.Array:

@@ -55,17 +55,22 @@ class Precision(NamedTuple):
 
 def fit_precision(centred: Matrix, samples: int, prior: Floats, penalty: float) -> Precision:
     """Estimate Ω of so many `samples` from some or all of them, given as samples by genes."""
-    scale = prior / np.sqrt(max(np.square(prior) @ centred.var(axis=0), TINY))
+    variances = mean_squares(centred)
+    scale = prior / np.sqrt(max(np.square(prior) @ variances, TINY))
     scaled = centred * (scale * np.sqrt(samples / len(centred))).astype(np.float32)
     values, components = _principal_components(scaled)
     rest = max(samples - values.sum(), 0) / max(min(samples, len(prior)) - len(values), 1)
     damping = np.maximum(values - rest, 0) / (values + penalty)
     removed = np.square(components) @ (values * damping * (2 - damping) / samples)
-    left = np.maximum(centred.var(axis=0) * scale**2 - removed, 0)
+    left = np.maximum(variances * scale**2 - removed, 0)
     parts = scale, components, damping, 1 / (values + penalty), scale * np.sqrt(left) + TINY
     return Precision(
         *(part.astype(np.float32) for part in parts), float(1 - values @ damping / samples)
     )
+
+
+def mean_squares(centred: Matrix) -> Matrix:
+    return np.einsum("ij,ij->j", centred, centred) / np.float32(len(centred))
 
 
 def _principal_components(rows: Matrix) -> tuple[Floats, Matrix]:

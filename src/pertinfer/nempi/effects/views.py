@@ -26,7 +26,7 @@ from scipy.sparse import csr_array, hstack
 
 from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
-from pertinfer.nempi.effects.covariance import fit_precision
+from pertinfer.nempi.effects.covariance import fit_precision, mean_squares
 from pertinfer.nempi.effects.design import Design
 from pertinfer.nempi.effects.features import TINY, Matrix, Transcripts, typical_scores
 from pertinfer.preprocess.matrices import Floats
@@ -90,10 +90,11 @@ class Discriminants:
         self._sums = (totals - np.outer(self._counts, totals[-1] / size))[:-1].astype(np.float32)
         self._squares = _squares(self._counts[:-1], size)[:, None]
 
-        typical = typical_scores(scores, design.training).T - self._centre
+        typical = typical_scores(scores, design.training).T
+        typical -= self._centre
         self._even = fit_precision(typical, size, deviation > 0, EVEN_PENALTY)
         self._variable = fit_precision(typical, size, deviation, VARIABLE_PENALTY)
-        self._variances = typical.var(axis=0) + np.float32(TINY)
+        self._variances = mean_squares(typical) + np.float32(TINY)
         self._even_sums = self._even.times(self._sums)
         self._marker_slopes = self._markers(self._even_sums, self._squares)
         self._means = means = self._counts[:-1, None] / size
