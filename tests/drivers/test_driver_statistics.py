@@ -9,7 +9,7 @@ from scipy.stats import CensoredData, ecdf
 
 from pertinfer.drivers.phenocopies import chance_of_few
 from pertinfer.drivers.spectrum import chance_of_few_codons, genome_wide_q_values, spectra_of
-from pertinfer.drivers.survival import kaplan_meier
+from pertinfer.stats.kaplan_meier import kaplan_meier
 
 
 def test_the_chance_of_few_mutants_is_that_of_all_outcomes():

@@ -13,7 +13,7 @@ from pertinfer.papers.paradigm.subtypes import (
     cluster_samples,
     filter_ipa,
 )
-from pertinfer.papers.paradigm.survival import clustered_follow_up, cox_tests, kaplan_meier
+from pertinfer.papers.paradigm.survival import clustered_follow_up, cox_tests, survival_curves
 
 
 def slow_merges(points):
@@ -58,7 +58,7 @@ def test_a_cluster_with_a_quarter_of_the_hazard_is_found():
     best = cox_tests(patients).loc[2]
     assert best["lower_95"] < 0.25 < best["upper_95"] < 0.5
     assert best["p_adjusted"] / best["p_value"] == pytest.approx(3)
-    last = kaplan_meier(patients).groupby("cluster")["survival"].last()
+    last = survival_curves(patients).groupby("cluster")["survival"].last()
     assert last[2] == pytest.approx((time[cluster == 2] >= 5).mean())
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from pertinfer.papers.paradigm.survival import cox_tests, kaplan_meier
+from pertinfer.papers.paradigm.survival import cox_tests, survival_curves
 
 COX = ["hazard_ratio", "lower_95", "upper_95", "p_value"]
 
@@ -33,7 +33,7 @@ def test_cox_and_log_rank_tests_with_ties(patients):
 
 
 def test_a_curve_starts_at_time_zero(patients):
-    curve = kaplan_meier(patients).query("cluster == 2")
+    curve = survival_curves(patients).query("cluster == 2")
     assert curve["time"].tolist() == [0, 2, 3, 4, 5, 6, 7, 8]
     assert_allclose(curve["survival"], [1, 0.875, 0.75, 0.625, 0.625, 0.46875, 0.15625, 0.15625])
     assert curve["at_risk"].tolist() == [8, 8, 7, 6, 5, 4, 3, 1]

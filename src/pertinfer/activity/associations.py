@@ -22,10 +22,10 @@ from pertinfer.data.p_genes import PGene, p_gene_names, with_p_genes
 from pertinfer.data.types import COPY_NUMBER, LESIONS
 from pertinfer.errors import InputError, examples
 from pertinfer.io.samples.follow_up import follow_up
+from pertinfer.io.tables.columns import named_column
 from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.confounders import (
     Confounders,
-    named_column,
     shared_confounders,
     table_with_burden,
     with_burden,

@@ -16,6 +16,7 @@ from pertinfer.data.types import EXPRESSION, Assay, CopyNumberKind, Scale
 CONTROL = "control"
 NOTHING_FOUND = "none"
 LABEL_COLUMNS = ["sample", "gene", "weight", "source"]
+LEAST_CONTROLS = 20  # unperturbed cells or samples that are enough to serve as the baseline
 
 
 @dataclass(frozen=True, repr=False)

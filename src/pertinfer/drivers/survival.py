@@ -21,6 +21,7 @@ from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.confounders import encoded
 from pertinfer.stats.cox import fit_cox
 from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.kaplan_meier import kaplan_meier
 from pertinfer.stats.regression import orthonormal_basis, residuals
 from pertinfer.stats.scaling import standardised
 
@@ -80,14 +81,6 @@ def survival_of(
     facts["held_fixed"] = list(dict.fromkeys([*tumours.held.names, *held]))
     steps = pd.concat(curves, ignore_index=True) if curves else pd.DataFrame()
     return Survival(table, steps.reindex(columns=CURVE_COLUMNS), facts)
-
-
-def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
-    """Estimate the share that survives the start, each time of an event, and the last follow-up."""
-    times = np.unique([0, *time[event == 1], time.max()])
-    at_risk = (time >= times[:, None]).sum(axis=1)
-    survival = np.cumprod(1 - (time == times[:, None]) @ event / at_risk)
-    return pd.DataFrame({"time": times, "survival": survival, "at_risk": at_risk})
 
 
 def _age_and_stage(clinical: pd.DataFrame) -> dict[str, Floats]:

@@ -19,6 +19,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
+from pertinfer.data.cohort import LEAST_CONTROLS
 from pertinfer.nempi.ranking import area_under_roc, average_precision, count_above
 from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
@@ -38,7 +39,6 @@ SPECIFIC_LEVEL = 0.025  # and below this one they also can be within their subty
 GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfect one
 # Each pair of samples meets twice in cross-validation, either one teaching the other.
 CROSS_VALIDATION_VARIANCE = 2
-LEAST_CONTROLS = 20
 LEAST_LABELS = 5  # with fewer, finding nothing says nothing
 DEFINING_SHARE = 0.5  # of a label's variance, which the subtypes explain if its gene defines one
 UNTESTED, TRUSTED = "untested", ("good", "weak")

@@ -1,6 +1,7 @@
 """NEMπ from Python."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -153,50 +154,7 @@ def fit(
     >>> nempi.fit(expression=screen, labels="perturbation").estimator
     'effects'
     """
-    inputs = inputs_of(
-        log_odds=log_odds,
-        labels=labels,
-        expression=expression,
-        mutations=mutations,
-        layer=layer,
-        scale=scale,
-        assay=assay,
-        samples=samples,
-        batch_column=batch_column,
-        clinical=clinical,
-        adjust_for=adjust_for,
-        guides=guides,
-        guide_targets=guide_targets,
-        controls=controls,
-        subset=subset,
-        copy_number=copy_number,
-        copy_number_kind=copy_number_kind,
-        genome_build=genome_build,
-        methylation=methylation,
-        probe_map=probe_map,
-        gene_map=gene_map,
-        symbols=symbols,
-        min_callers=min_callers,
-        mutation_rule=mutation_rule,
-    )
-    settings = NempiSettings(
-        genes=genes,
-        method=method,
-        recipe=recipe,
-        network=as_source(network, "network"),
-        search=search,
-        fixed_labels=fixed_labels,
-        tolerance=tolerance,
-        max_iterations=max_iterations,
-        bootstrap=bootstrap,
-        chains=chains,
-        sweeps=sweeps,
-        hidden=hidden,
-        seed=seed,
-        folds=0,
-        label_sources=inputs.given(*LESIONS) if label_sources is None else label_sources,
-    )
-    return analyse(Stages(inputs, threads), settings)
+    return _analyse(**locals(), folds=0)
 
 
 def cross_validate(
@@ -260,48 +218,17 @@ def cross_validate(
     'good'
     """
     check_count("folds", folds, 2)
-    inputs = inputs_of(
-        log_odds=log_odds,
-        labels=labels,
-        expression=expression,
-        mutations=mutations,
-        layer=layer,
-        scale=scale,
-        assay=assay,
-        samples=samples,
-        batch_column=batch_column,
-        clinical=clinical,
-        adjust_for=adjust_for,
-        guides=guides,
-        guide_targets=guide_targets,
-        controls=controls,
-        subset=subset,
-        copy_number=copy_number,
-        copy_number_kind=copy_number_kind,
-        genome_build=genome_build,
-        methylation=methylation,
-        probe_map=probe_map,
-        gene_map=gene_map,
-        symbols=symbols,
-        min_callers=min_callers,
-        mutation_rule=mutation_rule,
-    )
+    return _analyse(**locals())
+
+
+def _analyse(threads: int, network: Any, label_sources: Any, **given: Any) -> Result:
+    """Sort the arguments of `fit` into inputs and settings, by their names."""
+    names = {field.name for field in fields(NempiSettings)}
+    inputs = inputs_of(**{name: value for name, value in given.items() if name not in names})
     settings = NempiSettings(
-        genes=genes,
-        method=method,
-        recipe=recipe,
         network=as_source(network, "network"),
-        search=search,
-        fixed_labels=fixed_labels,
-        tolerance=tolerance,
-        max_iterations=max_iterations,
-        bootstrap=bootstrap,
-        chains=chains,
-        sweeps=sweeps,
-        hidden=hidden,
-        seed=seed,
-        folds=folds,
         label_sources=inputs.given(*LESIONS) if label_sources is None else label_sources,
+        **{name: value for name, value in given.items() if name in names},
     )
     return analyse(Stages(inputs, threads), settings)
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pertinfer.activity.associations import NOTHING_ASKED, Associations, associate
 from pertinfer.io.samples.follow_up import follow_up
-from pertinfer.preprocess.confounders import named_column
+from pertinfer.io.tables.columns import named_column
 from pertinfer.preprocess.stages import Stages
 from pertinfer.settings import AssociationSettings
 

@@ -14,10 +14,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from pertinfer.plots.methods import method_styles
-from pertinfer.plots.style import plain_log_ticks, save_figure
+from pertinfer.plots.style import TITLE_CHARACTERS_PER_INCH, plain_log_ticks, save_figure
 
 _GROUP_WIDTH = 0.84
-_TITLE_CHARACTERS_PER_INCH = 13
 _DARK = 0.4  # the brightness below which a median is drawn in white
 _MARK: dict[str, Any] = {
     "marker": "D",
@@ -60,7 +59,7 @@ def draw_comparison(table: pd.DataFrame, layout: Layout) -> Figure:
         for place, group in enumerate(groups):
             _draw_group(axes, _where(panel, layout.x, group), place, styles, layout)
         parts = [str(part) for part in (rows[down], columns[across]) if part]
-        fits = sum(map(len, parts)) < _TITLE_CHARACTERS_PER_INCH * panel_width
+        fits = sum(map(len, parts)) < TITLE_CHARACTERS_PER_INCH * panel_width
         axes.set_title((", " if fits else "\n").join(parts))
         _dress(axes, groups, styles, layout)
     _add_legend(figure, styles, layout)

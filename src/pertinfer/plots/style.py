@@ -41,7 +41,7 @@ _SETTINGS: Any = {
 }
 _SAVING: Any = _SETTINGS | {"figure.constrained_layout.use": False}
 _NOTEBOOK_DPI = 100
-_TITLE_CHARACTERS_PER_INCH = 12
+TITLE_CHARACTERS_PER_INCH = 12
 _PNG_COMPRESSION = 3
 
 
@@ -56,7 +56,7 @@ class Plot(NamedTuple):
     def figure(self) -> Figure:
         with _style(_SETTINGS):
             figure = self.draw(self.table)
-            width = int(figure.get_figwidth() * _TITLE_CHARACTERS_PER_INCH)
+            width = int(figure.get_figwidth() * TITLE_CHARACTERS_PER_INCH)
             lines = (textwrap.fill(line, width) for line in (self.title, self.data))
             figure.suptitle("\n".join(lines), size=10)
             figure.set_dpi(_SETTINGS["savefig.dpi"])

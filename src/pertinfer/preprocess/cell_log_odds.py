@@ -9,7 +9,7 @@ weighted mean of exp(d z) / M(d). Their mean under f is one, so their logarithm'
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from pertinfer.preprocess.cells import MIN_CONTROLS
+from pertinfer.data.cohort import LEAST_CONTROLS
 from pertinfer.preprocess.density import Curves
 from pertinfer.preprocess.matrices import Floats, row_deviations, row_means, varying_rows
 
@@ -26,7 +26,7 @@ _STEP = SCORES[1] - SCORES[0]
 def tabulate_log_odds(others: Floats, controls: Floats) -> Curves:
     """Base-2 log odds over each row's values; the step is NaN for a constant row."""
     everyone = np.hstack([others, controls])
-    has_controls = controls.shape[1] >= MIN_CONTROLS
+    has_controls = controls.shape[1] >= LEAST_CONTROLS
     baseline = controls if has_controls else everyone
     # A gene that is silent in the controls takes its spread from all cells.
     spreads = np.maximum(row_deviations(baseline), row_deviations(everyone) / 2)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, eye, hstack
 
 from pertinfer.data.blocks import BlockedMatrix
-from pertinfer.data.cohort import Cohort
+from pertinfer.data.cohort import LEAST_CONTROLS, Cohort
 from pertinfer.data.schema import stored
 from pertinfer.data.scratch import scratch_matrix
 from pertinfer.data.types import Scale
@@ -40,8 +40,6 @@ MAX_RESIDUAL = 10.0
 MIN_DETECTED_SHARE, MIN_DETECTED_CELLS = 0.01, 3
 # Of those genes, this many of the most variable are kept.
 MAX_GENES = 2000
-# With this many in every batch, controls alone show the effects of depth and batch.
-MIN_CONTROLS = 20
 # Counts this far from their expectation show that depths are in another unit than the fitted ones.
 MAX_DEPTH_MISMATCH = 3.0
 # A cell has too little data below this share of the usual depth, unless it has this many counts.
@@ -146,7 +144,8 @@ def fit_cell_normaliser(cohort: Cohort) -> CellNormaliser:
     cells = cells if shallow.all() else cells[~shallow[cells]]
     codes, batches = pd.factorize(_batches(cohort)[cells], sort=True)
     is_control = cohort.is_control[cells]
-    if np.bincount(codes, is_control).min() >= MIN_CONTROLS:
+    # With enough of them in every batch, controls alone show the effects of depth and batch.
+    if np.bincount(codes, is_control).min() >= LEAST_CONTROLS:
         cells, codes = cells[is_control], codes[is_control]
     log_depths = np.log(depths[cells])
     centre = float(np.nanmean(log_depths)) if np.isfinite(log_depths).any() else np.nan

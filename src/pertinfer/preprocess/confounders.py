@@ -20,7 +20,7 @@ from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, Assay, in_words
 from pertinfer.errors import InputError, examples
 from pertinfer.io.samples.clinical import PATIENT_COLUMNS
-from pertinfer.io.tables.columns import find_column
+from pertinfer.io.tables.columns import find_column, named_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.cell_groups import cell_groups, crossed
@@ -205,16 +205,6 @@ def _chosen(table: pd.DataFrame, labels: pd.DataFrame, name: str) -> pd.Series:
         weighted = labels if "weight" in labels else labels.assign(weight=1.0, source="")
         return pd.Series(genotypes_of(weighted, table.index).status(name), table.index, object)
     return variable_of(named_column(table, name))
-
-
-def named_column(table: pd.DataFrame, name: str) -> pd.Series:
-    column = table[name] if name in table else find_column(table, (name,))
-    if column is None:
-        raise InputError(
-            f"There is no column {name!r}. The sample and clinical tables have: "
-            f"{examples(table.columns, 12) or 'none'}."
-        )
-    return column
 
 
 def _codes(names: pd.Series) -> Codes:

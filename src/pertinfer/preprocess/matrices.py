@@ -75,20 +75,13 @@ def row_deviations(values: Floats) -> Floats:
     return fit_scaling(values, ddof=1).deviation
 
 
-def leading_components(
-    scores: Floats, rank: int, excluded: NDArray[np.intp] | None = None
-) -> Floats:
+def leading_components(scores: Floats, rank: int) -> Floats:
     """Genes by orthonormal principal components of centred genes by samples, by subspace iteration.
 
-    It starts from fixed loadings, so the order of the samples has no say. `excluded` genes get 0.
+    It starts from fixed loadings, so the order of the samples has no say.
     """
     shape = len(scores), min(rank, *scores.shape)
     loadings = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
-    left_out = np.array([] if excluded is None else excluded, dtype=np.intp)
     for _ in range(POWER_ITERATIONS):
-        loadings[left_out] = 0
         loadings = scores @ np.linalg.qr(scores.T @ loadings)[0]
-    loadings[left_out] = 0
-    loadings = np.linalg.qr(loadings)[0]
-    loadings[left_out] = 0
-    return loadings
+    return np.linalg.qr(loadings)[0]

@@ -35,7 +35,7 @@ MAX_SAMPLES, MAX_GENES = 1500, 2000
 FOLDS = 4
 # With fewer samples, a gene's spread is too uncertain to compare anything with.
 MIN_SAMPLES = 8
-# Standard scores are cut off here, so that no single gene decides a distance.
+# Standard scores are cut off here, so that no single gene decides a distance or a call.
 MAX_SCORE = 6.0
 # The least share of a gene's variance that is its own noise.
 MIN_NOISE = 0.05

@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.errors import InputError, counted, examples
+from pertinfer.io.tables.scales import BASES
 from pertinfer.preprocess.matrices import (
     Floats,
     fitted_rows,
@@ -66,9 +67,8 @@ MIN_RESEMBLANCE, MIN_BREADTH = 0.7, 0.6
 MAX_SKEW_CHANGE = 0.3
 # With less resemblance among themselves, the fitted samples give matching nothing to go by.
 MIN_HELD_OUT_RESEMBLANCE = 0.3
-# The bases of logarithms, and how near the slope between two data sets' levels must be to a change
-# from one to another.
-BASES, BASE_TOLERANCE = (2, math.e, 10), 0.1
+# How near the slope between two data sets' levels must be to a change of the logarithm's base.
+BASE_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)

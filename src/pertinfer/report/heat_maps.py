@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.activity.associations import MOST_GROUPS
+from pertinfer.io.tables.columns import named_column
 from pertinfer.io.tables.meanings import groups_of
 from pertinfer.plots.activities import activity_map
 from pertinfer.plots.heat_maps import clustered, colour_limit, ipa_table
-from pertinfer.preprocess.confounders import named_column
 from pertinfer.report.embedding import coded
 from pertinfer.report.findings import Findings
 from pertinfer.report.observed import NOT_ASSAYED, NOT_SEQUENCED

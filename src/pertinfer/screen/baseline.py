@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.cohort import LEAST_CONTROLS
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.screen.design import LEAST_CELLS, LEAST_CONTROLS, Design
+from pertinfer.screen.design import LEAST_CELLS, Design
 from pertinfer.screen.discoveries import power_weights, simes
 from pertinfer.screen.effects import CLEAR_Z, Effects, compare
 from pertinfer.screen.expectation import (

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from pertinfer.data.cohort import Cohort
 from pertinfer.errors import InputError, examples
+from pertinfer.io.tables.columns import named_column
 from pertinfer.io.tables.meanings import groups_of, variable_of
 from pertinfer.preprocess.cell_groups import cell_groups, crossed
 from pertinfer.preprocess.cells import depth_from_values
-from pertinfer.preprocess.confounders import encoded, named_column
+from pertinfer.preprocess.confounders import encoded
 from pertinfer.preprocess.depth import CellDepth, cell_totals, fit_cell_depth
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen.expectation import Counts

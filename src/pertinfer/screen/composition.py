@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri, rel_entr, stdtr, xlogy
 
-from pertinfer.data.cohort import CONTROL
+from pertinfer.data.cohort import CONTROL, LEAST_CONTROLS
 from pertinfer.errors import InputError, examples
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.screen.design import LEAST_CONTROLS, Design
+from pertinfer.screen.design import Design
 from pertinfer.screen.effects import PSEUDO_COUNT
 from pertinfer.screen.expectation import indicator, thin_batches
 from pertinfer.stats.false_discovery import benjamini_hochberg

@@ -18,10 +18,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import rel_entr
 
+from pertinfer.data.cohort import LEAST_CONTROLS
 from pertinfer.errors import InputError, examples
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.screen.baseline import Baseline, Groups
-from pertinfer.screen.design import LEAST_CELLS, LEAST_CONTROLS
+from pertinfer.screen.design import LEAST_CELLS
 from pertinfer.screen.effects import PSEUDO_COUNT, Effects, compare
 from pertinfer.screen.expectation import Counts, indicator
 from pertinfer.screen.scope import Scope

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.data.cohort import CONTROL
+from pertinfer.data.cohort import CONTROL, LEAST_CONTROLS
 from pertinfer.errors import InputError
 from pertinfer.settings import Contrast
 
 LEAST_CELLS = 5  # of a target, a guide or a combination
-LEAST_CONTROLS = 20
 # A screen has many guides a cell if this share of its cells with a guide has a rare combination;
 # or the second share, where most cells have none of the listed guides.
 MANY_GUIDES, MANY_UNLISTED_GUIDES = 0.3, 0.05

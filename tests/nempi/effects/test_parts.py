@@ -13,20 +13,20 @@ from pertinfer.nempi.effects import pairs, selection, shrinkage, stack
 from pertinfer.nempi.effects.design import Design, make_design
 
 
-def test_mixture_likelihoods_are_normal_densities():
-    z, sizes = np.random.default_rng(0).normal(0, 2, (3, 5)), np.array([4.0, 20, 100])
-    expected = [
-        norm.logpdf(z, scale=np.sqrt(1 + sizes * variance)[:, None]).sum(axis=0)
-        for variance in shrinkage.VARIANCES
-    ]
-    found = shrinkage.log_likelihoods(shrinkage.Contrasts(z, sizes))
-    np.testing.assert_allclose(found - 1.5 * np.log(2 * np.pi), expected)
+def test_shrunken_effects_are_the_posterior_means_of_a_fitted_mixture():
+    estimates, variances = np.random.default_rng(0).standard_t(2, 50) / 4, shrinkage.VARIANCES
+    densities, weights = norm.pdf(estimates[:, None], scale=np.sqrt(variances + 0.2**2)), 1
+    for _ in range(shrinkage.EM_STEPS + 1):
+        shares = densities * weights / (densities * weights).sum(axis=1, keepdims=True)
+        weights = shares.sum(axis=0) + shrinkage.PSEUDO_COUNTS
+    expected = shares @ (variances / (variances + 0.2**2)) * estimates
+    np.testing.assert_allclose(shrinkage.shrunken_effects(estimates / 0.2, 0.2), expected)
 
 
 def test_shrinkage_removes_noise_and_keeps_large_effects():
     truth = np.repeat([1.0, -1.0, 0.0], [10, 10, 980])
     z = truth * 8 + np.random.default_rng(0).standard_normal(1000)
-    found = shrinkage.shrunken_effects(shrinkage.Contrasts(z[None], np.array([64.0])))[0]
+    found = shrinkage.shrunken_effects(z, 1 / 8)
     assert np.square(found - truth).mean() < 0.2 * np.square(z / 8 - truth).mean()
     assert np.abs(found[:20]).mean() > 0.9
 

@@ -21,7 +21,6 @@ _EVENTS = ("OS_STATUS", "OS_EVENT", "OS_IND", "Overall Survival Status")
 # Under such a heading, 1 is an event in some studies and its absence in others.
 _OF_NO_EVENT = re.compile(r"cens(or.*|r)?$|alive$|living$|survived$")
 _DEATH = ("daystodeath", "deathdaysto")
-_ORIGIN = "The clinical data"
 
 
 def follow_up(samples: pd.DataFrame, named: Sequence[str] | None) -> pd.DataFrame | None:
@@ -32,7 +31,7 @@ def follow_up(samples: pd.DataFrame, named: Sequence[str] | None) -> pd.DataFram
     time: pd.Series | None
     event: pd.Series | None
     if named:
-        time, event = (named_column(samples, name, _ORIGIN) for name in named)
+        time, event = (named_column(samples, name) for name in named)
     else:
         event = find_column(samples, (*_EVENTS, "OS"))
         others = samples if event is None else samples.drop(columns=event.name)

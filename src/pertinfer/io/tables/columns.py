@@ -123,7 +123,9 @@ def _name_columns(keys: list[str], texts: Sequence[bool]) -> list[int]:
     return [texts.index(True) if any(texts) and ids != 0 else 0]
 
 
-def named_column(frame: pd.DataFrame, name: str, origin: object) -> pd.Series:
+def named_column(
+    frame: pd.DataFrame, name: str, origin: object = "The table of samples and clinical data"
+) -> pd.Series:
     """Return the column that the user named, or stop and list those that there are."""
     column = frame[name] if name in frame else find_column(frame, (name,))
     if column is None:

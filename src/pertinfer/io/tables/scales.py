@@ -22,7 +22,7 @@ _SHARE_RESTORING = 0.75
 _ENOUGH_SMALL_VALUES = 20  # fewer could restore counts by chance
 # Batch correction leaves linear values slightly below zero.
 _LOWEST_LINEAR = -1.0
-_BASES = (2.0, np.e, 10.0)  # in which counts are logged
+BASES = (2.0, np.e, 10.0)  # in which expression is logged
 _OF_ESTIMATES = " For estimated counts, as from Salmon, kallisto or RSEM, set it to 'counts'."
 _DESCRIPTIONS = {
     "counts": "counts",
@@ -67,7 +67,7 @@ def _share_restoring_counts(values: Values, base: float = 2.0, least: int = 1) -
 
 def _base_of_logged_counts(values: Values, high: float) -> float | None:
     """Return the base in which non-negative values are log(count + 1), if there is one."""
-    for base in _BASES:
+    for base in BASES:
         if high * np.log2(base) > LARGEST_LOG:
             break
         if _share_restoring_counts(values, base, _ENOUGH_SMALL_VALUES) >= _SHARE_RESTORING:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from pertinfer.data.cohort import CONTROL
+from pertinfer.data.cohort import CONTROL, LEAST_CONTROLS
 from pertinfer.data.labels import NOT_GENES
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
@@ -21,9 +21,9 @@ MAX_UNMODELLED_CLASSES = 100
 # With more cells than this in rare combinations, a screen's P-genes are taken one by one.
 MAX_RARE_SHARE = 0.1
 
-# Labels are of positives only if under this share of them says that nothing was found, or in a
-# screen fewer cells than this. The unlabelled samples then join in as a mixture.
-MIN_CLEAN_SHARE, MIN_CLEAN_CELLS = 0.2, 20
+# Labels are of positives only if under this share of them says that nothing was found, and a screen
+# has too few controls. The unlabelled samples then join in as a mixture.
+MIN_CLEAN_SHARE = 0.2
 
 Guides = tuple[str, ...]
 
@@ -86,7 +86,7 @@ def make_design(
     # Normal tissue is no wild-type tumour, so it is the last resort for a contrast.
     assayed = labelled & ~problem.is_control if assay == "bulk" and not experiment else labelled
     needed = MIN_CLEAN_SHARE * assayed.sum()
-    needed = needed if assay == "bulk" else min(needed, MIN_CLEAN_CELLS)
+    needed = needed if assay == "bulk" else min(needed, LEAST_CONTROLS)
     pool = ~labelled & ((assayed & ~named).sum() < needed and not whole_maf)
     pool &= pool.sum() >= MIN_POOL
     if assay == "single-cell":

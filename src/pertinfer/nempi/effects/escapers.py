@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data.blocks import BlockedMatrix
+from pertinfer.data.cohort import LEAST_CONTROLS
 from pertinfer.nempi.effects.signatures import LEAST_PER_SOURCE
 from pertinfer.nempi.effects.study import Study
 from pertinfer.nempi.screened import EffectTests, Screened
@@ -15,7 +16,6 @@ def responses_in_values(
     study: Study, tests: EffectTests, log_depths: Floats, seed: int
 ) -> Screened | None:
     """None without enough controls. The P-genes' own `tests` say which of them act."""
-    from pertinfer.screen.design import LEAST_CONTROLS
     from pertinfer.screen.responses import Expected, fit_background, score_cells
 
     problem, sources = study.problem, study.confounders.sources

@@ -8,25 +8,22 @@ from numpy.typing import NDArray
 from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.schema import stored
 from pertinfer.data.scratch import scratch_matrix
-from pertinfer.preprocess.reference import evenly
+from pertinfer.preprocess.reference import MAX_SCORE, evenly
 from pertinfer.stats.scaling import Scaling
 
 Matrix = NDArray[np.float32]
 
 TINY = 1e-12  # keeps a divisor, or a probability, away from zero
-
-# Values are cut at this many standard deviations, so that no single one decides a call.
-CLIP = 6.0
 MOST_SAMPLES = 20_000  # that a covariance, or the share of missing values, is taken from
 
 
 def clipped_scores(
     scaling: Scaling, values: NDArray[np.floating], rows: NDArray[np.intp]
 ) -> Matrix:
-    """The standard scores of `values[rows]`, cut at `CLIP`. A row of -1 gives zeros."""
+    """The standard scores of `values[rows]`, cut at `MAX_SCORE`. A row of -1 gives zeros."""
     scores = scaling.apply(values.T.take(rows, axis=1).T)
     scores[rows < 0] = 0
-    return scores.clip(-CLIP, CLIP, out=scores).astype(np.float32)
+    return scores.clip(-MAX_SCORE, MAX_SCORE, out=scores).astype(np.float32)
 
 
 def all_scores(scaling: Scaling, values: NDArray[np.floating], order: NDArray[np.intp]) -> Matrix:

@@ -13,21 +13,22 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, ndtr
 
 from pertinfer.data.blocks import block_slices
+from pertinfer.data.cohort import LEAST_CONTROLS
 from pertinfer.nempi.effects.features import MOST_SAMPLES, TINY, Matrix
 from pertinfer.nempi.effects.signatures import Regression, Signatures
 from pertinfer.nempi.network.closure import Network
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
 from pertinfer.progress import with_progress
+from pertinfer.stats.false_discovery import benjamini_hochberg
 from pertinfer.threads import in_threads
 
 RESAMPLES, BLOCKS = 200, 64
 # A P-gene's targets: the E-genes that it moves at this false discovery rate, or its strongest ones.
 DISCOVERY_RATE, MOST_TARGETS = 0.05, 200
-LEAST_BASELINE = 20  # samples, to show which E-genes are co-expressed without a perturbation
 # An effect recurs if it has the same sign and this share of the size.
 LEAST_SIZE = 0.25
 # Soft limits, each with its width. Effects are weighted by their squares.
@@ -54,10 +55,8 @@ class Profile(NamedTuple):
 
 
 def discoveries(z: Floats) -> NDArray[np.bool_]:
-    """Benjamini and Hochberg's, per row."""
-    ranked = -np.sort(-np.abs(z))
-    limits = -ndtri(DISCOVERY_RATE * np.arange(1, z.shape[1] + 1) / z.shape[1] / 2)
-    return np.abs(z) >= np.where(ranked >= limits, ranked, np.inf).min(axis=1, keepdims=True)
+    """Tell each P-gene's significant effects, from z-scores of P-genes by E-genes."""
+    return benjamini_hochberg(2 * ndtr(-np.abs(z.T))).T <= DISCOVERY_RATE
 
 
 def edge_probabilities(
@@ -128,7 +127,7 @@ def _phenotypes(
 def _reach(regression: Regression, patterns: Floats, rows: NDArray[np.intp]) -> Floats:
     """Along each pattern: how far an unrelated effect of unit size reaches by chance."""
     is_plain = regression.is_baseline
-    plain = np.flatnonzero(is_plain | (is_plain.sum() < LEAST_BASELINE))
+    plain = np.flatnonzero(is_plain | (is_plain.sum() < LEAST_CONTROLS))
     plain = plain[evenly(len(plain), MOST_SAMPLES)]
     cuts = block_slices(len(plain), len(rows))
     along = np.vstack([regression.residuals(plain[cut], rows) @ patterns.T for cut in cuts])

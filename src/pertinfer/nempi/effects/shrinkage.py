@@ -1,6 +1,8 @@
-"""Empirical Bayes for standardised effects: a mixture of a point at zero and centred normals."""
+"""Empirical Bayes for one P-gene's effects on all E-genes (Stephens, 2017).
 
-from typing import NamedTuple
+An estimate is normal around its true effect. That is zero, or is drawn from one of several centred
+normals, whose shares are fitted by EM.
+"""
 
 import numpy as np
 
@@ -10,42 +12,14 @@ from pertinfer.preprocess.matrices import Floats
 VARIANCES = np.concatenate([[0], 4.0 ** np.arange(-5, 2)])
 EM_STEPS = 20
 # Pseudo-counts of the components, which keep each possible and favour small effects.
-PSEUDO_COUNTS = 0.5 ** np.arange(len(VARIANCES), dtype=np.float32)
+PSEUDO_COUNTS = 0.5 ** np.arange(len(VARIANCES))
 
 
-class Contrasts(NamedTuple):
-    """Estimated effects, classes by genes, as z-scores, with each class's effective size."""
-
-    z: Floats
-    sizes: Floats
-
-
-def log_likelihoods(contrasts: Contrasts) -> Floats:
-    """Components by genes: the log likelihood, had all the classes' effects that variance."""
-    spread = 1 + VARIANCES[:, None] * contrasts.sizes
-    return -0.5 * (np.log(spread).sum(axis=1)[:, None] + (1 / spread) @ np.square(contrasts.z))
-
-
-def responsibilities(contrasts: Contrasts) -> Floats:
-    """Components by genes: posterior probabilities, under mixture weights fitted by EM."""
-    logs = log_likelihoods(contrasts)
-    likelihoods = np.exp((logs - logs.max(axis=0)).clip(-40), dtype=np.float32)
-    weights = np.ones(len(VARIANCES), dtype=np.float32)
+def shrunken_effects(z: Floats, error: float) -> Floats:
+    """The posterior means, from the estimates' z-scores and their common standard error."""
+    spread = 1 + VARIANCES[:, None] / error**2
+    logs = -(np.log(spread) + np.square(z) / spread) / 2
+    likelihoods, weights = np.exp((logs - logs.max(axis=0)).clip(-40)), np.ones(len(VARIANCES))
     for _ in range(EM_STEPS):
         weights = weights * (likelihoods @ (1 / (weights @ likelihoods))) + PSEUDO_COUNTS
-    return weights[:, None] * likelihoods / (weights @ likelihoods)
-
-
-def effect_variances(contrasts: Contrasts) -> Floats:
-    """Per gene: the expected variance of its effects, that is how much it responds at all."""
-    return VARIANCES @ responsibilities(contrasts)
-
-
-def shrunken_effects(contrasts: Contrasts) -> Floats:
-    """Posterior mean effects, each class having its own mixture."""
-    effects = np.empty_like(contrasts.z)
-    for row, (z, size) in enumerate(zip(*contrasts, strict=True)):
-        kept = size * VARIANCES / (1 + size * VARIANCES)
-        shares = responsibilities(Contrasts(z[None], size[None]))
-        effects[row] = kept @ shares * z / np.sqrt(size)
-    return effects
+    return weights @ (likelihoods * (1 - 1 / spread)) / (weights @ likelihoods) * z * error

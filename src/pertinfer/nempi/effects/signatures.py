@@ -8,14 +8,12 @@ from scipy.sparse import csc_array, csr_array
 from scipy.special import stdtr
 
 from pertinfer.data.blocks import BlockedMatrix
-from pertinfer.nempi.effects import shrinkage
 from pertinfer.nempi.effects.features import TINY, Matrix
+from pertinfer.nempi.effects.shrinkage import shrunken_effects
 from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
 from pertinfer.preprocess.matrices import Floats
-from pertinfer.stats.regression import (
-    orthonormal_basis,
-)
+from pertinfer.stats.regression import orthonormal_basis
 
 # In samples: keeps P-genes that always occur together, or have no baseline, estimable.
 RIDGE = 0.5
@@ -113,7 +111,7 @@ def fit_signatures(regression: Regression, own: NDArray[np.intp]) -> Signatures:
     of_sources = np.square(regression.source_influence).sum(axis=0)
     errors = np.sqrt(variances + shared * of_sources)
     z = slopes / noise / errors[:, None]
-    shrunken = shrinkage.shrunken_effects(shrinkage.Contrasts(z, errors**-2.0))
+    shrunken = np.array(list(map(shrunken_effects, z, errors)))
     p_values = _any_effect(z, own, regression.freedom)
     p_values[~regression.is_testable | (regression.is_entangled & (p_values >= EFFECT_LEVEL))] = (
         np.nan

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data.blocks import has_values
+from pertinfer.data.cohort import LEAST_CONTROLS
 from pertinfer.data.p_genes import own_transcripts
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
@@ -25,8 +26,6 @@ from pertinfer.preprocess.confounders import (
 )
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.stats.scaling import Scaling, fit_scaling
-
-MIN_CONTROLS = 5
 
 
 class Study(NamedTuple):
@@ -87,8 +86,8 @@ def make_study(
     scores = all_scores(scaling, values, order)
     own = own_transcripts(genes, names_of(problem.e_genes))
     contrasted = design.training
-    # Other guides are no baseline if controls exist.
-    if assay != "bulk" and problem.is_control.sum() >= MIN_CONTROLS:
+    # Other guides are no baseline beside enough controls.
+    if assay != "bulk" and problem.is_control.sum() >= LEAST_CONTROLS:
         contrasted = np.flatnonzero(
             measured & (problem.is_control | (problem.memberships.sum(axis=1) > 0))
         )

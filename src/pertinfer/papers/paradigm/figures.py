@@ -14,7 +14,7 @@ from pertinfer.papers.paradigm import subtype_plots as subtypes
 from pertinfer.papers.paradigm.decoys import rank_with_decoys
 from pertinfer.papers.paradigm.edge_correlations import edge_correlations
 from pertinfer.papers.paradigm.subtypes import LEAST_IPA, cluster_samples, filter_ipa
-from pertinfer.papers.paradigm.survival import clustered_follow_up, cox_tests, kaplan_meier
+from pertinfer.papers.paradigm.survival import clustered_follow_up, cox_tests, survival_curves
 from pertinfer.paradigm.activities import ParadigmModel
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.explanation import find_pathway
@@ -81,7 +81,7 @@ def survival(cohort: Cohort, members: Path, time: str, event: str, folder: Path)
         f"p = {best['p_value']:.2g}, or {best['p_adjusted']:.2g} as the best of {len(tests)}"
     )
     draw, data = partial(subtypes.draw_survival, time=time), describe(cohort, len(patients))
-    save_figure(draw, kaplan_meier(patients), folder / "survival", title, data)
+    save_figure(draw, survival_curves(patients), folder / "survival", title, data)
     write_table(tests, folder / "survival_tests.tsv")
 
 

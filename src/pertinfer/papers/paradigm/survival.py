@@ -9,6 +9,7 @@ from pertinfer.errors import InputError
 from pertinfer.io.samples.follow_up import follow_up
 from pertinfer.papers.paradigm.subtypes import UNASSIGNED
 from pertinfer.stats.cox import fit_cox
+from pertinfer.stats.kaplan_meier import kaplan_meier
 
 
 def clustered_follow_up(cohort: Cohort, clusters: pd.Series, time: str, event: str) -> pd.DataFrame:
@@ -32,7 +33,6 @@ def cox_tests(patients: pd.DataFrame) -> pd.DataFrame:
     """
     groups = patients[patients["cluster"] != UNASSIGNED].groupby("cluster")
     table = groups["event"].agg(patients="size", events="sum")
-    at_risk, events, _ = _life_tables(patients)
     # The last row, which is constant, gives the null model.
     members = patients["cluster"].to_numpy() == table.index.to_numpy()[:, None]
     members = np.vstack([members, np.zeros(len(patients))])
@@ -43,35 +43,23 @@ def cox_tests(patients: pd.DataFrame) -> pd.DataFrame:
     table["p_value"] = stats.chi2.sf(2 * (log_likelihoods[:-1] - log_likelihoods[-1]), 1)
     return table.assign(
         p_adjusted=(table["p_value"] * len(table)).clip(upper=1),
-        p_any_difference=_log_rank(at_risk.to_numpy(), events.to_numpy()),
+        p_any_difference=_log_rank(time, event, patients["cluster"].to_numpy()),
     )
 
 
-def kaplan_meier(patients: pd.DataFrame) -> pd.DataFrame:
+def survival_curves(patients: pd.DataFrame) -> pd.DataFrame:
     """Estimate each cluster's survival over time, with the numbers at risk and censored."""
-    curves = {}
-    for label, group in patients.groupby("cluster"):
-        at_risk, events, censored = (table[label] for table in _life_tables(group))
-        survival = (1 - events / at_risk).cumprod()
-        curves[label] = pd.DataFrame(
-            {"survival": survival, "at_risk": at_risk, "censored": censored}
-        )
+    curves = {
+        label: kaplan_meier(*group[["time", "event"]].to_numpy(float).T).set_index("time")
+        for label, group in patients.groupby("cluster")
+    }
     return pd.concat(curves, names=["cluster", "time"]).reset_index()
 
 
-def _life_tables(patients: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The numbers at risk, of events and of censored patients: times, from 0, by clusters."""
-    groups = patients.astype({"time": float, "event": int}).groupby(["time", "cluster"])["event"]
-    times = np.union1d(patients["time"], 0.0)
-    leaving, events = (
-        counts.unstack(fill_value=0).reindex(times, fill_value=0)
-        for counts in (groups.size(), groups.sum())
-    )
-    return leaving.iloc[::-1].cumsum().iloc[::-1], events, leaving - events
-
-
-def _log_rank(at_risk: np.ndarray, events: np.ndarray) -> float:
-    """The p-value for any difference between the columns."""
+def _log_rank(time: np.ndarray, event: np.ndarray, clusters: np.ndarray) -> float:
+    """The p-value for any difference between the clusters."""
+    times, members = np.unique(time)[:, None], 1.0 * (clusters[:, None] == np.unique(clusters))
+    at_risk, events = (time >= times) @ members, (time == times) * event @ members
     everyone, tied = at_risk.sum(axis=1), events.sum(axis=1)
     shares = at_risk / everyone[:, None]
     excess = events.sum(axis=0) - tied @ shares
