@@ -56,12 +56,12 @@ def observation_weights(pathway: CompiledPathway, tables: Tables) -> Floats:
     backend: Any = pathway.backend
     tilts = np.exp(_TILT * np.outer(_LEVELS, [1, -1]))
     tilted = replace(backend, observed=pathway.active.astype(backend.observed.dtype))
-    marginals = tilted.infer(np.tile(tilts, (len(pathway.active), 1, 1))).marginals
+    marginals = tilted.infer(
+        np.tile(tilts, (len(pathway.active), 1, 1)), pathway.observed
+    ).marginals
     weights = []
     for name, slots in zip(pathway.data_types, pathway.slots, strict=True):
-        down, _, up = np.log(
-            np.einsum("ghr,ho->ogr", marginals[pathway.observed[slots]], tables[name])
-        )
+        down, _, up = np.log(np.einsum("ghr,ho->ogr", marginals[slots], tables[name]))
         weights.append((up - down) @ [1, -1] / (4 * _TILT * len(pathway.active)))
     return np.array(weights)
 

@@ -19,6 +19,7 @@ from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.tables import Tables
 from pertinfer.progress import with_progress
 from pertinfer.settings import ParadigmSettings
+from pertinfer.threads import in_threads
 
 _PSEUDO_COUNT = 1.0  # added to each expected count, so that no probability becomes zero
 # Expected counts are sums over thousands of genes: they need no tighter messages than this.
@@ -52,7 +53,8 @@ def learn_tables(
 ) -> EmFit:
     """Run EM from these tables. From the third iteration on, a fall or a small gain ends it."""
     if not settings.as_original:
-        compiled = [pathway.loosened(_MESSAGE_TOLERANCE) for pathway in compiled]
+        narrow = partial(CompiledPathway.observed_part, tolerance=_MESSAGE_TOLERANCE)
+        compiled = list(in_threads(narrow, compiled, threads))
     trace: list[float] = []
     constrained: list[str] = []
     converged = False
@@ -127,10 +129,10 @@ def _expected_counts(
     pathway: CompiledPathway, states: NDArray[np.int8], tables: Tables
 ) -> tuple[NDArray[np.float64], float]:
     """The expected counts as data types × hidden × observed, and the samples' log-likelihood."""
-    beliefs = pathway.infer(states, tables)
+    beliefs = pathway.infer(states, tables, pathway.observed)
     counts = np.empty((len(states), 3, 3))
     for position, (slots, observations) in enumerate(zip(pathway.slots, states, strict=True)):
-        hidden = beliefs.marginals[pathway.observed[slots]]
+        hidden = beliefs.marginals[slots]
         for state in range(3):
             seen = (observations == state - 1).astype(float)
             counts[position, :, state] = np.einsum("ghs,gs->h", hidden, seen)

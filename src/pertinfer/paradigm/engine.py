@@ -17,7 +17,7 @@ from pertinfer.data.types import DATA_TYPES
 from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.exact import compile_exact
 from pertinfer.paradigm.exact.backend import LANES
-from pertinfer.paradigm.graph import Backend, Beliefs, expand
+from pertinfer.paradigm.graph import Backend, Beliefs, FactorGraph, Variables, expand
 from pertinfer.paradigm.ipa import integrated_activity
 from pertinfer.paradigm.likelihood import observe
 from pertinfer.paradigm.loopy import LoopyBackend, compile_loopy
@@ -39,6 +39,7 @@ class Inferred(NamedTuple):
 @dataclass(frozen=True)
 class CompiledPathway:
     pathway: Pathway
+    graph: FactorGraph
     backend: Backend
     data_types: list[str]
     rows: NDArray[np.intp]  # per measured protein: its gene's row in the evidence
@@ -51,60 +52,76 @@ class CompiledPathway:
     def inference(self) -> str:
         return "bp" if isinstance(self.backend, LoopyBackend) else "exact"
 
-    def infer(self, states: NDArray[np.int8], tables: Tables) -> Beliefs:
+    def infer(self, states: NDArray[np.int8], tables: Tables, wanted: Variables) -> Beliefs:
         """Beliefs given data types × measured proteins × samples, with ln Z as log-likelihood."""
         likelihood = np.ones((len(self.observed), 3, states.shape[2]))
         for name, slots, observations in zip(self.data_types, self.slots, states, strict=True):
             observe(likelihood, slots, observations, tables[name])
-        marginals, log_z, converged = self.backend.infer(likelihood)
+        marginals, log_z, converged = self.backend.infer(likelihood, wanted)
         return Beliefs(marginals, log_z - self.prior.log_z, converged & self.prior.converged)
 
-    def activities(self, states: NDArray[np.int8], tables: Tables) -> Inferred:
+    def activities(
+        self, states: NDArray[np.int8], tables: Tables, entities: slice = slice(None)
+    ) -> Inferred:
         """The entities' IPAs, given states that are shaped as for `infer`."""
-        marginals, log_z, converged = self.infer(states, tables)
-        ipa = integrated_activity(marginals[self.active], self.prior.marginals[self.active])
+        wanted = self.active[entities]
+        marginals, log_z, converged = self.infer(states, tables, wanted)
+        ipa = integrated_activity(marginals, self.prior.marginals[wanted])
         return Inferred(ipa, log_z, converged)
 
-    def loosened(self, tolerance: float) -> "CompiledPathway":
-        """A copy whose belief propagation stops at this larger residual."""
-        if isinstance(self.backend, LoopyBackend):
-            return replace(self, backend=replace(self.backend, tolerance=tolerance))
-        return self
+    def observed_part(self, tolerance: float) -> "CompiledPathway":
+        """The part that decides the likelihood and the observed variables, without any entity.
+
+        It is far narrower, since most complexes and processes lie downstream of all data. Where
+        it still needs belief propagation, that stops at this residual.
+        """
+        graph, kept = self.graph.upstream_of(self.observed)
+        observed = np.searchsorted(kept, self.observed).astype(np.int32)
+        backend = compile_exact(graph, observed) or compile_loopy(graph, observed, tolerance)
+        prior, active = _prior(backend, observed), self.active[:0]
+        return replace(
+            self, graph=graph, backend=backend, observed=observed, active=active, prior=prior
+        )
+
+
+def _prior(backend: Backend, observed: Variables) -> Beliefs:
+    return backend.infer(np.ones((len(observed), 3, 1)))
 
 
 def compile_pathway(pathway: Pathway, evidence: Evidence) -> CompiledPathway:
     """Plan exact inference where that is affordable, and belief propagation otherwise."""
-    graph, variables = expand(pathway)
-
-    def plan(observed: NDArray[np.int32]) -> Backend:
-        return compile_exact(graph, observed) or compile_loopy(graph, observed)
-
     nodes = [DATA_TYPES[name].node for name in evidence.data_types]
-    return attach_evidence(pathway, variables, evidence, nodes, plan)
+    return attach_evidence(pathway, *expand(pathway), evidence, nodes, _backend)
+
+
+def _backend(graph: FactorGraph, observed: NDArray[np.int32]) -> Backend:
+    return compile_exact(graph, observed) or compile_loopy(graph, observed)
 
 
 def attach_evidence(
     pathway: Pathway,
+    graph: FactorGraph,
     variables: dict[tuple[str, str], int],
     evidence: Evidence,
     nodes: list[str],
-    plan: Callable[[NDArray[np.int32]], Backend],
+    plan: Callable[[FactorGraph, NDArray[np.int32]], Backend],
 ) -> CompiledPathway:
     """Let each data type observe its node; `plan` makes a back end for the observed variables."""
     rows = evidence.rows(pathway.genes)
     measured = [name for name, row in zip(pathway.proteins, rows, strict=True) if row >= 0]
     targets = np.array([[variables[name, node] for name in measured] for node in nodes], np.int32)
     observed = np.unique(targets)
-    backend = plan(observed)
+    backend = plan(graph, observed)
     return CompiledPathway(
         pathway=pathway,
+        graph=graph,
         backend=backend,
         data_types=evidence.data_types,
         rows=rows[rows >= 0],
         observed=observed,
         slots=np.searchsorted(observed, targets),
         active=np.array([variables[name, "active"] for name in pathway.entities]),
-        prior=backend.infer(np.ones((len(observed), 3, 1))),
+        prior=_prior(backend, observed),
     )
 
 

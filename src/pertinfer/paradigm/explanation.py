@@ -113,8 +113,8 @@ def _leave_out(
     row = list(pathway.entities).index(entity)
 
     def run(block: slice) -> np.ndarray:
-        found = compiled.activities(variants[..., block], tables)
-        return np.array([found.ipa[row], found.converged])
+        found = compiled.activities(variants[..., block], tables, slice(row, row + 1))
+        return np.array([found.ipa[0], found.converged])
 
     cuts = blocks(variants.shape[2], SAMPLES_PER_BLOCK)
     runs = with_progress(in_threads(run, cuts, threads), len(cuts), pathway.name)

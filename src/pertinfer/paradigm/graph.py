@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from pertinfer.data.pathway import PROTEIN, Pathway
 
+Variables = NDArray[np.integer]
+
 VOTE_NOISE = 0.001
 POSITIVE, NEGATIVE, COMPONENT, MEMBER = range(4)
 GENE_NODES = ("genome", "mRNA", "protein", "active")
@@ -54,9 +56,32 @@ class FactorGraph:
         start = np.searchsorted(child, np.arange(size + 1)).astype(np.int32)
         return cls(start, np.ascontiguousarray(parent), role.astype(np.int8))
 
+    @property
+    def child(self) -> NDArray[np.intp]:
+        """The variable that each entry of `parent` votes on."""
+        return np.repeat(np.arange(self.size), np.diff(self.start))
+
+    def upstream_of(self, variables: Variables) -> tuple["FactorGraph", NDArray[np.intp]]:
+        """The graph of these variables, the cycles and their ancestors; and its former numbers.
+
+        Any other factor sums to one over its variable, so without evidence on that variable it
+        changes neither the likelihood nor a marginal of those that are kept.
+        """
+        child, is_kept = self.child, np.ones(self.size, bool)
+        while True:
+            needed = np.concatenate([variables, self.parent[is_kept[child]]])
+            is_needed = np.bincount(needed, minlength=self.size) > 0
+            if (is_needed == is_kept).all():
+                break
+            is_kept = is_needed
+        kept, edges = np.flatnonzero(is_kept), is_kept[child]
+        start = np.searchsorted(child[edges], [*kept, self.size]).astype(np.int32)
+        parent = np.searchsorted(kept, self.parent[edges]).astype(np.int32)
+        return FactorGraph(start, parent, self.role[edges]), kept
+
 
 class Beliefs(NamedTuple):
-    marginals: NDArray[np.float64]  # variables × 3 × samples
+    marginals: NDArray[np.float64]  # wanted variables × 3 × samples
     log_z: NDArray[np.float64]  # per sample: ln Z, up to a constant of the graph
     converged: NDArray[np.bool_]  # per sample
 
@@ -64,8 +89,11 @@ class Beliefs(NamedTuple):
 class Backend(Protocol):
     """A graph compiled for evidence on a fixed, sorted list of observed variables."""
 
-    def infer(self, likelihood: NDArray[np.float64]) -> Beliefs:
-        """Infer from positive likelihoods, observed variables × 3 × samples. Thread-safe."""
+    def infer(self, likelihood: NDArray[np.float64], wanted: Variables | None = None) -> Beliefs:
+        """Infer from positive likelihoods, observed variables × 3 × samples. Thread-safe.
+
+        The marginals are those of the `wanted` variables, by default of all.
+        """
         ...
 
 

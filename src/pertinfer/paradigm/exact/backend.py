@@ -24,9 +24,17 @@ from pertinfer.paradigm.exact.plan import (
     Plan,
     build_plan,
 )
-from pertinfer.paradigm.exact.search import find_tree, total_cost
-from pertinfer.paradigm.graph import Beliefs, FactorGraph
-from pertinfer.paradigm.lanes import aligned_empty, any_above, lanes_of, store
+from pertinfer.paradigm.exact.search import find_tree
+from pertinfer.paradigm.graph import Beliefs, FactorGraph, Variables
+from pertinfer.paradigm.lanes import (
+    aligned_empty,
+    any_above,
+    if_above,
+    lanes_of,
+    larger,
+    log,
+    store,
+)
 
 LANES = 8  # samples that one instruction works on
 load, broadcast = lanes_of(LANES, fused=True)
@@ -43,17 +51,17 @@ class ExactBackend:
     observed: NDArray[np.int64]
     variables: int
     scratch_rows: int
-    cost: int  # about the multiplications per sample and pass
 
-    def infer(self, likelihood: NDArray[np.float64]) -> Beliefs:
-        """Infer from positive likelihoods, observed variables × 3 × samples. Thread-safe."""
+    def infer(self, likelihood: NDArray[np.float64], wanted: Variables | None = None) -> Beliefs:
+        wanted = np.arange(self.variables) if wanted is None else wanted.astype(np.int64)
         samples, tensors = likelihood.shape[2], len(self.plan.first_row)
         beliefs = Beliefs(
-            np.empty((self.variables, 3, samples)), np.zeros(samples), np.ones(samples, np.bool_)
+            np.empty((len(wanted), 3, samples)), np.zeros(samples), np.ones(samples, np.bool_)
         )
         scratch = _scratch(tensors + self.scratch_rows)
         likelihood = np.require(likelihood, np.float64, ["C", "W"])
-        _infer(self.plan, self.observed, likelihood, scratch[tensors:], scratch[:tensors], beliefs)
+        rows, sums = scratch[tensors:], scratch[:tensors]
+        _infer(self.plan, self.observed, likelihood, wanted, rows, sums, beliefs)
         return beliefs
 
 
@@ -68,7 +76,7 @@ def compile_exact(
     plan = build_plan(network, tree)
     operand_rows = plan.row_count[plan.steps[:, LEFT]] + plan.row_count[plan.steps[:, RIGHT]]
     rows = int(plan.row_count.sum() + operand_rows.max())
-    return ExactBackend(plan, observed.astype(np.int64), graph.size, rows, int(total_cost(tree)))
+    return ExactBackend(plan, observed.astype(np.int64), graph.size, rows)
 
 
 def _scratch(rows: int) -> NDArray[np.float64]:
@@ -83,43 +91,61 @@ def _infer(
     plan: Plan,
     observed: NDArray[np.int64],
     likelihood: NDArray[np.float64],
+    wanted: NDArray[np.int64],
     rows: NDArray[np.float64],
     sums: NDArray[np.float64],
     beliefs: Beliefs,
 ) -> None:
     """Variable v's evidence is in the three rows from 3 v. Unused lanes run without evidence."""
     marginals, samples = beliefs.marginals, likelihood.shape[2]
+    is_needed, slots = np.zeros(len(sums), np.bool_), np.full(len(sums), -1)
+    for variable in wanted:
+        is_needed[variable] = True
+    for step in plan.steps:
+        is_needed[step[RESULT]] = is_needed[step[LEFT]] or is_needed[step[RIGHT]]
+    for position, variable in enumerate(observed):
+        slots[variable] = position
     for first in range(0, samples, LANES):
         used = min(LANES, samples - first)
         for row, value in enumerate(plan.leaf_values):
             store(rows, row, broadcast(value))
         for position, variable in enumerate(observed):
             for state in range(3):
-                for lane in range(used):
-                    rows[3 * variable + state, lane] = likelihood[position, state, first + lane]
+                _copy(likelihood[position, state, first:], rows[3 * variable + state], used)
         _forward(plan, rows, sums)
         _add_log_z(sums, beliefs.log_z[first : first + used])
-        _backward(plan, rows, sums)
-        for variable in range(len(marginals)):
+        _backward(plan, is_needed, rows, sums)
+        for position, variable in enumerate(wanted):
             for state in range(3):
-                for lane in range(used):
-                    marginals[variable, state, first + lane] = rows[3 * variable + state, lane]
-        for position, variable in enumerate(observed):
-            for state in range(3):
-                for sample in range(first, first + used):
-                    marginals[variable, state, sample] *= likelihood[position, state, sample]
+                marginal = marginals[position, state, first:]
+                _copy(rows[3 * variable + state], marginal, used)
+                if slots[variable] >= 0:
+                    for lane in range(used):
+                        marginal[lane] *= likelihood[slots[variable], state, first + lane]
+
+
+@inlined
+def _copy(source: NDArray[np.float64], target: NDArray[np.float64], lanes: int) -> None:
+    if lanes == LANES:
+        store(target, 0, load(source, 0))
+    else:
+        for lane in range(lanes):
+            target[lane] = source[lane]
 
 
 @inlined
 def _add_log_z(sums: NDArray[np.float64], log_z: NDArray[np.float64]) -> None:
-    for lane in range(len(log_z)):
-        product = 1.0
-        for tensor in range(len(sums) // 2 + 1, len(sums)):
-            product *= sums[tensor, lane]
-            if not 1 / LARGEST_PRODUCT < product < LARGEST_PRODUCT:
-                log_z[lane] += np.log(product)
-                product = 1.0
-        log_z[lane] += np.log(product)
+    """The first row of `sums`, a leaf's, serves as scratch and is restored."""
+    product, total = broadcast(1.0), broadcast(0.0)
+    for tensor in range(len(sums) // 2 + 1, len(sums)):
+        product = product * load(sums, tensor)
+        if any_above(product, LARGEST_PRODUCT) or any_above(1 / LARGEST_PRODUCT, product):
+            extent = larger(product, 1.0 / product)
+            total = total + if_above(extent, LARGEST_PRODUCT, log(product), 0.0)
+            product = if_above(extent, LARGEST_PRODUCT, 1.0, product)
+    store(sums, 0, total + log(product))
+    _copy(sums[0], log_z, len(log_z))
+    store(sums, 0, broadcast(1.0))
 
 
 @kernel
@@ -152,13 +178,17 @@ def _forward(plan: Plan, rows: NDArray[np.float64], sums: NDArray[np.float64]) -
 
 
 @kernel
-def _backward(plan: Plan, rows: NDArray[np.float64], sums: NDArray[np.float64]) -> None:
+def _backward(
+    plan: Plan, is_needed: NDArray[np.bool_], rows: NDArray[np.float64], sums: NDArray[np.float64]
+) -> None:
     """The derivative by an entry that is zero reaches no marginal, and may be left out."""
     steps, tables, first_row, row_count, _ = plan
     root = first_row[-1]
     store(rows, root, 1.0 / load(rows, root))
     for step in range(len(steps) - 1, -1, -1):
         result, left, right, left_states, right_states = _operands(steps, step)
+        if not is_needed[result]:
+            continue
         left_row, right_row, result_row = first_row[left], first_row[right], first_row[result]
         left_table, right_table, term_table, end = _tables(steps, step)
         by_left = root + 1  # the derivatives gather behind the last tensor

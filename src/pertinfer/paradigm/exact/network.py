@@ -1,10 +1,11 @@
 """A factor graph as a network of small tensors, and what contracting two of them costs.
 
-Each variable and each vote is an *index*. The leaves are a variable's evidence, its uniform prior
-or the noise of its vote, and one matrix per parent of a vote. Each leaf holds a share of
-its indices, and an index is summed out when one tensor holds the whole of it. Two tensors that
-share a variable agree on its state; two that share a vote add their tallies. So the order of
-contraction itself decides how each vote is split into counters.
+Each variable and each vote of several parents is an *index*. The leaves are a variable's evidence,
+its factor (a uniform prior, a noisy copy of a single parent, or the noise of its vote), and one
+matrix per parent of a vote. Each leaf holds a share of its indices, and an index is summed out when
+one tensor holds the whole of it. Two tensors that share a variable agree on its state; two that
+share a vote add their tallies. So the order of contraction decides how a vote is split into
+counters.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from pertinfer.kernels import kernel
 from pertinfer.paradigm import tally
-from pertinfer.paradigm.graph import VOTE_NOISE, FactorGraph
+from pertinfer.paradigm.graph import NEGATIVE, VOTE_NOISE, FactorGraph
 from pertinfer.paradigm.tally import CHILD, counted_part, state_count
 
 MAX_RANK = 28  # indices of a tensor; one with more could never be afforded
@@ -28,7 +29,7 @@ class Network(NamedTuple):
 
     whole: NDArray[np.int64]  # per index: the sum of all shares; at least CHILD for a vote
     variable: NDArray[np.int64]  # per leaf
-    vote: NDArray[np.int64]  # per leaf: an index, or -1 for evidence or a uniform prior
+    vote: NDArray[np.int64]  # per leaf: a vote, a single parent, or -1 for evidence or a prior
     share: NDArray[np.int64]  # per leaf: what it holds of the vote
     roles: NDArray[np.int64]  # per leaf: a bit for each role of a parent
 
@@ -46,16 +47,22 @@ class Tree(NamedTuple):
 def build_network(graph: FactorGraph) -> Network:
     size, in_degree = graph.size, np.diff(graph.start)
     everything = np.arange(size)
-    child = np.repeat(everything, in_degree)
-    pairs, pair_of_edge = np.unique(child * size + graph.parent, return_inverse=True)
+    child = graph.child
+    is_single = in_degree[child] == 1
+    pairs, pair_of_edge = np.unique((child * size + graph.parent)[~is_single], return_inverse=True)
     variable = np.concatenate([everything, everything, pairs % size])
     vote = np.concatenate([np.full(size, -1), size + everything, size + pairs // size])
     vote[size : 2 * size][in_degree == 0] = -1
     share, roles = np.zeros_like(vote), np.zeros_like(vote)
     share[size : 2 * size] = CHILD
-    leaf_of_edge = 2 * size + pair_of_edge
-    np.add.at(share, leaf_of_edge, np.array(tally.ROLE_PART)[graph.role])
-    np.add.at(roles, leaf_of_edge, 1 << graph.role.astype(np.int64))
+    bits, copies, votes = (
+        1 << graph.role.astype(np.int64),
+        size + child[is_single],
+        2 * size + pair_of_edge,
+    )
+    vote[copies], share[copies], roles[copies] = graph.parent[is_single], 1, bits[is_single]
+    np.add.at(share, votes, np.array(tally.ROLE_PART)[graph.role[~is_single]])
+    np.add.at(roles, votes, bits[~is_single])
     whole = np.bincount(variable, minlength=2 * size)
     np.add.at(whole, vote[vote >= 0], share[vote >= 0])
     return Network(whole, variable, vote, share, roles)
@@ -79,13 +86,21 @@ def unjoined_tree(network: Network) -> Tree:
 @kernel
 def _describe_leaves(network: Network, tree: Tree) -> None:
     for leaf, vote in enumerate(network.vote):
+        own, other = leaf_slots(network, leaf)
         scope = tree.scope[leaf]
-        scope[0, INDEX], scope[0, HELD], scope[0, STATES] = network.variable[leaf], 1, 3
+        scope[own, INDEX], scope[own, HELD], scope[own, STATES] = network.variable[leaf], 1, 3
         tree.rank[leaf], tree.size[leaf] = 1, 3
         if vote >= 0:
-            states = open_states(network.share[leaf], network.whole[vote])
-            scope[1, INDEX], scope[1, HELD], scope[1, STATES] = vote, network.share[leaf], states
+            held = network.share[leaf]
+            states = open_states(held, network.whole[vote])
+            scope[other, INDEX], scope[other, HELD], scope[other, STATES] = vote, held, states
             tree.rank[leaf], tree.size[leaf] = 2, 3 * states
+
+
+@kernel
+def leaf_slots(network: Network, leaf: int) -> tuple[int, int]:
+    """Where its variable and its vote stand in a leaf's scope."""
+    return (1, 0) if 0 <= network.vote[leaf] < network.variable[leaf] else (0, 1)
 
 
 @kernel
@@ -102,6 +117,9 @@ def leaf_entry(network: Network, leaf: int, level: int, state: int) -> float:
     if network.vote[leaf] < 0:
         return 1 / 3 if network.share[leaf] == CHILD else 1.0
     whole = network.whole[network.vote[leaf]]
+    if whole < CHILD:
+        expected = 1 - state if network.roles[leaf] == 1 << NEGATIVE else state - 1
+        return 1 - VOTE_NOISE if level == expected else VOTE_NOISE / 2
     part = counted_part(network.share[leaf], whole)
     if network.share[leaf] == CHILD:
         return 1 - VOTE_NOISE if level == tally.expected_level(state, whole) else VOTE_NOISE / 2

@@ -24,6 +24,7 @@ from pertinfer.paradigm.exact.network import (
     Network,
     Tree,
     leaf_entry,
+    leaf_slots,
     open_states,
 )
 from pertinfer.paradigm.tally import CHILD, combine, counted_part, state_of, tally_of
@@ -168,9 +169,10 @@ def _write_tables(
 @kernel
 def _write_leaves(plan: Plan, network: Network, strides: NDArray[np.int64]) -> None:
     for leaf in range(len(network.variable)):
+        own, other = leaf_slots(network, leaf)
         for level in range(-1, 2):
             for state in range(plan.row_count[leaf] // 3):
-                row = (level + 1) * strides[leaf, 0] + state * strides[leaf, 1]
+                row = (level + 1) * strides[leaf, own] + state * strides[leaf, other]
                 plan.leaf_values[plan.first_row[leaf] + row] = leaf_entry(
                     network, leaf, level, state
                 )

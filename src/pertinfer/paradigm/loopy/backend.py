@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pertinfer.paradigm.graph import Beliefs, FactorGraph
+from pertinfer.paradigm.graph import Beliefs, FactorGraph, Variables
 from pertinfer.paradigm.loopy.messages import RESIDUAL, sweep
 from pertinfer.paradigm.loopy.plan import Indices, Schedule, Wiring, make_plan
 from pertinfer.paradigm.loopy.state import (
@@ -56,8 +56,7 @@ class LoopyBackend:
     observed: NDArray[np.int32]
     tolerance: float
 
-    def infer(self, likelihood: Floats) -> Beliefs:
-        """Infer from positive likelihoods, observed variables × 3 × samples. Thread-safe."""
+    def infer(self, likelihood: Floats, wanted: Variables | None = None) -> Beliefs:
         samples, size = likelihood.shape[2], len(self.wiring.in_logs)
         beliefs = Beliefs(np.empty((size, 3, samples)), np.empty(samples), np.empty(samples, bool))
         state = allocate_state(self.wiring)
@@ -73,7 +72,7 @@ class LoopyBackend:
             self._pass_once(state, self.schedule.outward, ended)
             for lane in ended:
                 self._record(runs.pop(lane), beliefs)
-        return beliefs
+        return beliefs if wanted is None else beliefs._replace(marginals=beliefs.marginals[wanted])
 
     def _start(self, state: State, lane: int, likelihood: Floats) -> LaneSolver:
         evidence = np.ones((len(self.wiring.in_logs), 3))

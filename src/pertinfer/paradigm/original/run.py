@@ -66,8 +66,8 @@ def _compile(pathway: Pathway, evidence: Evidence, config: Config) -> CompiledPa
         }
         graph = split_hubs(graph, config.max_in_degree, chained)
     nodes = [matrix.node for matrix in config.matrices]
-    plan = partial(_backend, graph, config=config)
-    return attach_evidence(pathway, variables, evidence, nodes, plan)
+    plan = partial(_backend, config=config)
+    return attach_evidence(pathway, graph, variables, evidence, nodes, plan)
 
 
 def _backend(graph: FactorGraph, observed: NDArray[np.int32], config: Config) -> Backend:

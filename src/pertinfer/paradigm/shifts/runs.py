@@ -10,7 +10,6 @@ from pertinfer.data.blocks import Floats
 from pertinfer.paradigm.em import EmSettings, learn_tables
 from pertinfer.paradigm.engine import CompiledPathway, compile_pathway
 from pertinfer.paradigm.evidence import Evidence
-from pertinfer.paradigm.ipa import integrated_activity
 from pertinfer.paradigm.shifts.neighbourhood import Neighbourhood, UnscorableError
 from pertinfer.paradigm.tables import Tables, starting_tables
 from pertinfer.preprocess.discretise import MISSING
@@ -38,9 +37,8 @@ class Runs:
 
     def focus_activity(self, run: CompiledPathway, states: NDArray[np.int8]) -> Floats:
         """The focus gene's IPA per patient, from states shaped like those of `evidence`."""
-        variable = run.active[[list(run.pathway.entities).index(self.gene)]]
-        marginals = run.infer(states[:, run.rows], self.tables).marginals
-        return integrated_activity(marginals[variable], run.prior.marginals[variable])[0]
+        row = list(run.pathway.entities).index(self.gene)
+        return run.activities(states[:, run.rows], self.tables, slice(row, row + 1)).ipa[0]
 
     def shifts(self, states: NDArray[np.int8]) -> Floats:
         by_targets = self.focus_activity(self.targets, states)
