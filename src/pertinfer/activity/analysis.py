@@ -8,6 +8,7 @@ from pertinfer.activity.associations import associate
 from pertinfer.activity.model import ROW_NAMES, fit_model, read_priors
 from pertinfer.activity.reading import cases_among, copies_of
 from pertinfer.activity.result import Result
+from pertinfer.data.blocks import sample_columns
 from pertinfer.data.notes import Note
 from pertinfer.data.p_genes import p_gene_names, with_p_genes
 from pertinfer.data.types import FOLD_CHANGE
@@ -43,7 +44,7 @@ def analyse(stages: Stages, settings: ActivitySettings, asked: AssociationSettin
         cohort = with_shallow_noted(cohort, expression)
     is_case = cases_among(cohort, expression, asked.genes or ())
     reference = None if is_contrast else fit_reference(expression, ~is_case)
-    cases, copies = expression.loc[:, is_case], copies_of(cohort)
+    cases, copies = sample_columns(expression, is_case), copies_of(cohort)
     model = fit_model(cases, copies, priors, is_contrast, settings.seed)
     model = replace(model, normaliser=normaliser, reference=reference)
     scores = model.standardiser.transform(cases, copies)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pertinfer.data.blocks import sample_columns
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.genotypes import MUTANT, WILD_TYPE, genotypes_of
 from pertinfer.data.p_genes import PGene, p_gene_names, with_p_genes
@@ -110,7 +111,8 @@ def associate(
     table = pd.concat(activities, names=INDEX[1:])
     samples = table.columns[table.fillna(0).ne(0).any()]
     table = table[samples].astype(float)
-    tumours = expression.rename(columns=str)[samples]
+    tumours = sample_columns(expression, expression.columns.map(str).get_indexer(samples))
+    tumours.columns = samples
     held = shared_confounders(cohort, tumours, adjust_for)
     clinical = cohort.samples.rename(index=str).loc[samples]
     held, labelled = with_subjects(held, clinical), with_p_genes(cohort, settings.genes or ())

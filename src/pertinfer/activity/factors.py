@@ -73,6 +73,9 @@ class Factors(NamedTuple):
 
     def coverage(self, scores: Scores) -> Coverage:
         """How much of each factor is measured in each sample."""
+        return Coverage(*map(np.hstack, zip(*map(self._coverage, scores.blocks()), strict=True)))
+
+    def _coverage(self, scores: Scores) -> Coverage:
         measured, sizes = scores.is_measured().astype(np.float32), np.abs(self.weights)
 
         def summed(weights: Matrix) -> Matrix:

@@ -10,11 +10,13 @@ from pertinfer.activity.factors import LEAST_TARGETS, Activities, Factors
 from pertinfer.activity.learning import Learner
 from pertinfer.activity.scores import Scores, Standardiser, fit_standardiser
 from pertinfer.activity.spelling import prior_for
+from pertinfer.data.blocks import has_values, submatrix
 from pertinfer.data.inputs import Source
 from pertinfer.data.notes import Note
 from pertinfer.data.schema import stored
 from pertinfer.errors import InputError, examples
 from pertinfer.io.pathways.priors import read_prior
+from pertinfer.preprocess.matrices import fitted_samples
 from pertinfer.preprocess.normalise import Normaliser
 from pertinfer.preprocess.reference import Reference, evenly
 from pertinfer.preprocess.stages import Stages
@@ -39,10 +41,11 @@ class ActivityModel:
     reference: Reference | None = None
 
     def activities(self, scores: Scores) -> dict[str, Activities]:
-        return {
-            kind: factors.apply(as_read_by(kind, scores), ROW_NAMES[kind])
-            for kind, factors in self.factors.items()
-        }
+        found = {}
+        for kind, factors in self.factors.items():
+            parts = (factors.apply(as_read_by(kind, b), ROW_NAMES[kind]) for b in scores.blocks())
+            found[kind] = Activities(*(pd.concat(one, axis=1) for one in zip(*parts, strict=True)))
+        return found
 
     def measured(self, activities: dict[str, Activities], scores: Scores) -> dict[str, Activities]:
         """Put NaN where too little was measured, in place of a value that would look average."""
@@ -86,8 +89,9 @@ def fit_model(
     seed: int,
 ) -> ActivityModel:
     """Fit `read_prior`'s tables, by kind, to log2 expression or contrasts as genes by samples."""
-    expression = expression.loc[:, ~np.isnan(np.fmax.reduce(expression.to_numpy(), axis=0))]
-    if not is_contrast and expression.shape[1] < LEAST_SAMPLES:
+    samples = np.flatnonzero(has_values(expression.to_numpy()))
+    samples = samples[fitted_samples(expression.columns[samples])]
+    if not is_contrast and len(samples) < LEAST_SAMPLES:
         raise InputError(
             f"Activities are relative to a cohort, which takes {LEAST_SAMPLES} samples. Apply a "
             "fitted model with `predict`, or give contrasts with the scale 'fold-change'."
@@ -99,9 +103,9 @@ def fit_model(
     genes = expression.index.intersection(list(named)).union(
         others[evenly(len(others), BACKGROUND_GENES)]
     )
-    expression = expression.loc[
-        genes.sort_values(), expression.columns.sort_values(key=lambda names: names.map(str))
-    ]
+    genes = genes.sort_values()
+    values = submatrix(expression.to_numpy(), expression.index.get_indexer(genes), samples)
+    expression = pd.DataFrame(values, genes, expression.columns[samples], copy=False)
     with threadpool_limits(1):  # BLAS's own threads could change the last bits
         standardiser = fit_standardiser(expression, copies, is_contrast)
         scores, factors = standardiser.transform(expression, copies), {}

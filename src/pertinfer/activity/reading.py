@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pertinfer.activity.model import ActivityModel
 from pertinfer.activity.scores import Scores
 from pertinfer.activity.spelling import cohort_for
+from pertinfer.data.blocks import sample_columns
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.types import COPY_NUMBER, FOLD_CHANGE
 from pertinfer.errors import InputError
@@ -56,5 +57,5 @@ def new_scores(model: ActivityModel, stages: Stages) -> tuple[Scores, list[Compa
         stages = stages.with_cohort(
             with_shallow_noted(stages.cohort, expression, comparison.outliers)
         )
-    cases = expression.loc[:, cases_among(stages.cohort, expression)]
+    cases = sample_columns(expression, cases_among(stages.cohort, expression))
     return model.standardiser.transform(cases, copies_of(stages.cohort)), comparisons, stages

@@ -93,11 +93,11 @@ class Result(BaseResult):
     def errors(self) -> dict[str, pd.DataFrame]:
         return {kind: found.errors for kind, found in self.activities.items()}
 
-    @property
+    @cached_property
     def p_values(self) -> dict[str, pd.DataFrame]:
         return {kind: found.p_values() for kind, found in self.activities.items()}
 
-    @property
+    @cached_property
     def q_values(self) -> dict[str, pd.DataFrame]:
         return {
             kind: pd.DataFrame(benjamini_hochberg(p.to_numpy()), *p.axes)
@@ -106,7 +106,7 @@ class Result(BaseResult):
 
     @cached_property
     def summary(self) -> dict[str, pd.DataFrame]:
-        found, has_data = {}, self.scores.is_measured().any(axis=0)
+        found, has_data = {}, self.scores.own.any(axis=0) | self.scores.targets.any(axis=0)
         for kind, factors in self.model.factors.items():
             measured = factors.coverage(self.scores)
             coverage = measured.shares.sum(axis=1, dtype=float) / max(has_data.sum(), 1)

@@ -5,12 +5,14 @@ typical gene's. As a target, it loses b c, where c is its centred copy number an
 slope of z on c. It also loses the sample's mean score.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pertinfer.data.blocks import BlockedMatrix, block_slices
 from pertinfer.data.schema import stored
 from pertinfer.preprocess.matrices import Floats, measured_per_row, row_means
 from pertinfer.stats.scaling import Scaling, fit_scaling
@@ -33,6 +35,11 @@ class Scores(NamedTuple):
     own: Matrix
     # As a target's: less what its copy number explains, and less the sample's mean.
     targets: Matrix
+
+    def blocks(self) -> Iterator["Scores"]:
+        """The scores of a few samples at a time."""
+        for cut in block_slices(len(self.samples), len(self.genes)):
+            yield Scores(self.genes, self.samples[cut], self.own[:, cut], self.targets[:, cut])
 
     def unadjusted(self) -> "Scores":
         """The scores with targets that keep what copy number explains."""
@@ -62,7 +69,14 @@ class Standardiser(NamedTuple):
     is_contrast: bool
 
     def transform(self, expression: pd.DataFrame, copies: pd.DataFrame | None = None) -> Scores:
-        values = _rows(expression, self.genes)
+        own, targets = np.empty((2, len(self.genes), expression.shape[1]), np.float32)
+        copies = None if copies is None else copies.reindex(columns=expression.columns)
+        for cut in block_slices(expression.shape[1], len(expression)):
+            changes = None if copies is None else _rows(copies, self.genes, cut)
+            own[:, cut], targets[:, cut] = self._scores(_rows(expression, self.genes, cut), changes)
+        return Scores(self.genes, list(map(str, expression.columns)), own, targets)
+
+    def _scores(self, values: Matrix, copies: Matrix | None) -> tuple[Matrix, Matrix]:
         missing = np.isnan(values)
         values = Scaling(self.means, self.deviations).apply(values)
         measured = np.maximum(len(values) - missing.sum(axis=0), 1).astype(np.float32)
@@ -71,11 +85,8 @@ class Standardiser(NamedTuple):
         own = values.clip(-CLIP, CLIP, out=values)
         targets = own.copy()
         if copies is not None:
-            changes = _rows(copies.reindex(columns=expression.columns), self.genes)
-            targets -= self.copy_slopes[:, None] * np.nan_to_num(changes - self.copy_means[:, None])
-        return Scores(
-            self.genes, list(map(str, expression.columns)), own, _centred(targets, missing)
-        )
+            targets -= self.copy_slopes[:, None] * np.nan_to_num(copies - self.copy_means[:, None])
+        return own, _centred(targets, missing)
 
 
 def fit_standardiser(
@@ -116,9 +127,11 @@ def _centred(scores: Matrix, missing: NDArray[np.bool_]) -> Matrix:
     return scores
 
 
-def _rows(frame: pd.DataFrame, genes: list[str]) -> Matrix:
+def _rows(frame: pd.DataFrame, genes: list[str], samples: slice = slice(None)) -> Matrix:
     """A copy of the rows of these genes, with NaN for a gene that is absent."""
     places = frame.index.get_indexer(genes)
-    rows = frame.to_numpy()[places].astype(np.float32, order="C")
+    rows = (
+        BlockedMatrix(frame.to_numpy(), axis=1).read(samples)[places].astype(np.float32, order="C")
+    )
     rows[places < 0] = np.nan
     return rows

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pertinfer.data.scratch import drop_pages, is_in_file
+from pertinfer.data.scratch import drop_pages, is_in_file, scratch_matrix
 from pertinfer.progress import with_progress
 from pertinfer.threads import blocks
 
@@ -85,6 +85,22 @@ def gene_rows(frame: pd.DataFrame, genes: Sequence[str] | pd.Index) -> pd.DataFr
         values[rows >= 0, cut] = matrix[rows[rows >= 0], cut]
         drop_pages(matrix)
     return pd.DataFrame(values, genes, frame.columns, copy=False)
+
+
+def submatrix(matrix: Floats, genes: NDArray[np.intp], samples: NDArray[np.intp]) -> Floats:
+    """Copy these rows and columns into a `scratch_matrix`, a block of samples at a time."""
+    values = scratch_matrix(len(genes), len(samples), matrix.dtype)
+    for cut, part in BlockedMatrix(matrix, axis=1).blocks(samples):
+        BlockedMatrix(values, axis=1).write(cut, part.T.take(genes, axis=1).T)
+    return values
+
+
+def sample_columns(frame: pd.DataFrame, chosen: NDArray[np.intp | np.bool_]) -> pd.DataFrame:
+    """The same as `frame.iloc[:, chosen]`, but without a copy if that is the whole frame."""
+    values, every = frame.to_numpy(), np.arange(frame.shape[1])
+    if not np.array_equal(every[chosen], every):
+        values = submatrix(values, np.arange(len(values)), every[chosen])
+    return pd.DataFrame(values, frame.index, frame.columns[chosen], copy=False)
 
 
 def has_values(matrix: NDArray) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from pertinfer.errors import writing
 
@@ -18,10 +18,13 @@ class _ScratchFile(mmap.mmap):
     """A shared mapping, whose pages can be dropped without loss."""
 
 
-def scratch_matrix(genes: int, samples: int) -> NDArray[np.float32]:
-    """An unfilled matrix in which each sample's values lie together."""
+def scratch_matrix(genes: int, samples: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """An unfilled matrix in which each sample's values lie together.
+
+    One that goes to a file is in single precision, whatever the `dtype`.
+    """
     if genes * samples <= MOST_VALUES_IN_MEMORY:
-        return np.empty((genes, samples), np.float32, "F")
+        return np.empty((genes, samples), dtype, "F")
     size = 4 * genes * samples
     with writing(Path(tempfile.gettempdir()), "Set TMPDIR to"), tempfile.TemporaryFile() as file:
         file.truncate(size)

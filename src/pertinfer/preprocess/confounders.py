@@ -5,7 +5,7 @@ Tissue, batch and mutation burden move expression and make labels more or less c
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
+from pertinfer.data.blocks import sample_columns
 from pertinfer.data.cohort import CONTROL, NOTHING_FOUND, Cohort
 from pertinfer.data.genotypes import genotypes_of
 from pertinfer.data.labels import MUTATION, NOT_GENES
@@ -130,7 +131,7 @@ def confounders_of(
     sources = patients
     if assay == "bulk":
         is_tumour = ~samples.isin(labels["sample"][labels["gene"] == CONTROL])
-        neighbours = cache(partial(nearest_neighbours, values.to_numpy()[:, is_tumour]))
+        neighbours = cache(lambda: nearest_neighbours(sample_columns(values, is_tumour).to_numpy()))
         patients = patients.copy()
         patients[~is_tumour] += len(patients)
         # The replicates of a strong knock-out are as alike as one tumour entered twice.
@@ -295,9 +296,11 @@ def _further_mutations(labels: pd.DataFrame, genes: Collection[str]) -> pd.DataF
 
 def _burden(labels: pd.DataFrame, genes: Collection[str]) -> pd.Series:
     """Each sequenced tumour's number of mutated genes other than the P-genes."""
-    if not is_whole_maf(labels, genes):
+    further = _further_mutations(labels, genes)
+    codes, names = pd.factorize(further["gene"])
+    if len(names) < WHOLE_MAF_GENES:
         return pd.Series(dtype=float)
-    counts = _further_mutations(labels, genes).groupby("sample")["gene"].nunique()
+    counts = pd.Series(codes).groupby(further["sample"].to_numpy()).nunique()
     sequenced = labels["sample"][labels["gene"] != CONTROL].unique()
     return counts.reindex(sequenced, fill_value=0).astype(float)
 

@@ -13,6 +13,8 @@ from pertinfer.stats.scaling import fit_scaling
 # New data must hold half of the fitted genes, or this many.
 ENOUGH_SHARED_GENES = 200
 POWER_ITERATIONS = 4
+# These many samples give a gene's mean within 0.02 of its deviation, and a correlation as closely.
+MOST_FITTED_SAMPLES = 2500
 
 
 def check_kind(cohort: Cohort, assay: Assay, scale: Scale) -> None:
@@ -37,6 +39,12 @@ def gene_positions(fitted: list[str], present: pd.Index, data: str) -> NDArray[n
             "Name genes the same way in both, if need be with --gene-map."
         )
     return positions
+
+
+def fitted_samples(names: pd.Index) -> NDArray[np.intp]:
+    """The places of the samples to fit on, by name: all, or a fixed random choice of very many."""
+    order = np.argsort(names.astype(str).to_numpy(str), kind="stable")
+    return order[np.random.default_rng(0).permutation(len(order)) < MOST_FITTED_SAMPLES]
 
 
 def fitted_rows(frame: pd.DataFrame, fitted: list[str], data: str) -> Floats:

@@ -11,15 +11,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from pertinfer.data.blocks import BlockedMatrix, submatrix
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.schema import stored
+from pertinfer.data.scratch import scratch_matrix
 from pertinfer.data.types import Scale
 from pertinfer.errors import InputError
 from pertinfer.preprocess import expressed
 from pertinfer.preprocess.cells import CellNormaliser, fit_cell_normaliser
 from pertinfer.preprocess.depth import Levels, Mask, counted_genes, fit_levels, is_blank
 from pertinfer.preprocess.linnorm import Linnorm, fit_linnorm
-from pertinfer.preprocess.matrices import Floats, check_kind, gene_positions
+from pertinfer.preprocess.matrices import Floats, check_kind, fitted_samples, gene_positions
 from pertinfer.preprocess.tmm import Tmm, fit_tmm
 from pertinfer.settings import Recipe
 from pertinfer.threads import blocks, in_threads
@@ -48,21 +50,22 @@ class BulkNormaliser:
     def transform(self, cohort: Cohort, threads: int = 1) -> pd.DataFrame:
         """The fitted genes by all the cohort's samples; NaN where not measured, or too shallow."""
         check_kind(cohort, "bulk", self.scale)
-        expression = np.asarray(cohort.expression)
+        expression = BlockedMatrix(np.asarray(cohort.expression))
         positions = gene_positions(self.genes, cohort.genes, f"expression of {cohort.name!r}")
-        normalised = np.empty((len(expression), len(self.genes)))
+        normalised = scratch_matrix(len(self.genes), len(cohort.samples), float)
 
         def fill(block: slice) -> None:
-            values = normalised[block]
-            values[:] = expression[block].take(positions, axis=1)
+            values = expression.read(block).take(positions, axis=1).astype(float, copy=False)
             values[:, positions < 0] = np.nan
             for sample in values:
                 sample[~self.usable_genes(sample)] = np.nan
                 if not np.isnan(sample).all():
                     sample[:] = self._normalise(sample)
+            BlockedMatrix(normalised.T).write(block, values)
 
-        list(in_threads(fill, blocks(len(expression), SAMPLES_PER_BLOCK), threads))
-        return pd.DataFrame(normalised.T, pd.Index(self.genes, name="gene"), cohort.samples.index)
+        list(in_threads(fill, blocks(len(cohort.samples), SAMPLES_PER_BLOCK), threads))
+        genes = pd.Index(self.genes, name="gene")
+        return pd.DataFrame(normalised, genes, cohort.samples.index, copy=False)
 
     def usable_genes(self, sample: Floats) -> Mask:
         """The genes of which a sample has enough data. A failed library has none."""
@@ -105,8 +108,10 @@ def fit_normaliser(cohort: Cohort, recipe: Recipe = "default") -> Normaliser:
 
 
 def _fit_bulk(cohort: Cohort, recipe: Recipe) -> BulkNormaliser:
-    """Fit on all samples, and again without those that this shows to have too little data."""
-    values = np.asarray(cohort.expression)
+    """Fit, and fit again without the samples that this shows to have too little data."""
+    values, chosen = np.asarray(cohort.expression), np.sort(fitted_samples(cohort.samples.index))
+    if len(chosen) < len(values):
+        values = submatrix(values.T, np.arange(values.shape[1]), chosen).T
     if cohort.scale != "counts":
         values = _samples(values, ~is_blank(values))
     first = _fit_samples(values, cohort, recipe)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, sparray
 from scipy.special import ndtr
 
+from pertinfer.data.blocks import submatrix
 from pertinfer.data.cohort import CONTROL, Cohort
 from pertinfer.data.types import Assay
 from pertinfer.errors import examples
@@ -54,7 +55,7 @@ def warn_beside(
         cohort.labels.astype({"sample": str}),
         genes,
         held.design,
-        lambda chosen: values[:, places[chosen]],
+        lambda chosen: submatrix(values, np.arange(len(values)), places[chosen]),
         cohort.assay,
     )
 

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_matrix
 
-from pertinfer.data.blocks import block_slices
+from pertinfer.data.blocks import block_slices, submatrix
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.stats.scaling import fit_scaling, standardised
 
@@ -43,7 +43,8 @@ def profiles(values: Floats) -> Floats:
     deviations = fit_scaling(values, ddof=1).deviation
     chosen = np.argsort(-deviations, kind="stable")[:MOST_GENES]
     chosen = chosen[deviations[chosen] > 0]
-    return standardised(values[chosen], ddof=1).T.astype(np.float32)
+    values = submatrix(values, chosen, np.arange(values.shape[1]))
+    return standardised(values, ddof=1).T.astype(np.float32)
 
 
 def nearest_neighbours(values: Floats) -> Neighbours:
@@ -56,8 +57,10 @@ def nearest_neighbours(values: Floats) -> Neighbours:
         to_all = squares[block, None] + squares - 2 * scores[block] @ scores.T
         to_all[to_all < 1e-4 * squares[block, None]] = 0  # all that rounding leaves of a copy
         np.fill_diagonal(to_all[:, block], np.inf)
-        samples[block] = np.argpartition(to_all, range(samples.shape[1]))[:, : samples.shape[1]]
-        distances[block] = np.take_along_axis(to_all, samples[block], axis=1)
+        for rank in range(samples.shape[1]):
+            nearest = np.arange(len(to_all)), to_all.argmin(axis=1)
+            samples[block, rank], distances[block, rank] = nearest[1], to_all[nearest]
+            to_all[nearest] = np.inf
     return Neighbours(samples, distances, scores.shape[1])
 
 

@@ -13,6 +13,7 @@ tumours are compared beside √(n/5) programmes.
 import numpy as np
 import pandas as pd
 
+from pertinfer.data.blocks import submatrix
 from pertinfer.io.tables.columns import find_column
 from pertinfer.io.tables.meanings import variable_of
 from pertinfer.preprocess.confounders import Confounders, encoded
@@ -53,7 +54,8 @@ def subtype_covariates(
     count: of programmes, if fewer tumours are compared than are given.
     """
     genes = by_name(expression.index, MOST_VALUES // expression.shape[1])
-    scores = standardised(expression.to_numpy()[genes]).astype(np.float32)
+    values = submatrix(expression.to_numpy(), genes, np.arange(expression.shape[1]))
+    scores = standardised(values).astype(np.float32)
     if design is not None:
         scores = residuals(scores, orthonormal_basis(design).astype(scores.dtype))
     count = min(count or programme_count(scores.shape[1]), len(scores) // GENES_PER_PROGRAMME)

@@ -55,12 +55,11 @@ class Tmm:
 
 def _untrimmed(values: Floats, trim: float) -> NDArray[np.bool_]:
     """Which values have an average rank outside the lowest and the highest share `trim`."""
-    ordered = np.sort(values)
     first = int(len(values) * trim) + 1
     last = len(values) + 1 - first
-    bounds = ordered[[first - 1, last - 1]]
+    bounds = [np.partition(values, rank - 1)[rank - 1] for rank in (first, last)]
     # Only the values tied with a bound can fall on either side of it.
-    ranks = (ordered.searchsorted(bounds, "left") + ordered.searchsorted(bounds, "right") + 1) / 2
+    ranks = [(np.count_nonzero(values < b) + np.count_nonzero(values <= b) + 1) / 2 for b in bounds]
     above = values >= bounds[0] if ranks[0] >= first else values > bounds[0]
     below = values <= bounds[1] if ranks[1] <= last else values < bounds[1]
     return above & below

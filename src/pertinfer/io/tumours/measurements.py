@@ -8,8 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
+from pertinfer.data.blocks import submatrix
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note, dropped_samples
+from pertinfer.data.scratch import drop_pages
 from pertinfer.data.types import DATA_TYPES, CopyNumberKind, Scale, in_words
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.orientation import (
@@ -57,7 +59,8 @@ class MatrixReader:
         if is_summary.all():
             raise InputError(f"{path} has only summary rows. Give a table with genes.")
         self.given_names = frame.columns[list(columns.values())].tolist()
-        values = frame.to_numpy()[np.ix_(~is_summary, np.fromiter(columns.values(), int))]
+        kept = np.flatnonzero(~is_summary), np.fromiter(columns.values(), np.intp)
+        values = submatrix(frame.to_numpy(), *kept)
         frame = pd.DataFrame(values, frame.index[~is_summary], list(columns), copy=False)
         fitted = self.reading.fitted_scale
         are_estimates = declared == "counts" and not are_integers(values)
@@ -75,6 +78,7 @@ class MatrixReader:
             rule = ("mean", _mean) if scale == "log" else ("sum", _sum)
             frame = self._by_gene(frame, path, data, *rule)
         self.genes, self.samples = frame.axes
+        drop_pages(frame.to_numpy())
         return frame, scale
 
     def measurement(self, data_type: str, frame: pd.DataFrame, path: Source) -> pd.DataFrame:
@@ -179,9 +183,11 @@ class MatrixReader:
         source = values = frame.to_numpy()
         if len(genes) < len(codes):
             rows = pd.Series(codes).groupby(codes).indices
-            values = source[[rows[gene][0] for gene in range(len(genes))]]
+            first = np.array([rows[gene][0] for gene in range(len(genes))], np.intp)
+            values = submatrix(source, first, np.arange(source.shape[1]))
             for gene in np.flatnonzero(np.bincount(codes[codes >= 0]) > 1):
                 values[gene] = merge(source[rows[gene]])
+                drop_pages(source)
         return pd.DataFrame(values, genes, frame.columns, copy=False)
 
     def _by_gene_with_direction(
