@@ -44,13 +44,15 @@ class Tmm:
             return 1 / self.mean_factor
         own, reference = counts[both], self.reference[both]
         own_share, reference_share = own / size, reference / reference_size
-        ratios = np.log2(own_share / reference_share)
-        abundances = np.log2(own_share) + np.log2(reference_share)
-        variances = (1 - own_share) / own + (1 - reference_share) / reference
+        # Trimming goes by rank, so only what it keeps needs a logarithm.
+        ratios, abundances = own_share / reference_share, own_share * reference_share
         kept = _untrimmed(ratios, RATIO_TRIM) & _untrimmed(abundances, ABUNDANCE_TRIM)
-        weights = np.divide(kept, variances, out=np.zeros_like(variances), where=variances > 0)
-        total = weights.sum()
-        return float(2 ** ((weights * ratios).sum() / total) if total else 1) / self.mean_factor
+        variances = (1 - own_share) / own + (1 - reference_share) / reference
+        rows = np.flatnonzero(kept & (variances > 0))
+        if not len(rows):
+            return 1 / self.mean_factor
+        mean = np.average(np.log2(ratios[rows]), weights=1 / variances[rows])
+        return float(2**mean) / self.mean_factor
 
 
 def _untrimmed(values: Floats, trim: float) -> NDArray[np.bool_]:

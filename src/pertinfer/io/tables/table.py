@@ -145,7 +145,7 @@ class Table:
         # good at a row that it refuses, and knows no line numbers, since it counts only records.
         rows = 0
         with open_text(self.path) as stream:
-            texts = text_blocks(self.path, stream, self.header_lines)
+            texts = text_blocks(self.path, stream, self.header_lines, len(self.columns))
             for block in in_threads(parse, texts, threads, ahead=1):
                 rows += len(block)
                 self._check_size(rows, MAX_ROWS, "rows")
@@ -233,5 +233,8 @@ def open_table(path: Path, known: Collection[str] = (), header: bool = True) -> 
 
 
 def _strings(blocks: list[pa.Table], position: int) -> NDArray[np.object_]:
-    cells = [layout.clean(cell) for block in blocks for cell in block[str(position)].to_pylist()]
-    return np.array(cells, dtype=object)
+    """Clean each distinct cell once. Its repeats then share one string."""
+    column = pa.chunked_array([c for b in blocks for c in b[str(position)].chunks], pa.string())
+    cells = column.combine_chunks().dictionary_encode()
+    distinct = np.array([layout.clean(cell) for cell in cells.dictionary.to_pylist()], dtype=object)
+    return distinct[cells.indices.to_numpy()]

@@ -14,6 +14,8 @@ from pertinfer.io.tables.compression import open_bytes
 
 MAX_LINE_LENGTH = 16_000_000  # characters; it keeps a file without line ends out of memory
 _BLOCK_LENGTH = 8_000_000  # characters that are parsed at once
+# Each column of a block takes time to set up, so a wide table is parsed several blocks at once.
+_COLUMNS_PER_BLOCK, _MOST_BLOCKS = 3000, 4
 # A file's layout is judged by so many lines or, if they are long, by so many characters.
 HEAD_LINES = 200
 HEAD_LENGTH = 300_000
@@ -68,12 +70,15 @@ def first_lines(path: Path, stream: IO[str]) -> list[str]:
     return lines
 
 
-def text_blocks(path: Path, stream: IO[str], skipped: int) -> Iterator[tuple[str, range]]:
+def text_blocks(
+    path: Path, stream: IO[str], skipped: int, columns: int = 1
+) -> Iterator[tuple[str, range]]:
     """Yield the text after `skipped` lines in blocks, with the lines of each counted from 0."""
     for _ in range(skipped):
         stream.readline()
     lines = range(skipped)
-    while text := _next_block(path, stream):
+    length = _BLOCK_LENGTH * min(1 + columns // _COLUMNS_PER_BLOCK, _MOST_BLOCKS)
+    while text := _next_block(path, stream, length):
         lines = range(lines.stop, lines.stop + text.count("\n"))
         yield text, lines
 
@@ -85,10 +90,10 @@ def _next_line(path: Path, stream: IO[str]) -> str:
     return line
 
 
-def _next_block(path: Path, stream: IO[str]) -> str:
+def _next_block(path: Path, stream: IO[str], length: int) -> str:
     """Read whole lines, and do not stop inside a quoted cell."""
-    parts = [stream.read(_BLOCK_LENGTH), _next_line(path, stream)]
-    quotes = sum(part.count('"') for part in parts)
+    parts = [stream.read(length), _next_line(path, stream)]
+    quotes = sum(part.count('"') for part in parts if '"' in part)
     more = islice(iter(lambda: _next_line(path, stream), ""), _MAX_LINES_IN_CELL)
     while quotes % 2 and (line := next(more, "")):
         parts.append(line)

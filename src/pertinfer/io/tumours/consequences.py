@@ -44,7 +44,8 @@ def read_classes(
         return pd.concat([found, read[read.isin(_GRAVEST_FIRST[:-1])].astype(object)])
 
     for cells in effects:
-        terms = cells.drop(found.index).str.split(_BETWEEN_TERMS).explode()
+        cells = cells.drop(found.index)
+        terms = cells.map({c: re.split(_BETWEEN_TERMS, c) for c in cells.unique()}).explode()
         found = with_classes_of(terms, MUTATION_CLASS)
     if changes is not None:
         cells = changes.drop(found.index)
