@@ -51,9 +51,9 @@ def fastest(run: Callable[[], Usage]) -> Usage:
     """The fastest of a few runs. One that compiled a kernel does not count."""
     runs: list[Usage] = []
     while len(runs) < MOST_RUNS and sum(usage.cpu for usage in runs) < ENOUGH_SECONDS:
-        before = _last_compilation()
+        before = last_compilation()
         usage = run()
-        if _last_compilation() == before:
+        if last_compilation() == before:
             runs.append(usage)
     cpu, wall, megabytes = zip(*runs, strict=True)
     return Usage(min(cpu), min(wall), megabytes[0])
@@ -66,6 +66,6 @@ def _used_by(work: Work) -> Usage:
     return Usage(sum(after[:2]) - sum(before[:2]), wall, after.ru_maxrss * 1024 / 1e6)
 
 
-def _last_compilation() -> float:
-    cache = Path(os.environ.get("NUMBA_CACHE_DIR", SOURCE))
+def last_compilation(source: Path = SOURCE) -> float:
+    cache = Path(os.environ.get("NUMBA_CACHE_DIR", source))
     return max((path.stat().st_mtime for path in cache.rglob("*.nbi")), default=0)
