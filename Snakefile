@@ -14,7 +14,7 @@
 #     shift/regulons/            losses and gains of function, from the regulators' activities
 #     shift/<collection>/        the same by PARADIGM-SHIFT
 #     baselines/                 NEMπ beside a classifier; the target `baselines` adds more
-#     figures/                   each as .pdf and .png, beside its table; the target `figures` adds SHIFT's
+#     figures/                   each as .pdf and .png, beside its table; the target `figures` adds those per gene
 #     logs/
 
 from snakemake.utils import min_version
@@ -60,5 +60,4 @@ rule all:
         rules.screen.input,
         rules.activity.input,
         rules.paradigm.input,
-        rules.drivers.input,
         rules.reports.input,

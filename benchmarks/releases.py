@@ -58,7 +58,9 @@ def main() -> None:
         for name in [*sources] * options.runs:
             with tempfile.TemporaryDirectory() as folder:
                 runs[name].append(measure(sources[name], CASES[case], Path(folder, "run")))
-        best = pd.DataFrame({name: pd.concat(own, axis=1).min(axis=1) for name, own in runs.items()})
+        best = pd.DataFrame(
+            {name: pd.concat(own, axis=1).min(axis=1) for name, own in runs.items()}
+        )
         best = best.reindex(runs["this"][0].index.union(best.index, sort=False))
         best["ratio"] = best["this"] / best["other"]
         print(f"\n{case}\n{best.to_string(float_format='%.2f', na_rep='')}", flush=True)

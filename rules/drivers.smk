@@ -31,7 +31,6 @@ rule judge_drivers:
     output:
         **result_folder(f"{DATASET}/drivers", "genes", "variants", "phenocopies", "suspects"),
         **tables(f"{DATASET}/drivers", "survival", "curves"),
-        figures=directory(f"{DATASET}/figures/drivers"),
     log:
         f"{DATASET}/logs/drivers.log",
     conda:
@@ -48,6 +47,4 @@ rule judge_drivers:
         "../scripts/judge_drivers.py"
 
 
-rule drivers:
-    input:
-        expand(rules.judge_drivers.output, dataset=datasets.for_drivers()),
+VERDICTS = expand(rules.judge_drivers.output, dataset=datasets.for_drivers())

@@ -44,10 +44,9 @@ def screen_files(wildcards):
 
 
 def cohort_on_pathways(dataset, collection):
-    """Named inputs: a data set, its evidence and a collection."""
+    """Named inputs: a data set and a collection."""
     return {
         "cohort": rules.ingest.output.cohort.format(dataset=dataset),
-        "evidence": rules.discretise.output.evidence.format(dataset=dataset),
         "pathways": datasets.pathway_files(collection),
         "symbols": datasets.sources(dataset).get("symbols", []),
     }
@@ -72,7 +71,7 @@ def pathway_job(dataset, collection, stage, **chosen):
 def shift_inputs(wildcards):
     name = wildcards.dataset
     if not datasets.is_regulon_shift(*wildcards):
-        return pathway_inputs(name, wildcards.collection)
+        return normalised_if_shared(wildcards) | pathway_inputs(name, wildcards.collection)
     return normalised_if_shared(wildcards) | {
         "cohort": rules.ingest.output.cohort.format(dataset=name),
         "regulons": datasets.priors(name)["regulons"],
@@ -97,12 +96,12 @@ def shift_job(wildcards):
 
 
 def results_of(wildcards):
-    """Whatever the stages make of this data set, but for SHIFT's figures."""
-    stages = [rules.nempi, rules.screen, rules.activity, rules.paradigm, rules.drivers]
+    """Whatever the stages make of this data set, but for the figures of SHIFT and `drivers`."""
+    stages = [rules.nempi, rules.screen, rules.activity, rules.paradigm]
     if not datasets.sources(wildcards.dataset).get("discrete"):
         stages.append(rules.normalise)
     folder = Path(DATASET.format(**wildcards))
-    paths = [str(path) for stage in stages for path in stage.input] + SHIFTS
+    paths = [str(path) for stage in stages for path in stage.input] + SHIFTS + VERDICTS
     return [path for path in paths if Path(path).is_relative_to(folder)] + comparison_of(wildcards)
 
 

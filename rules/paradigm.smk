@@ -3,6 +3,7 @@
 PARADIGM = f"{DATASET}/paradigm/{{collection}}"
 
 
+# For the paper's figures. PARADIGM and SHIFT discretise in less time than a job takes to start.
 rule discretise:
     input:
         unpack(normalised_if_shared),
@@ -11,7 +12,6 @@ rule discretise:
         evidence=directory(f"{DATASET}/stages/evidence"),
     log:
         f"{DATASET}/logs/discretise.log",
-    priority: 1  # `score_shifts` waits for it
     conda:
         ENVIRONMENT
     threads: threads_by_size

@@ -49,7 +49,6 @@ rule reports:
             for stage, names in [
                 ("screen", datasets.for_screen()),
                 ("activity", datasets.for_activity()),
-                ("drivers", datasets.for_drivers()),
             ]
             for dataset in names
             if not datasets.is_contrast(dataset)

@@ -1,7 +1,5 @@
 from pathlib import Path
 
-from pertinfer.plots.drivers import driver_plots
-from pertinfer.plots.style import save_plots
 from pertinfer.settings import DriverSettings
 from pertinfer.steps.drivers import judge_stored
 from pertinfer.workflow.job import job
@@ -9,7 +7,7 @@ from pertinfer.workflow.stages import chosen_genes, stages_of
 
 with job(snakemake):
     given, asked = snakemake.input, snakemake.params.asked
-    result = judge_stored(
+    judge_stored(
         stages_of(snakemake, snakemake.params.sources),
         DriverSettings(asked["genes"], asked["survival"]),
         chosen_genes(snakemake).get("genes"),
@@ -17,4 +15,3 @@ with job(snakemake):
         [Path(table).parent for table in given.shifts],
         Path(snakemake.output.record).parent,
     )
-    save_plots(driver_plots(result), Path(snakemake.output.figures))

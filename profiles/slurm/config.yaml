@@ -26,8 +26,8 @@ groups:
   simulate_tumours: simulate
   simulate_screen: simulate
   normalise_dataset: prepare
-  discretise: prepare
   plot_shifts: plot
+  plot_drivers: plot
   plot_simulation: plot_simulations
   plot_schemes: plot_simulations
   run_simulation: simulations

@@ -77,6 +77,7 @@ rule shift_ranking:
 rule paradigm_circlemap:
     input:
         **cohort_on_pathways(*source_of("paradigm_circlemap")),
+        evidence=rules.discretise.output.evidence.format(**config["paradigm_circlemap"]),
         ipa=rules.fit_paradigm.output.ipa.format(**config["paradigm_circlemap"]),
     output:
         **figure(f"{SHIFT_PAPER}/paradigm_circlemap"),

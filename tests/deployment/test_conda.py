@@ -28,7 +28,7 @@ def libraries_of_the_scripts():
 def test_the_environment_names_every_dependency_of_the_scripts():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     *conda, pip = yaml.safe_load((CHECKOUT / "envs/pertinfer.yaml").read_text())["dependencies"]
-    named = {entry.replace(" ", "").replace("-base", "") for entry in conda + pip["pip"]}
+    named = {re.sub(" |-base|python-", "", entry) for entry in conda + pip["pip"]}
     needed = {entry.replace(" ", "") for entry in project["dependencies"]}
     missing = {re.match(r"[\w-]+", entry)[0] for entry in needed - named}
     assert missing == {"snakemake", "typer"}

@@ -1,5 +1,7 @@
 """Stages are smaller on disk, the same when read, and as large as ever to the scheduler."""
 
+from dataclasses import replace
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -33,6 +35,21 @@ def test_a_cohort(stages, tmp_path, monkeypatch):
     assert np.array_equal(anndata.read_h5ad(small).X, stages.cohort.expression)
     found, given = (one.measurements for one in (h5ad.read_cohort(small), stages.cohort))
     pd.testing.assert_frame_equal(found["copy_number"], given["copy_number"], check_exact=True)
+
+
+@pytest.mark.parametrize(("odd", "stored"), [(7, "i"), (0.5, "f"), (np.nan, "f"), (2**31, "f")])
+def test_counts_come_back_exactly_to_us_and_to_anndata(stages, tmp_path, monkeypatch, odd, stored):
+    counts = np.random.default_rng(0).negative_binomial(1, 0.001, (200, 1000)).astype(float)
+    counts[-1, -1] = odd
+    monkeypatch.setattr(h5ad, "COMPRESSED_BYTES", range(1000, 1 << 29))
+    h5ad.write_cohort(replace(stages.cohort, expression=counts), path := tmp_path / "cohort.h5ad")
+    theirs = anndata.read_h5ad(path).X
+    assert theirs.dtype.kind == stored
+    np.testing.assert_array_equal(theirs, counts)
+    for cohort in (h5ad.read_cohort(path), h5ad.read_cohort(path, lazily=True)):
+        np.testing.assert_array_equal(np.asarray(cohort.expression), counts, strict=True)
+        np.testing.assert_array_equal(cohort.expression_frame().T, counts, strict=True)
+    assert megabytes([path]) * 2**20 > counts.nbytes
 
 
 def test_the_evidence(stages, tmp_path):

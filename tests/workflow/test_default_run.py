@@ -79,11 +79,17 @@ def test_the_full_comparison_and_its_log_odds_wait_to_be_asked_for(folder):
     assert "rule write_report:" not in plan
 
 
-def test_shifts_figures_wait_to_be_asked_for(folder):
-    assert not list(folder.glob("results/*/figures/*/shift"))
-    for target in ("shift", "figures"):
-        plan = run_workflow(folder, target, "--dry-run")
-        assert set(re.findall(r"rule (\w+):", plan)) == {"plot_shifts", target}
+@pytest.mark.parametrize(
+    ("target", "drawing"),
+    [
+        ("shift", {"plot_shifts"}),
+        ("drivers", {"plot_drivers"}),
+        ("figures", {"plot_shifts", "plot_drivers"}),
+    ],
+)
+def test_the_figures_per_gene_wait_to_be_asked_for(folder, target, drawing):
+    plan = run_workflow(folder, target, "--dry-run")
+    assert set(re.findall(r"rule (\w+):", plan)) == {*drawing, target}
 
 
 def test_another_question_repeats_no_fit_of_paradigm(folder):
@@ -104,14 +110,16 @@ def test_a_second_run_does_nothing(folder):
 def test_a_changed_setting_reruns_only_what_depends_on_it(folder):
     plan = run_workflow(folder, "--dry-run", config={"paradigm": {"max_iterations": 3}})
     assert "rule fit_paradigm:" in plan
-    assert not any(f"rule {name}:" in plan for name in ("ingest", "discretise", "fit_nempi"))
+    assert not any(f"rule {name}:" in plan for name in ("ingest", "normalise_dataset", "fit_nempi"))
 
 
 def test_a_column_to_adjust_for_reruns_only_what_holds_it_fixed(folder):
     config = {"datasets": {"simulated_tumours": {"adjust_for": ["OS"]}}}
     plan = run_workflow(folder, "--dry-run", config=config)
     assert all(f"rule {name}:" in plan for name in ("fit_nempi", "score_shifts"))
-    assert not any(f"rule {name}:" in plan for name in ("ingest", "discretise", "fit_paradigm"))
+    assert not any(
+        f"rule {name}:" in plan for name in ("ingest", "normalise_dataset", "fit_paradigm")
+    )
 
 
 def test_an_unknown_key_stops_the_run_with_one_message(tmp_path):

@@ -63,12 +63,17 @@ class Evidence:
         values = np.where(states == MISSING, np.float32("nan"), states)
         return pd.DataFrame(values, self.genes, self.samples).dropna(how="all")
 
-    def centred_expression(self, cohort: Cohort) -> pd.DataFrame:
-        """Genes by samples: log2 expression less each gene's centre, or the given states."""
+    def centred_expression(
+        self, cohort: Cohort, logged: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """Genes by samples: log2 expression less each gene's centre, or the given states.
+
+        `logged` is the cohort's normalised expression, where that is at hand.
+        """
         if self.discretiser is None:
             return self.frame("expression")
         cuts = self.discretiser.cuts["expression"]
-        logged = self.discretiser.normaliser.transform(cohort)
+        logged = self.discretiser.normaliser.transform(cohort) if logged is None else logged
         return logged.loc[cuts.genes, self.samples] - cuts.centres[:, None]
 
     def summary(self) -> pd.DataFrame:

@@ -14,7 +14,6 @@ from pertinfer.io.pathways import read_pathways
 from pertinfer.io.pathways.naming import pathway_name
 from pertinfer.paradigm.evidence import Evidence, discretise
 from pertinfer.preprocess.stages import Stages
-from pertinfer.results.store import load_model
 from pertinfer.settings import EvidenceSettings
 
 Pathways = str | PathLike[str] | Sequence[str | PathLike[str] | Pathway]
@@ -62,9 +61,6 @@ def stages_for(pathways: Sequence[Pathway], stages: Stages) -> Stages:
 
 
 def read_evidence(stages: Stages, settings: EvidenceSettings) -> Evidence:
-    if "evidence" in stages.stored:
-        evidence: Evidence = load_model(Path(stages.stored["evidence"]), Evidence)
-        return evidence
     if stages.inputs.discrete:
         return discretise(stages.cohort, settings, discrete=True)
     return discretise(stages.cohort, settings, normalised=stages.normalised)

@@ -36,8 +36,7 @@ class Stages:
     inputs: Inputs
     threads: int = 1
     # The files of stages that the workflow has run, which are read and not computed:
-    # `cohort`, `normalised` with `normaliser`, `log_odds` with `log_odds_model`, `evidence`,
-    # and the folder `screen`.
+    # `cohort`, `normalised` and `normaliser`, `log_odds` and `log_odds_model`, and `screen`.
     stored: Mapping[str, str] = field(default_factory=dict)
     # For new samples, the scale that their model was fitted on, which then needs no declaration.
     fitted_scale: Scale | None = None
@@ -92,7 +91,7 @@ class Stages:
     @cached_property
     def cohort(self) -> Cohort:
         if "cohort" in self.stored:
-            return read_cohort(Path(self.stored["cohort"]))
+            return read_cohort(Path(self.stored["cohort"]), lazily="normalised" in self.stored)
         return read_data_set(self._inputs_to_read, reading=self.reading)
 
     def current_names(self, genes: Sequence[str] | None) -> list[str] | None:
@@ -103,7 +102,7 @@ class Stages:
         spelling = {name.upper(): name for name in labelled}
 
         def current(gene: str) -> str:
-            name = self.reading.namer.names([gene])[gene]
+            name = gene if gene in labelled else self.reading.namer.names([gene])[gene]
             return name if name in labelled else spelling.get(name.upper(), name)
 
         return list(dict.fromkeys(renamed(text, current) for text in genes))

@@ -7,12 +7,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from isal import isal_zlib
 from scipy.sparse import issparse
 
 from pertinfer.data import disk_rows, scratch
@@ -24,15 +25,32 @@ from pertinfer.data.notes import Note
 from pertinfer.errors import InputError
 from pertinfer.results.files import whole_file
 from pertinfer.results.folder import reading_result
+from pertinfer.results.gzipped import is_gzipped, read_gzipped, write_gzipped
 
 FORMAT_VERSION = 1
 # Smaller arrays are not worth it, and larger ones would cost every job that reads them seconds.
 COMPRESSED_BYTES = range(1 << 23, 1 << 29)
-_CHUNK_BYTES = 1 << 20
-_GZIP_LEVEL = 2  # of ISA-L, which is five times as fast as HDF5's own zlib
+_ARRAY = {"encoding-type": "array", "encoding-version": "0.2.0"}  # marks one for AnnData
 _KEY = "pertinfer"
 _SETTINGS = ("name", "assay", "scale", "copy_number_kind", "simulated")
 _TEXT = pd.Index([""]).dtype  # `str` in pandas 3, object before
+
+
+@dataclass
+class _Unread:
+    """A stored cohort's dense expression, which is read when it is first indexed or converted."""
+
+    path: Path
+
+    @cached_property
+    def _values(self) -> Any:
+        return read_cohort(self.path).expression
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self._values, dtype, copy=copy)
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        return self._values[key]
 
 
 def write_cohort(cohort: Cohort, path: Path) -> None:
@@ -62,8 +80,9 @@ def write_cohort(cohort: Cohort, path: Path) -> None:
     write_parts(path, parts, "cohort", description, own | {"labels": labels})
 
 
-def read_cohort(path: Path) -> Cohort:
-    with _reading(path, "cohort") as (parts, description, own):
+def read_cohort(path: Path, lazily: bool = False) -> Cohort:
+    """`lazily` leaves a compressed expression matrix in its file until it is used."""
+    with _reading(path, "cohort", lazily) as (parts, description, own):
         samples = _decode(parts["obs"], description["samples"])
         frames = {
             key: pd.DataFrame(
@@ -144,40 +163,18 @@ def write_parts(
 
 
 def _write_part(group: Any, key: str, part: Any) -> None:
-    """Measurements repeat whole numbers, which a shuffle of their bytes would hide from gzip."""
     from anndata.io import write_elem
 
-    if not isinstance(part, np.ndarray) or part.nbytes not in COMPRESSED_BYTES:
+    if isinstance(part, np.ndarray) and part.nbytes in COMPRESSED_BYTES:
+        write_gzipped(group, key, part).attrs.update(_ARRAY)
+    else:
         write_elem(group, key, part)
-        return
-    rows = min(max(_CHUNK_BYTES // part[0].nbytes, 1), len(part))
-    chunk = np.zeros((rows, part.shape[1]), part.dtype)
-    stored = _array(group, key, part, compression="gzip", chunks=chunk.shape)
-    for first in range(0, len(part), rows):
-        chunk[: len(part) - first] = part[first : first + rows]
-        stored.id.write_direct_chunk((first, 0), isal_zlib.compress(chunk.data, _GZIP_LEVEL))
 
 
 def _read_part(stored: Any) -> Any:
     from anndata.io import read_elem
 
-    is_gzipped = getattr(stored, "compression", None) == "gzip" and not stored.shuffle
-    if not is_gzipped or stored.chunks[1:] != stored.shape[1:]:
-        return read_elem(stored)
-    values, rows = np.empty(stored.shape, stored.dtype), stored.chunks[0]
-    for first in range(0, len(values), rows):
-        packed = stored.id.read_direct_chunk((first, 0))[1]
-        content = isal_zlib.decompress(packed, bufsize=rows * values[0].nbytes)
-        chunk = np.frombuffer(content, stored.dtype).reshape(stored.chunks)
-        values[first : first + rows] = chunk[: len(values) - first]
-    return values
-
-
-def _array(group: Any, key: str, like: np.ndarray, **storage: Any) -> Any:
-    """An unfilled array in AnnData's layout."""
-    stored = group.create_dataset(key, like.shape, like.dtype, **storage)
-    stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-    return stored
+    return read_gzipped(stored) if is_gzipped(stored) else read_elem(stored)
 
 
 def _is_large(part: Any) -> bool:
@@ -192,7 +189,8 @@ def _outgrows_memory(values: Any) -> bool:
 
 
 def _write_dense(file: Any, key: str, values: np.ndarray) -> None:
-    stored = _array(file, key, values)
+    stored = file.create_dataset(key, values.shape, values.dtype)
+    stored.attrs.update(_ARRAY)
     for rows, part in BlockedMatrix(values).blocks(step="Writing cells"):
         stored[rows] = part
 
@@ -237,7 +235,9 @@ def _read_matrix(stored: Any, path: Path) -> Any:
 
 
 @contextmanager
-def _reading(path: Path, content: str) -> Iterator[tuple[dict[str, Any], Any, dict[str, Any]]]:
+def _reading(
+    path: Path, content: str, lazily: bool = False
+) -> Iterator[tuple[dict[str, Any], Any, dict[str, Any]]]:
     import h5py
     from anndata.io import read_elem
 
@@ -253,7 +253,8 @@ def _reading(path: Path, content: str) -> Iterator[tuple[dict[str, Any], Any, di
                 )
             parts = {key: read_elem(file[key]) for key in ("obs", "var")}
             parts["obsm"] = {key: _read_part(one) for key, one in file.get("obsm", {}).items()}
-            parts["X"] = _read_matrix(file["X"], Path(path))
+            is_left = lazily and is_gzipped(file["X"])
+            parts["X"] = _Unread(path) if is_left else _read_matrix(file["X"], Path(path))
         yield parts, json.loads(own["description"]), own
 
 

@@ -26,7 +26,7 @@ def run_report(folder: Path, files: Collection[Path], groups: Sequence[str] = ()
 
     groups: the clinical columns that the config names.
     """
-    cohort = read_cohort(folder / "cohort.h5ad")
+    cohort = read_cohort(folder / "cohort.h5ad", lazily=True)
     normalised = folder / "stages/normalised.h5ad"
     summary = next((folder / name for name in _COMPARISONS if folder / name in files), None)
     expression = read_frame(normalised) if normalised in files else cohort.expression_frame()
@@ -45,8 +45,8 @@ def run_report(folder: Path, files: Collection[Path], groups: Sequence[str] = ()
         if folder / f"associations/{name}.tsv" in files:
             table = current_associations(ASSOCIATIONS.read(folder / "associations", name))
             findings.paradigm[name] = replace(result, associations=table)
-    shifts = {name: result for name, result in results.items() if result.METHOD == "shift"}
-    write_findings(findings, figures_to_draw(shifts) | _drawn(files, folder), folder)
+    undrawn = {name: one for name, one in results.items() if one.METHOD in ("shift", "drivers")}
+    write_findings(findings, figures_to_draw(undrawn) | _drawn(files, folder), folder)
 
 
 def _drawn(files: Collection[Path], folder: Path) -> Figures:

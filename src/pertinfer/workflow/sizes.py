@@ -22,9 +22,11 @@ def _saved_bytes(path: Path) -> int:
         if path.suffix == ".h5ad":
             import h5py
 
+            from pertinfer.results.gzipped import bytes_in_memory
+
             with h5py.File(path, "r", locking=False) as file:
                 is_ours = "uns/pertinfer/version" in file
                 parts = [file.get("X"), *file.get("obsm", {}).values()] if is_ours else []
                 arrays = [part for part in parts if isinstance(part, h5py.Dataset)]
-                return sum(array.nbytes - array.id.get_storage_size() for array in arrays)
+                return sum(bytes_in_memory(one) - one.id.get_storage_size() for one in arrays)
     return 0

@@ -69,17 +69,18 @@ def read_symbol_table(path: Source) -> SymbolTable:
     }
     rows = table.text(columns)
     rows = rows[rows["approved"] != ""]
+    symbols = rows["approved"].tolist()
     meanings: dict[str, set[str]] = {}
     # Later kinds override earlier ones: approved beats previous, which beats alias.
     for kind in ("alias", "previous", "approved"):
         found: dict[str, set[str]] = {}
-        for cell, symbol in zip(rows[kind], rows["approved"], strict=True):
+        for cell, symbol in zip(rows[kind].tolist(), symbols, strict=True):
             for name in cell.upper().replace(",", "|").split("|") if cell else ():
                 found.setdefault(name.strip(), set()).add(symbol)
         meanings |= found
-    replacements = {name: min(symbols) for name, symbols in meanings.items() if len(symbols) == 1}
+    replacements = {name: min(own) for name, own in meanings.items() if len(own) == 1}
     ids = _symbols_by_id(rows["entrez"], rows["approved"])
-    return SymbolTable(frozenset(rows["approved"]), replacements, ids)
+    return SymbolTable(frozenset(symbols), replacements, ids)
 
 
 def read_gene_map(path: Source) -> dict[str, str]:
@@ -94,11 +95,11 @@ def read_gene_map(path: Source) -> dict[str, str]:
 
 def _symbols_by_id(ids: pd.Series, symbols: pd.Series) -> dict[str, str]:
     """Map each id to its first symbol. In a column with gaps, an id may be saved as `7157.0`."""
-    pairs = zip(ids[::-1], map(first_symbol, symbols[::-1]), strict=True)
+    pairs = zip(ids.tolist()[::-1], symbols.tolist()[::-1], strict=True)
     return {
         _unversioned(name).removesuffix(".0"): gene
-        for name, gene in pairs
-        if name not in MISSING and gene not in ("", ".", "NA")
+        for name, cell in pairs
+        if name not in MISSING and (gene := first_symbol(cell)) not in ("", ".", "NA")
     }
 
 

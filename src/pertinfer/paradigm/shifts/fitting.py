@@ -96,12 +96,14 @@ def _as_published(
     pathways, read = collection.read(stages.inputs), with_params_read(settings)
     stages = stages_for(pathways, stages)
     evidence = read_evidence(stages, states)
+    logged = stages.normalised()[0] if evidence.discretiser else None
+    expression = evidence.centred_expression(stages.cohort, logged)
     stages.release()
     method = PublishedShifts(pathways, evidence, read.params, stages.threads)
     cohort = stages.cohort
     if evidence.discretiser:
         cohort = with_shallow_noted(cohort, evidence.frame("expression"))
-    return Prepared(method, evidence.centred_expression(cohort), stages.with_cohort(cohort))
+    return Prepared(method, expression, stages.with_cohort(cohort))
 
 
 def by_regulons(
