@@ -22,6 +22,7 @@ from pertinfer.report.patients import patient_table
 from tests.report import cases
 from tests.report.browsers import Chromium, Firefox, program
 from tests.screen import cases as screen_cases
+from tests.screen import test_designs as screen_designs
 from tests.workflow.running import run_workflow
 
 pytestmark = pytest.mark.full
@@ -198,6 +199,49 @@ def test_a_targets_page_holds_its_guides_genes_and_cells(visit, results):
     assert saved(page, "cells")[["Cell", "Guide"]].to_numpy().tolist() == (
         cells[["sample", "guide"]].to_numpy().tolist()
     )
+
+
+def assert_rows_match(found, expected, **headings):
+    """headings: by column of a result, its heading on the page. The first two name a row."""
+    keys = list(headings)[:2]
+    found = found[list(headings.values())].set_axis(list(headings), axis=1)
+    assert len(expected)
+    pd.testing.assert_frame_equal(
+        found.set_index(keys).sort_index(),
+        expected[list(headings)].astype(dict.fromkeys(keys, str)).set_index(keys).sort_index(),
+        check_dtype=False,
+        rtol=0.005,
+    )
+
+
+def test_a_screens_pairs_differences_and_states_are_those_of_its_tables(visit):
+    data = screen_designs.TREATED.copy()
+    data.obs["phase"] = np.where(np.arange(data.n_obs) % 3, "cycling", "arrested")
+    pairs = pd.DataFrame({"gene": ["OPP", "ONE", "ALIKE", "idle"], "e_gene": "E12"})
+    result = screen.fit(data, pairs=pairs, condition="time", state="phase")
+    page = visit(findings_of({"screen": result}))
+    names = {"gene": "Target", "e_gene": "Gene"}
+    of_pairs = {"verdict": "Verdict", "lower_95": "From", "detectable_change": "Detectable change"}
+    assert_rows_match(saved(page, "pairs"), result.pairs, **names, **of_pairs)
+    differing = result.interactions.query("q_value < 0.1")
+    assert_rows_match(saved(page, "differences"), differing, **names, difference="Difference")
+    of_states = {"gene": "Target", "state": "State", "cells": "Cells"}
+    assert_rows_match(saved(page, "states"), result.states, **of_states)
+    view(page, "differences").get_by_role("link", name="OPP").click()
+    expect(page.locator("h1:visible")).to_have_text("OPP")
+    within = result.condition_effects.query("gene == 'OPP'").set_index("condition")
+    (row,) = saved(page, "differences").to_dict("records")
+    assert [row["Effect there"], row["Effect in that"]] == pytest.approx(
+        within["log2_fold_change"][["10h", "2h"]].tolist(), rel=0.005
+    )
+
+
+def test_the_programmes_are_those_of_the_tables(visit, results):
+    result = screen.load(results / "simulated_screen/screen")
+    found = saved(visit(results / "simulated_screen"), "programmes", index_col="Programme")
+    assert found["Genes"].to_dict() == result.programme_genes["programme"].value_counts().to_dict()
+    moving = result.programme_targets.query("strength > 0").groupby("programme")["gene"]
+    assert found["Targets that move it"].to_dict() == moving.agg("; ".join).to_dict()
 
 
 @pytest.mark.parametrize("name", ["simulated_tumours", "simulated_screen"])

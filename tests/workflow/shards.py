@@ -1,5 +1,6 @@
 """A simulated screen of three pieces, analysed both in shards and in one job."""
 
+import numpy as np
 import pandas as pd
 
 from tests.screen import cases
@@ -7,15 +8,17 @@ from tests.screen import cases
 TARGETS = [f"results/{name}/screen" for name in ("sharded", "single")]
 
 
-def config_in(folder):
+def config_in(folder, **settings):
     guides = {
         f"{target}_g{guide}": (cases.moving(10 * number, 10 * number + 20, -0.5), 0.7)
         for number, target in enumerate("ABCDEFGH")
         for guide in (1, 2)
     }
-    cases.screen(guides, cells=1300).write_h5ad(folder / "screen.h5ad")
-    single = {"expression": "screen.h5ad", "simulated": True}
-    datasets = {"single": single, "sharded": single | {"screen": {"shards": 2}}}
+    data = cases.screen(guides, cells=1300)
+    data.obs = data.obs.assign(drug=np.arange(data.n_obs) % 2, phase=np.arange(data.n_obs) % 3)
+    data.write_h5ad(folder / "screen.h5ad")
+    single = {"expression": "screen.h5ad", "simulated": True, "screen": settings}
+    datasets = {"single": single, "sharded": single | {"screen": settings | {"shards": 2}}}
     return {"analyse": list(datasets), "datasets": datasets}
 
 
