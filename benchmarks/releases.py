@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from xopen import xopen
 
 from benchmarks.inputs import DATA, LUSC_COUNTS, PID_V1, SYMBOLS
 from benchmarks.measure import SOURCE, Usage, last_compilation, time_program
@@ -27,7 +28,9 @@ _P_GENES = (
     "TP53 CDKN2A PTEN PIK3CA KEAP1 NFE2L2 RB1 NOTCH1 NF1 FAT1 "
     "ARID1A FBXW7 RASA1 CUL3 HLA-A KDM6A CREBBP EP300 BRAF SMAD4"
 )
+_COUNTS, _REPEATED = "counts.tsv.gz", b"TCGA-21-1076-01"
 _LUSC = LUSC_COUNTS | {
+    "expression": f"../{_COUNTS}",
     "mutations": DATA / "tcga/lusc/mutations_firehose.maf.tsv.gz",
     "clinical": DATA / "tcga/lusc/clinical_cdr.tsv.gz",
     "symbols": SYMBOLS,
@@ -37,9 +40,11 @@ _LUSC = LUSC_COUNTS | {
     "signalling": DATA / "activity/omnipath_signalling.tsv.gz",
     "pathways": ["local"],
 }
-CASES: dict[str, dict[str, Any]] = {
-    "default": {},
-    "lusc": {"analyse": ["lung"], "pathways": {"local": PID_V1}, "datasets": {"lung": _LUSC}},
+# The target and the config of each. The paper's figures are only planned.
+CASES: dict[str, tuple[list[str], dict[str, Any]]] = {
+    "default": ([], {}),
+    "lusc": ([], {"analyse": ["lung"], "pathways": {"pid": PID_V1}, "datasets": {"lung": _LUSC}}),
+    "dry_run": (["nempi_paper", "--dry-run"], {}),
 }
 
 
@@ -57,7 +62,8 @@ def main() -> None:
         runs: dict[str, list[pd.Series]] = {name: [] for name in sources}
         for name in [*sources] * options.runs:
             with tempfile.TemporaryDirectory() as folder:
-                runs[name].append(measure(sources[name], CASES[case], Path(folder, "run")))
+                write_counts(Path(folder, _COUNTS))
+                runs[name].append(measure(sources[name], *CASES[case], Path(folder, "run")))
         best = pd.DataFrame(
             {name: pd.concat(own, axis=1).min(axis=1) for name, own in runs.items()}
         )
@@ -66,18 +72,27 @@ def main() -> None:
         print(f"\n{case}\n{best.to_string(float_format='%.2f', na_rep='')}", flush=True)
 
 
-def measure(source: Path, config: dict[str, Any], folder: Path) -> pd.Series:
+def write_counts(path: Path) -> None:
+    """LUSC's counts. One sample's name stands twice, which 0.2.0 refuses, so one becomes vial B."""
+    with xopen(LUSC_COUNTS["expression"], "rb") as given, xopen(path, "wb") as copy:
+        copy.write(given.readline().replace(_REPEATED + b"A", _REPEATED + b"B", 1))
+        shutil.copyfileobj(given, copy)
+
+
+def measure(source: Path, words: list[str], config: dict[str, Any], folder: Path) -> pd.Series:
     """What a run by the package in `source` used: in all, and the CPU seconds of each rule."""
     path = os.pathsep.join([str(source), str(Path(__file__).with_name("job_probe"))])
-    command = [sys.executable, "-m", "pertinfer", "run", "--cores", "2", "--configfile", "own.json"]
+    command = [sys.executable, "-m", "pertinfer", "run", *words]
+    command += ["--cores", "2", "--configfile", "own.json"]
     compiled = None
     while compiled != (compiled := last_compilation(source)):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
+        (folder / "jobs.tsv").write_text("\t".join(["rule", *Usage._fields]) + "\n")
         (folder / "own.json").write_text(json.dumps({"seed": 1} | config, default=str))
         used = time_program(command, folder, {"PYTHONPATH": path})
     on_disk = sum(file.stat().st_size for file in files_below(folder / "results")) / 1e6
-    jobs = pd.read_table(folder / "jobs.tsv", names=["rule", *Usage._fields])
+    jobs = pd.read_table(folder / "jobs.tsv")
     whole = {"CPU s": used.cpu, "Wall s": used.wall, "Peak MB": used.megabytes, "Disk MB": on_disk}
     by_rule = jobs.groupby("rule", sort=False)["cpu"].sum().to_dict()
     by_rule["Snakemake"] = used.cpu - jobs["cpu"].sum()

@@ -56,7 +56,7 @@ wildcard_constraints:
 
 def code(script):
     """As a parameter, this reruns a rule whenever the code behind its script changes."""
-    return code_hash(ROOT / "scripts" / script)
+    return lambda wildcards: code_hash(ROOT / "scripts" / script)
 
 
 def settings(stage):

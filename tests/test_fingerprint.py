@@ -102,5 +102,5 @@ def test_an_edit_reruns_only_the_rules_that_use_the_code(tmp_path, edited, rerun
     shutil.copytree(root / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
     with (tmp_path / "src/pertinfer" / edited).open("a") as module:
         module.write("EDITED = True\n")
-    script = root / "scripts/fit_paradigm.py"
+    script = root / "scripts/score_shifts.py"
     assert (code_hash(script, source=tmp_path / "src") != code_hash(script)) == reruns

@@ -86,15 +86,15 @@ rule run_pan_cancer:
     input:
         **CANCER_DATA,
     output:
-        scores=f"{CANCER_RUNS}/pan_cancer/{{methods}}/{{run}}.tsv",
+        scores=f"{CANCER_RUNS}/pan_cancer/{{methods}}/{{first}}-{{last}}.tsv",
     log:
-        f"{NEMPI_PAPER}/logs/pan_cancer/{{methods}}/{{run}}.log",
+        f"{NEMPI_PAPER}/logs/pan_cancer/{{methods}}/{{first}}-{{last}}.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(6),
-        runtime=60,
+        runtime=60 * RUNS_PER_JOB,
     params:
         draw=CANCER["pan_cancer"],
         seed=config["seed"],
@@ -108,7 +108,7 @@ rule run_pan_cancer:
 rule plot_pan_cancer:
     input:
         cohort=CANCER_DATA["cohort"],
-        runs=expand(rules.run_pan_cancer.output, methods=list(METHOD_GROUPS), run=RUNS),
+        runs=expand(in_batches(rules.run_pan_cancer.output), methods=list(METHOD_GROUPS)),
     output:
         **paper_figures("figS12", "figS12_fair", "figS12_time"),
         **tables(NEMPI_PAPER, "figS12_tests"),

@@ -22,7 +22,7 @@ rule run_screen:
     threads: 1
     resources:
         mem_mb=memory(2, base=2000),
-        runtime=minutes(0, base=180 * RUNS_PER_JOB),  # without the extra `intel`, forests are slow
+        runtime=minutes(0, base=120 * RUNS_PER_JOB),  # without the extra `intel`, forests are slow
     params:
         design=screen_design,
         code=code("papers/run_screen.py"),

@@ -4,7 +4,7 @@ from pertinfer.errors import InputError
 from pertinfer.threads import blocks
 from pertinfer.workflow.config import check_names, collections_in
 
-RUNS_PER_JOB = 5  # each job costs Python's start-up, and Snakemake 2 ms of planning
+RUNS_PER_JOB = 10  # each job costs Python's start-up, and Snakemake 4 ms of planning
 
 
 def check_source(place, entry):
@@ -54,7 +54,7 @@ def screen_design(wildcards):
 def screen_runs(*kinds, shares=None):
     """The scores of all runs; by default, with the main share of labels hidden."""
     return expand(
-        expand(rules.run_screen.output, zip, **batches(RUNS), allow_missing=True),
+        in_batches(rules.run_screen.output),
         kind=kinds,
         methods=list(METHOD_GROUPS),
         screen=list(SCREENS),
@@ -62,10 +62,11 @@ def screen_runs(*kinds, shares=None):
     )
 
 
-def batches(runs):
-    """The first and the last run of each job of a study."""
-    parts = [runs[block] for block in blocks(len(runs), RUNS_PER_JOB)]
-    return {"first": [part[0] for part in parts], "last": [part[-1] for part in parts]}
+def in_batches(output):
+    """A study's output for each of its jobs, which is named by its first and its last run."""
+    parts = [RUNS[block] for block in blocks(len(RUNS), RUNS_PER_JOB)]
+    ends = {"first": [part[0] for part in parts], "last": [part[-1] for part in parts]}
+    return expand(output, zip, **ends, allow_missing=True)
 
 
 def named_screens():

@@ -37,7 +37,7 @@ rule run_simulation:
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=60,
+        runtime=12 * RUNS_PER_JOB,
     params:
         grid=lambda wildcards: config["nempi_paper"]["simulations"][wildcards.study],
         methods=lambda wildcards: METHOD_GROUPS[wildcards.methods],
@@ -47,9 +47,7 @@ rule run_simulation:
         "../../scripts/papers/run_simulation.py"
 
 
-SIMULATION_RUNS = expand(
-    rules.run_simulation.output.scores, zip, **batches(RUNS), allow_missing=True
-)
+SIMULATION_RUNS = in_batches(rules.run_simulation.output.scores)
 
 
 rule plot_simulation:

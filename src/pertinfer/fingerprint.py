@@ -22,23 +22,26 @@ def code_hash(script: Path, source: Path = _SOURCE) -> str:
     Comments, docstrings and layout do not count, nor does `sources/`, which only fetches files.
     A file that is not Python counts as it is written.
     """
-    downloads = source / "pertinfer/sources"
-    return _hash(script, source, _code, lambda path: not path.is_relative_to(downloads))
+    return _hash(script, source, _code, lambda module: not _is_in(module, "pertinfer.sources"))
 
 
 @cache
 def kernel_hash(module: Path, subpackage: str, source: Path = _SOURCE) -> str:
     """Hash a module and what it imports from `subpackage`, as written: commands parse nothing."""
-    folder = source.joinpath(*subpackage.split("."))
-    return _hash(module, source, _text, lambda path: path.is_relative_to(folder))
+    return _hash(module, source, _text, lambda name: _is_in(name, subpackage))
+
+
+def _is_in(module: str, package: str) -> bool:
+    return f"{module}.".startswith(f"{package}.")
 
 
 def _hash(
-    start: Path, source: Path, read: Callable[[Path], str], counts: Callable[[Path], bool]
+    start: Path, source: Path, read: Callable[[Path], str], counts: Callable[[str], bool]
 ) -> str:
     reached, pending = {start}, [start]
     while pending:
-        new = set(filter(counts, _imported(read(pending.pop()), source) - reached))
+        modules = filter(counts, _imported(read(pending.pop())))
+        new = {file for module in modules for file in _files(module, source)} - reached
         reached |= new
         pending += new
     return _digest("".join(sorted(map(read, reached))))[:12]
@@ -88,11 +91,17 @@ class _WithoutDocstrings(ast.NodeTransformer):
 
 
 @cache
-def _imported(code: str, source: Path) -> frozenset[Path]:
+def _imported(code: str) -> frozenset[str]:
     """The package uses `from pertinfer... import` alone; a name imported may be a module too."""
-    candidates = []
-    for module, names in _IMPORT.findall(code):
-        base = source.joinpath(*module.split("."))
-        for stem in (base, *(base / name for name in re.findall(r"\w+", names))):
-            candidates += [stem.with_suffix(".py"), stem / "__init__.py"]
-    return frozenset(candidate for candidate in candidates if candidate.is_file())
+    found = _IMPORT.findall(code)
+    inner = (f"{module}.{name}" for module, names in found for name in re.findall(r"\w+", names))
+    return frozenset([*(module for module, _ in found), *inner])
+
+
+@cache
+def _files(module: str, source: Path) -> list[Path]:
+    """The file of a module or package; none for any other name."""
+    stem = f"{source}/{module.replace('.', '/')}"
+    return [
+        Path(file) for file in (f"{stem}.py", f"{stem}/__init__.py") if os.access(file, os.F_OK)
+    ]

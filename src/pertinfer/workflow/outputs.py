@@ -15,9 +15,7 @@ from typing import Any
 from pertinfer.errors import InputError
 from pertinfer.io.tables.damage import naming_damage
 from pertinfer.results.files import files_below, whole_file
-from pertinfer.results.folder import recorded_checksum
 from pertinfer.results.guard import Checksums, check_replaceable, checksum, checksums
-from pertinfer.results.migration import workflow_checksums
 
 _SNAKEMAKES_OWN = ".snakemake_timestamp"
 
@@ -68,11 +66,15 @@ class Outputs:
             else:
                 written = self._of_earlier_release.get(self._key(output), {})
         if written is None:
+            from pertinfer.results.folder import recorded_checksum
+
             return {file: recorded_checksum(file) or own for file, own in found.items()}
         return {output / name: own for name, own in written.items()}
 
     @cached_property
     def _of_earlier_release(self) -> dict[str, dict[str, str]]:
+        from pertinfer.results.migration import workflow_checksums  # which takes pandas
+
         return workflow_checksums(self.results)
 
     def _own(self, paths: Iterable[str | Path]) -> list[Path]:
