@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.pathways import mirrored
 from pertinfer.paradigm.analysis import analyse
-from pertinfer.paradigm.changes import _tail, observation_weights
+from pertinfer.paradigm.changes import _moments, _pool, observation_weights
 from pertinfer.paradigm.engine import compile_pathway
 from pertinfer.paradigm.tables import starting_tables
 from pertinfer.preprocess.discretise import MISSING
@@ -27,14 +27,22 @@ def test_a_weight_is_half_the_effect_of_turning_one_observation(simulated_pathwa
         np.testing.assert_allclose(observation_weights(compiled, tables), expected, atol=1e-6)
 
 
-def test_the_null_distribution_is_that_of_all_combinations_of_states():
+def test_the_null_moments_are_those_of_all_choices_of_genes():
     rng = np.random.default_rng(0)
-    weights, shares = rng.integers(-4, 5, (3, 2)), rng.dirichlet(np.ones(9), 3)
-    values = weights @ np.array(list(product((-1, 0, 1), repeat=2))).T
-    choices = np.array(list(np.ndindex(9, 9, 9)))
-    sizes, chances = abs(values[range(3), choices].sum(axis=1)), shares[range(3), choices].prod(1)
-    expected = [chances[sizes >= size].sum() for size in range(sizes.max() + 1)]
-    np.testing.assert_allclose(_tail(weights, shares), expected)
+    weights, signs = rng.normal(size=(3, 2)), rng.integers(-1, 2, (2, 7, 4), np.int8)
+    changes = [
+        np.einsum("gt,tgs->s", weights, signs[:, genes]) for genes in permutations(range(6), 3)
+    ]
+    found = _moments(weights, _pool(signs, np.arange(7) < 6))
+    np.testing.assert_allclose(found, [np.mean(changes, axis=0), np.var(changes, axis=0)])
+
+
+def test_a_patient_whose_whole_genome_moves_has_no_changed_pathway(simulated_pathways):
+    evidence, rng = noise(simulated_pathways, 200), np.random.default_rng(1)
+    moved = (rng.random(evidence.states.shape) < 0.6) & (evidence.states != MISSING)
+    evidence.states[:] = np.where(moved, rng.choice([-1, 1], 200), evidence.states)
+    found = analyse(simulated_pathways, evidence, ParadigmSettings(PARAMS, nulls=1))
+    assert (found.pathway_by_sample["q_value"] <= 0.05).groupby("sample").any().mean() < 0.05
 
 
 @pytest.mark.parametrize("params", [PARAMS, None])

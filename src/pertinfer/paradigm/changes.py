@@ -7,30 +7,38 @@ the observation of gene g in data type t, or 0 where that is missing,
 
     change = Σ w_gt o_gt,   with w_gt = (E[S | o_gt = +1] − E[S | o_gt = −1]) / 2.
 
-In a null sample (`nulls`) the genes are independent, so the change's null distribution is the
-convolution of theirs. The p-value is the probability of a change at least as far from zero.
+The null hypothesis is that the pathway's genes could as well be any genes of the same patient with
+the same data types. So whatever moves a whole genome, such as aneuploidy or poor RNA, is no change.
+The mean and variance of the change over all such choices are exact, and its tails are taken as
+normal. The p-value is twice the tail on the change's own side.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
-from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from pertinfer.data.blocks import Floats
 from pertinfer.paradigm.engine import CompiledPathway
 from pertinfer.paradigm.evidence import Evidence
-from pertinfer.paradigm.nulls import KINDS
 from pertinfer.paradigm.tables import Tables
 from pertinfer.preprocess.discretise import MISSING
+from pertinfer.stats.regression import ROUNDING
 from pertinfer.threads import in_threads
 
 _LEVELS = np.array([-1, 0, 1])
 _TILT = 1e-4  # the step of a numerical derivative; far above the error of belief propagation
-_LARGEST_WEIGHT = 32  # For the test, weights are whole numbers up to this, so that it is exact.
+
+
+class _Pool(NamedTuple):
+    """The genes that have the same data types, and each patient's moments over them."""
+
+    holds: NDArray[np.bool_]  # per gene
+    mean: Floats  # data types × samples
+    covariance: Floats  # data types × data types × samples
 
 
 def pathway_changes(
@@ -41,8 +49,21 @@ def pathway_changes(
     threads: int,
 ) -> tuple[Floats, Floats]:
     """The changes and their p-values, each as pathways × samples. Untested, the latter are NaN."""
-    shares = _pattern_shares(evidence) if is_tested else None
-    work = partial(_change, evidence=evidence, tables=tables, shares=shares)
+    signs = evidence.states * (evidence.states != MISSING)
+    kinds = np.unique(evidence.coverage) if is_tested else ()
+    pools = [_pool(signs, evidence.coverage == kind) for kind in kinds]
+
+    def work(pathway: CompiledPathway) -> tuple[Floats, Floats]:
+        genes, protein_gene = np.unique(pathway.rows, return_inverse=True)
+        weights = np.zeros((len(genes), len(signs)))
+        np.add.at(weights, protein_gene, observation_weights(pathway, tables).T)
+        change = np.einsum("gt,tgs->s", weights, signs[:, genes])
+        if not is_tested:
+            return change, np.full(len(change), np.nan)
+        mean, variance = np.sum([_moments(weights[one.holds[genes]], one) for one in pools], axis=0)
+        z = np.sign(change) * (change - mean) / np.sqrt(np.maximum(variance, ROUNDING))
+        return change, (2 * ndtr(-z)).clip(np.finfo(float).tiny, 1)
+
     changes, p_values = zip(*in_threads(work, compiled, threads), strict=True)
     return np.array(changes), np.array(p_values)
 
@@ -66,46 +87,14 @@ def observation_weights(pathway: CompiledPathway, tables: Tables) -> Floats:
     return np.array(weights)
 
 
-def _change(
-    pathway: CompiledPathway, evidence: Evidence, tables: Tables, shares: Floats | None
-) -> tuple[Floats, Floats]:
-    genes, protein_gene = np.unique(pathway.rows, return_inverse=True)
-    weights = np.zeros((len(genes), len(evidence.data_types)))
-    np.add.at(weights, protein_gene, observation_weights(pathway, tables).T)
-    signs = _signs(evidence.states[:, genes])
-    change = np.einsum("gt,tgs->s", weights, signs)
-    if shares is None:
-        return change, np.full(len(change), np.nan)
-    whole = np.rint(_LARGEST_WEIGHT * weights / (np.abs(weights).max(initial=0) or 1)).astype(int)
-    sizes = np.abs(np.einsum("gt,tgs->s", whole, signs))
-    tails = [_tail(whole, _donor_shares(evidence, shares, genes, kind)) for kind in KINDS]
-    return change, np.max(tails, axis=0)[sizes]
+def _pool(signs: NDArray[np.int8], holds: NDArray[np.bool_]) -> _Pool:
+    own = signs[:, holds]
+    mean, products = own.mean(axis=1), np.array([(own * layer).mean(axis=1) for layer in own])
+    return _Pool(holds, mean, products - mean[:, None] * mean)
 
 
-def _signs(states: NDArray[np.int8]) -> NDArray[np.int8]:
-    return states * (states != MISSING)
-
-
-def _pattern_shares(evidence: Evidence) -> Floats:
-    """Genes × patterns: the share of samples in which a gene's data types have those states."""
-    codes = reduce(lambda code, states: 3 * code + _signs(states) + 1, evidence.states, np.int16(0))
-    patterns = 3 ** len(evidence.data_types)
-    return np.array([np.bincount(row, minlength=patterns) for row in codes]) / codes.shape[1]
-
-
-def _donor_shares(evidence: Evidence, shares: Floats, genes: NDArray[np.intp], kind: str) -> Floats:
-    """For each of these genes, the shares among the genes whose data a null sample may give it."""
-    pool = genes if kind == "within" else slice(None)
-    kinds, own = np.unique(evidence.coverage[genes], return_inverse=True)
-    is_alike = kinds[:, None] == evidence.coverage[pool]
-    return (is_alike @ shares[pool] / is_alike.sum(axis=1, keepdims=True))[own]
-
-
-def _tail(weights: NDArray[np.intp], shares: Floats) -> Floats:
-    """P(|change| ≥ k) for k = 0, 1, ..., given whole weights and each gene's shares of patterns."""
-    patterns = np.array(list(product(_LEVELS, repeat=weights.shape[1])))
-    chances = np.ones(1)  # of each value of the sum so far, with zero in the middle
-    for values, own in zip(weights @ patterns.T, shares, strict=True):
-        chances = np.convolve(chances, np.bincount(values + values.max(), own))
-    by_size = np.bincount(np.abs(np.arange(len(chances)) - len(chances) // 2), chances)
-    return np.cumsum(by_size[::-1])[::-1].clip(np.finfo(float).tiny, 1)
+def _moments(weights: Floats, pool: _Pool) -> tuple[Floats, Floats]:
+    """Per patient, the mean and variance of Σ w o over genes drawn without replacement."""
+    size, total = pool.holds.sum(), weights.sum(axis=0)
+    spread = (size * weights.T @ weights - np.outer(total, total)) / max(size - 1, 1)
+    return total @ pool.mean, np.einsum("tu,tus->s", spread, pool.covariance)
