@@ -151,6 +151,8 @@ def test_a_gene_off_the_panel_is_unknown(tmp_path):
     assert observed(tmp_path / "out", weight=0) == {"KEAP1": 24}
     accuracy = read_table(tmp_path / "out/accuracy.tsv", ["gene"])
     assert accuracy.loc["KEAP1", "chance"] == pytest.approx(accuracy.loc["KEAP1", "labelled"] / 24)
+    panels = read_table(tmp_path / "out/held_fixed.tsv", ["sample"])["gene panel"]
+    assert panels.value_counts().tolist() == [24, 24]
     (study / "data_gene_panel_small.txt").unlink()
     with pytest.raises(InputError, match="panels 'SMALL'"):
         pertinfer("nempi", **options)

@@ -128,3 +128,34 @@ def test_the_odds_from_groups_are_their_frequencies():
     )
     chance = 1 / (1 + np.exp(-label_log_odds(held.design, label.to_numpy())))
     np.testing.assert_allclose(chance, label.groupby(GROUP).transform("mean"), atol=1e-3)
+
+
+def test_the_sampler_does_not_relate_labels_that_share_a_batch():
+    rng = np.random.default_rng(0)
+    chances = {"A": 0.05 + 0.5 * GROUP, "B": 0.05 + 0.5 * GROUP, "TOP": 0.15, "LOW": 0.15}
+    labels = pd.DataFrame({gene: rng.random(SIZE) < p for gene, p in chances.items()}, NAMES)
+    states = [labels["A"], labels["B"], labels["TOP"], labels["TOP"] | labels["LOW"], GROUP, GROUP]
+    values = rng.normal(2 * np.repeat(states, 10, axis=0) - 1, 1)
+    case = pd.DataFrame(values, columns=NAMES).rename("G{}".format), labels
+    plain = nempi.fit(*case, hidden=0)
+    held = nempi.fit(*case, hidden=0, samples=pd.DataFrame({"batch": GROUP}, NAMES))
+    assert plain.theta[40:].isin(["A", "B"]).any()
+    assert not held.theta[40:].isin(["A", "B"]).any()
+    assert plain.edges.loc["A", "B"] + plain.edges.loc["B", "A"] > 0.5
+    assert held.phi.sum(axis=1).to_dict() == {"A": 1, "B": 1, "LOW": 1, "TOP": 2}
+    assert held.gamma.equals(plain.gamma)
+
+
+def test_burdens_are_compared_within_a_gene_panel():
+    burden, rng = np.linspace(0, 1, SIZE), np.random.default_rng(0)
+    passengers = rng.random((SIZE, 2000)) < 0.01 * 40 ** burden[:, None]
+    passengers[GROUP == 1, 200:] = False
+    samples, genes = np.nonzero(passengers)
+    calls = pd.DataFrame({"sample": NAMES[samples], "gene": genes.astype(str)})
+
+    def explained(table):
+        design = confounders_of(cohort(0, burden)["expression"], calls, table, "bulk", []).design
+        return 1 - np.var(burden - design @ np.linalg.lstsq(design, burden)[0]) / burden.var()
+
+    assert explained(None) < 0.6
+    assert explained(pd.DataFrame({"gene_panel": GROUP}, NAMES)) > 0.85

@@ -10,7 +10,6 @@ from itertools import product
 import numpy as np
 
 from pertinfer.baselines.training import (
-    FOLDS,
     Mask,
     Matrix,
     Training,
@@ -18,7 +17,7 @@ from pertinfer.baselines.training import (
     calibrated_losses,
     standardise,
 )
-from pertinfer.stats.folds import stratified_folds
+from pertinfer.stats.folds import FOLDS, stratified_folds
 
 _L1_RATIOS = (0.9, 0.1)  # nearly the lasso, and nearly ridge regression
 # As shares of the least penalty that leaves every slope zero.

@@ -14,14 +14,13 @@ from collections.abc import Callable
 import numpy as np
 
 from pertinfer.baselines.training import (
-    FOLDS,
     Mask,
     Matrix,
     Training,
     best_settings,
     principal_components,
 )
-from pertinfer.stats.folds import stratified_folds
+from pertinfer.stats.folds import FOLDS, stratified_folds
 
 # Per gene in the features, strongest first.
 _PENALTIES = np.logspace(2, -4, 13)

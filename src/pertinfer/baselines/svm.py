@@ -6,8 +6,8 @@ sigmoid of the margin, fitted to held-out margins as Platt (1999) describes.
 
 import numpy as np
 
-from pertinfer.baselines.training import FOLDS, Mask, Matrix, Training, each_gene, standardise
-from pertinfer.stats.folds import stratified_folds
+from pertinfer.baselines.training import Mask, Matrix, Training, each_gene, standardise
+from pertinfer.stats.folds import FOLDS, stratified_folds
 
 
 def predict(features: Matrix, training: Training, seed: int) -> Matrix:

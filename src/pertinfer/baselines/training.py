@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from pertinfer.stats.scaling import fit_scaling
 
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating]
 Mask = NDArray[np.bool_]
 
 # Smaller than this, relative to the largest eigenvalue, is rounding error.
 _NEGLIGIBLE = 1e-12
 # In standard deviations. A discriminant that fails on held-out samples still ranks, faintly.
 _LEAST_SEPARATION = 0.05
-FOLDS = 5  # of the cross-validation within the training samples, which tunes and calibrates
 
 
 class Training(NamedTuple):

@@ -17,6 +17,7 @@ CONTROL = "control"
 NOTHING_FOUND = "none"
 LABEL_COLUMNS = ["sample", "gene", "weight", "source"]
 LEAST_CONTROLS = 20  # unperturbed cells or samples that are enough to serve as the baseline
+SMALLEST_GROUP = 5  # cells or samples with one label or guide that are enough to be a group
 
 
 @dataclass(frozen=True, repr=False)

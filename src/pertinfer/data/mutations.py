@@ -9,6 +9,7 @@ import pandas as pd
 # A row per distinct mutation that counts. The protein change is as `p.V600E`, or empty.
 MUTATION_COLUMNS = ["sample", "gene", "class", "protein_change"]
 ALLELE_FRACTION = "allele_fraction"  # a further column; NaN where the calls do not give it
+GENE_PANEL = "gene panel"  # the column of samples that says what was sequenced
 TRUNCATING = ("nonsense", "frameshift", "splice")
 # The classes that change the protein, the gravest first.
 CLASSES = (*TRUNCATING, "start_lost", "stop_lost", "inframe", "missense", "other")

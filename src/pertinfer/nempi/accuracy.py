@@ -19,7 +19,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
-from pertinfer.data.cohort import LEAST_CONTROLS
+from pertinfer.data.cohort import LEAST_CONTROLS, SMALLEST_GROUP
 from pertinfer.nempi.ranking import area_under_roc, average_precision, count_above
 from pertinfer.nempi.screened import EffectTests
 from pertinfer.preprocess.confounders import Confounders
@@ -27,7 +27,7 @@ from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.reference import evenly
 from pertinfer.preprocess.subtypes import with_subtypes
 from pertinfer.progress import with_progress
-from pertinfer.stats.folds import fold_numbers
+from pertinfer.stats.folds import FOLDS, fold_numbers
 from pertinfer.stats.regression import (
     label_log_odds,
     orthonormal_basis,
@@ -39,13 +39,11 @@ SPECIFIC_LEVEL = 0.025  # and below this one they also can be within their subty
 GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfect one
 # Each pair of samples meets twice in cross-validation, either one teaching the other.
 CROSS_VALIDATION_VARIANCE = 2
-LEAST_LABELS = 5  # with fewer, finding nothing says nothing
 DEFINING_SHARE = 0.5  # of a label's variance, which the subtypes explain if its gene defines one
 UNTESTED, TRUSTED = "untested", ("good", "weak")
 _MEASURES = ["average_precision", "chance", "auc", "p_value"]
 _OF_CONFOUNDERS = ["confounders_average_precision", "confounders_auc"]
 _OF_SUBTYPES = ["specific_p_value", "subtype_share"]
-_FOLDS = 5
 _SUREST = 1e-4  # scores are kept so far from 0 and 1, for their log odds to be finite
 MOST_NEGATIVES = 5000  # samples without a label that its odds are fitted on
 
@@ -66,7 +64,7 @@ def accuracy_table(
     """
     labels = observed.to_numpy(bool)
     effects = np.select([np.isnan(tests.p_values), tests.has_effects], [UNTESTED, "yes"], "no")
-    is_rare = labels.sum(axis=1) < LEAST_LABELS
+    is_rare = labels.sum(axis=1) < SMALLEST_GROUP  # then finding nothing says nothing
     effects = np.where(is_rare & (effects == "no"), UNTESTED, effects)
     is_idle = (effects == "no") & ~tests.acts
     baselines = () if controls is None else (controls, ~labels[~is_idle].any(axis=0))
@@ -170,8 +168,8 @@ def _from_confounders(positive: NDArray[np.bool_], held: Confounders) -> Floats:
     scores = np.zeros(len(positive))
     if held.names:
         chosen, rng = np.flatnonzero(_case_control(positive)[0]), np.random.default_rng(0)
-        of_unit, units = np.arange(held.units.max() + 1) % _FOLDS, held.units[chosen]
-        of_unit[units] = fold_numbers(positive[chosen, None], units, _FOLDS, rng)
+        of_unit, units = np.arange(held.units.max() + 1) % FOLDS, held.units[chosen]
+        of_unit[units] = fold_numbers(positive[chosen, None], units, FOLDS, rng)
         folds = of_unit[held.units]
         for hidden in folds == np.unique(folds)[:, None]:
             seen = chosen[~hidden[chosen]]
@@ -180,7 +178,7 @@ def _from_confounders(positive: NDArray[np.bool_], held: Confounders) -> Floats:
 
 
 def _ranks(scores: Floats) -> Floats:
-    return -sum(count_above(scores, scores, inclusive=tie) for tie in (True, False))
+    return -np.sum([count_above(scores, scores, inclusive=tie) for tie in (True, False)], axis=0)
 
 
 def _log_odds(scores: Floats) -> Floats:

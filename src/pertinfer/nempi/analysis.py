@@ -8,7 +8,7 @@ import pandas as pd
 
 from pertinfer.data.blocks import gene_rows
 from pertinfer.data.p_genes import gene_of
-from pertinfer.nempi.data import as_labelled, read_data, with_current_names
+from pertinfer.nempi.data import as_labelled, confounder_design, read_data, with_current_names
 from pertinfer.nempi.estimate import Estimate, Fit
 from pertinfer.nempi.estimators import choose_estimator, fit_data
 from pertinfer.nempi.model import NempiModel
@@ -31,7 +31,9 @@ def analyse(stages: Stages, settings: NempiSettings) -> Result:
     named = with_current_names(settings, stages)
     data, named = read_data(stages, named), as_labelled(named)
     data = replace(data, screen=cache(partial(screened, stages, settings.seed)))
-    estimate = fit_data(data, named, stages.threads)
+    # The refits of cross-validation report no network, so they do without the confounders.
+    whole = replace(data, confounders=partial(confounder_design, data, named))
+    estimate = fit_data(whole, named, stages.threads)
     verdict = cache(partial(judge, data, named, estimate, stages.threads))
     # From log odds, the test of effects costs more than a small fit, so it waits to be asked for.
     if settings.folds or estimate.checks:

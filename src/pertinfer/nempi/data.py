@@ -18,8 +18,10 @@ from pertinfer.io.tables.matrix import read_matrix
 from pertinfer.nempi.inputs import Problem, align
 from pertinfer.nempi.limits import FROM_EXPRESSION, FROM_LOG_ODDS, Limits
 from pertinfer.nempi.screened import Screened
+from pertinfer.preprocess.confounders import confounders_of
 from pertinfer.preprocess.lesions import with_lesion_labels
 from pertinfer.preprocess.log_odds import LogOddsModel
+from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.normalise import Normaliser
 from pertinfer.preprocess.stages import Stages, with_shallow_noted
 from pertinfer.settings import NempiSettings
@@ -45,7 +47,9 @@ class Data:
     cohort: Cohort | None = None
     normalised: pd.DataFrame | None = None
     adjust_for: Sequence[str] = ()
-    screen: Callable[[], Screened | None] = lambda: None  # computed when it is first needed
+    # Computed when first needed: a screen's verdicts, and the design of the values' confounders.
+    screen: Callable[[], Screened | None] = lambda: None
+    confounders: Callable[[], Floats | None] = lambda: None
 
     @property
     def is_expression(self) -> bool:
@@ -58,6 +62,15 @@ class Data:
     def problem(self, settings: NempiSettings) -> Problem:
         what = "expression" if self.is_expression else "log odds"
         return align(self.values, self.labels, settings.genes, given_network(settings), what)
+
+
+def confounder_design(data: Data, settings: NempiSettings) -> Floats | None:
+    """The samples of the values by what is held fixed; None if nothing is."""
+    assert data.cohort is not None
+    genes = settings.genes or data.labels["gene"].unique().tolist()
+    table, assay = data.cohort.samples, data.cohort.assay
+    held = confounders_of(data.values, data.labels, table, assay, genes, data.adjust_for)
+    return held.design if held.names else None
 
 
 def given_network(settings: NempiSettings) -> pd.DataFrame | None:

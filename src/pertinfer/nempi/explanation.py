@@ -10,17 +10,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from pertinfer.data.inputs import Inputs
 from pertinfer.errors import InputError
+from pertinfer.nempi.effects.model import finite_logit
 from pertinfer.nempi.model import NempiModel
 from pertinfer.preprocess.stages import Stages
 from pertinfer.results.record import Run
 
 _HOW_TO_READ = ("scale", "assay", "layer", "batch_column", "label_column", "subset")
 _FILES_BESIDE = ("gene_map", "symbols", "samples", "features", "barcodes", "sample_sheet")
-_SUREST = 1e-12  # probabilities are kept so far from 0 and 1, for their log odds to be finite
 
 
 def stages_again(model: NempiModel, run: Run, data: Any, threads: int) -> Stages:
@@ -64,7 +63,7 @@ def leave_out(
         own = covariates.rename(index=str).loc[[values.name] * frame.shape[1]]
         covariates = own.set_axis(frame.columns)
     chances = model.estimator.predict_both(frame, covariates)[0].loc[gene].to_numpy(float)
-    odds = logit(chances.clip(_SUREST, 1 - _SUREST)) / np.log(2)
+    odds = finite_logit(chances) / np.log(2)
     table = {
         "e_gene": values.index[rows],
         "value": values.to_numpy()[rows],

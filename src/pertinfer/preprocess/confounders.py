@@ -14,16 +14,17 @@ from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
 from pertinfer.data.blocks import sample_columns
-from pertinfer.data.cohort import CONTROL, NOTHING_FOUND, Cohort
+from pertinfer.data.cohort import CONTROL, NOTHING_FOUND, SMALLEST_GROUP, Cohort
 from pertinfer.data.genotypes import genotypes_of
 from pertinfer.data.labels import MUTATION, NOT_GENES
+from pertinfer.data.mutations import GENE_PANEL
 from pertinfer.data.p_genes import gene_of
 from pertinfer.data.types import DATA_TYPES, Assay, in_words
 from pertinfer.errors import InputError, examples
 from pertinfer.io.samples.clinical import PATIENT_COLUMNS
 from pertinfer.io.tables.columns import find_column, named_column
 from pertinfer.io.tables.layout import header_key
-from pertinfer.io.tables.meanings import groups_of, variable_of
+from pertinfer.io.tables.meanings import MOST_CODES, groups_of, variable_of
 from pertinfer.preprocess.cell_groups import cell_groups, crossed
 from pertinfer.preprocess.matrices import Floats
 from pertinfer.preprocess.relatives import (
@@ -40,8 +41,6 @@ from pertinfer.stats.scaling import standardised
 BURDEN = "mutation burden"
 # Labels that name this many genes beside the P-genes are a whole MAF, not one cut to a few genes.
 WHOLE_MAF_GENES = 100
-MIN_POOL = 5  # unlabelled samples, to stand in for the unperturbed ones
-MOST_LEVELS_OF_A_NUMBER = 6  # a column of numbers with no more values is a set of groups
 _PROJECT_COLUMNS = ("project", "project_id", "cancer_type_acronym", "cancer type abbreviation")
 _TCGA_PROJECT_COLUMNS = ("type", "_primary_disease")
 # Of cBioPortal, the GDC and DepMap, and the plain word.
@@ -142,6 +141,9 @@ def confounders_of(
         projects = _projects(table, is_tumour, neighbours)
         held |= _tissues(table, projects, is_tumour | experiment)
         held[BURDEN] = _burden(labels, genes).reindex(samples)
+        # The burden is logged, so an offset for each panel scales it by that panel's size.
+        if (panels := find_column(table, (GENE_PANEL,))) is not None:
+            held[str(panels.name)] = groups_of(panels)
         sources = np.arange(len(samples))
     else:
         held |= cell_groups(table, labels)
@@ -194,7 +196,7 @@ def is_experiment(values: pd.DataFrame, labels: pd.DataFrame, genes: Collection[
         and not any(map(barcodes.is_barcode, names))
         and not is_whole_maf(labels, genes)
         and (
-            (~names.isin(labelled)).sum() < MIN_POOL
+            (~names.isin(labelled)).sum() < SMALLEST_GROUP
             or lies_among_others(is_control, nearest_neighbours(values.to_numpy()))
         )
     )
@@ -309,7 +311,7 @@ def encoded(name: str, column: pd.Series) -> Floats:
     """A confounder's part of the design. Missing values are a group, and the burden is logged."""
     column = np.log1p(column) if name == BURDEN else column
     missing = column.isna().to_numpy()
-    if column.dtype.kind in "iuf" and column.nunique() > MOST_LEVELS_OF_A_NUMBER:
+    if column.dtype.kind in "iuf" and column.nunique() > MOST_CODES:
         values = standardised(column.to_numpy(float, na_value=np.nan), ddof=1)
         hinges = np.maximum(values[:, None] - np.quantile(values[~missing], [1 / 3, 2 / 3]), 0)
         return np.column_stack([values, hinges, missing])

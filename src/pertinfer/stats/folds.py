@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from pertinfer.data.cohort import CONTROL
 
+FOLDS = 5  # of a cross-validation inside a method, which tunes or calibrates it
+
 
 def label_matrix(labels: pd.DataFrame, genes: list[str], samples: pd.Index) -> pd.DataFrame:
     """P-genes by those of `samples` that have any label and are no controls: 0 or 1."""

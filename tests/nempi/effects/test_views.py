@@ -31,7 +31,6 @@ def test_a_fitted_sample_gets_the_precision_of_the_others(genes):
     np.testing.assert_allclose(found, inverse @ scaled[0] * precision.scale, atol=1e-5)
     whitened = precision.times(centred)
     np.testing.assert_allclose(precision.spread, whitened.std(axis=0), rtol=1e-3)
-    assert precision.mean_square == pytest.approx((whitened * centred).sum() / 30, rel=1e-3)
 
 
 @pytest.mark.parametrize("per_unit", [1, 3])
@@ -48,14 +47,13 @@ def test_held_out_scores_are_those_of_sums_without_the_unit(per_unit):
         effects, precision = sums / squares, fitted._variable
         even = fitted._even.held_out(own, True)[0]
         variable = effects @ precision.held_out(own, True)[0]
-        pooled = (effects @ precision.times(sums).T - precision.mean_square * np.eye(3)) @ variable
-        np.testing.assert_allclose(found[row, :3], [effects @ even, variable, pooled], atol=1e-4)
+        np.testing.assert_allclose(found[row, :2], [effects @ even, variable], atol=1e-4)
         # The choice of genes neglects terms of the order of one over the number of samples.
         responsive = effects @ (own[0] * fitted._responsiveness((sums * effects).sum(axis=0)))
-        np.testing.assert_allclose(found[row, 3], responsive, atol=0.05)
+        np.testing.assert_allclose(found[row, 2], responsive, atol=0.05)
         others = (targets[kept].T @ x[kept]).astype(np.float32)
         markers = fitted._markers(fitted._even.times(others), fitted._squares) @ even
-        np.testing.assert_allclose(found[row, 4], markers, atol=1e-3)
+        np.testing.assert_allclose(found[row, 3], markers, atol=1e-3)
 
 
 def test_no_view_ranks_null_labels_first_even_with_each_patient_twice():

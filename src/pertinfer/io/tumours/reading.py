@@ -12,6 +12,7 @@ from pertinfer.data import barcodes
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.inputs import InMemory, Inputs, Source
 from pertinfer.data.labels import label_rows
+from pertinfer.data.mutations import GENE_PANEL
 from pertinfer.data.notes import Note
 from pertinfer.data.types import DATA_TYPES, FOLD_CHANGE, Assay, Scale, in_words
 from pertinfer.io.reading import Reading
@@ -73,6 +74,9 @@ def read_tumours(inputs: Inputs, name: str, reading: Reading | None = None) -> C
     has_batch = find_column(obs, ("batch",)) is not None
     given = sample_table(inputs, expression.columns, notes, has_batch)
     samples = pd.concat([obs.drop(columns=given.columns, errors="ignore"), given], axis=1)
+    if labels.panels:
+        sizes = {name: f"{len(genes)} genes" for genes, names in labels.panels for name in names}
+        samples[GENE_PANEL] = [sizes.get(name, "all genes") for name in samples.index]
     if any(map(barcodes.is_metastasis, samples.index)):
         samples["metastasis"] = [float(barcodes.is_metastasis(name)) for name in samples.index]
     measurements = {}

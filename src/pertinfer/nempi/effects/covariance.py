@@ -28,9 +28,7 @@ class Precision(NamedTuple):
     # Per component: the share of it that Ω removes, and the leverage of a unit step along it.
     damping: Matrix
     leverage: Matrix
-    # In the fitted samples: the standard deviation of each gene of Ωx, and the mean of xᵀΩx.
-    spread: Matrix
-    mean_square: float
+    spread: Matrix  # the standard deviation of each gene of Ωx, in the fitted samples
 
     def times(self, rows: Matrix) -> Matrix:
         """Multiply each row by Ω."""
@@ -56,7 +54,7 @@ class Precision(NamedTuple):
 def fit_precision(centred: Matrix, samples: int, prior: Floats, penalty: float) -> Precision:
     """Estimate Ω of so many `samples` from some or all of them, given as samples by genes."""
     variances = mean_squares(centred)
-    scale = prior / np.sqrt(max(np.square(prior) @ variances, TINY))
+    scale = prior / np.sqrt(np.maximum(np.square(prior) @ variances, TINY))
     scaled = centred * (scale * np.sqrt(samples / len(centred))).astype(np.float32)
     values, components = _principal_components(scaled)
     rest = max(samples - values.sum(), 0) / max(min(samples, len(prior)) - len(values), 1)
@@ -64,9 +62,7 @@ def fit_precision(centred: Matrix, samples: int, prior: Floats, penalty: float) 
     removed = np.square(components) @ (values * damping * (2 - damping) / samples)
     left = np.maximum(variances * scale**2 - removed, 0)
     parts = scale, components, damping, 1 / (values + penalty), scale * np.sqrt(left) + TINY
-    return Precision(
-        *(part.astype(np.float32) for part in parts), float(1 - values @ damping / samples)
-    )
+    return Precision(*(part.astype(np.float32) for part in parts))
 
 
 def mean_squares(centred: Matrix) -> Matrix:

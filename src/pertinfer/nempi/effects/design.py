@@ -8,16 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from pertinfer.data.cohort import CONTROL, LEAST_CONTROLS
+from pertinfer.data.cohort import CONTROL, LEAST_CONTROLS, SMALLEST_GROUP
 from pertinfer.data.labels import NOT_GENES
 from pertinfer.data.types import Assay
 from pertinfer.errors import InputError
 from pertinfer.nempi.inputs import Problem
-from pertinfer.preprocess.confounders import MIN_POOL
 
-# A combination of guides needs this many cells to be a class of its own.
-MIN_CLASS_SIZE = 5
-MAX_UNMODELLED_CLASSES = 100
+MAX_UNMODELLED_CLASSES = 100  # further targets that are no P-genes share one class
 # With more cells than this in rare combinations, a screen's P-genes are taken one by one.
 MAX_RARE_SHARE = 0.1
 
@@ -88,7 +85,7 @@ def make_design(
     needed = MIN_CLEAN_SHARE * assayed.sum()
     needed = needed if assay == "bulk" else min(needed, LEAST_CONTROLS)
     pool = ~labelled & ((assayed & ~named).sum() < needed and not whole_maf)
-    pool &= pool.sum() >= MIN_POOL
+    pool &= pool.sum() >= SMALLEST_GROUP
     if assay == "single-cell":
         if pool.any():
             clean = np.flatnonzero(~named).tolist()
@@ -170,6 +167,6 @@ def _parts(rare: Guides, modelled: set[str]) -> list[Guides]:
 
 
 def _recurring(sizes: Counter[Guides], modelled: set[str]) -> set[Guides]:
-    common = sorted((-size, found) for found, size in sizes.items() if size >= MIN_CLASS_SIZE)
+    common = sorted((-size, found) for found, size in sizes.items() if size >= SMALLEST_GROUP)
     unmodelled = [found for _, found in common if modelled.isdisjoint(found)]
     return {found for _, found in common} - set(unmodelled[MAX_UNMODELLED_CLASSES:]) | {(CONTROL,)}

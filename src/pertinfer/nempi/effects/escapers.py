@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data.blocks import BlockedMatrix
-from pertinfer.data.cohort import LEAST_CONTROLS
-from pertinfer.nempi.effects.signatures import LEAST_PER_SOURCE
+from pertinfer.data.cohort import LEAST_CONTROLS, SMALLEST_GROUP
 from pertinfer.nempi.effects.study import Study
 from pertinfer.nempi.screened import EffectTests, Screened
 from pertinfer.preprocess.matrices import Floats
@@ -28,7 +27,7 @@ def responses_in_values(
         return BlockedMatrix(study.scores, axis=1).read(chosen).T
 
     # Cells whose guide is unknown or rare count as having one and the same.
-    guides = np.where(np.bincount(sources)[sources] >= LEAST_PER_SOURCE, sources, -1)
+    guides = np.where(np.bincount(sources)[sources] >= SMALLEST_GROUP, sources, -1)
     rows = pd.DataFrame({"cell": cells, "target": targets, "guide": guides[cells]})
     ranks, names = random_ranks(problem.samples, seed), problem.p_genes.map(str)
     background = fit_background(read, cells, controls, log_depths, ranks)

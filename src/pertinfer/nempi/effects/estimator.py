@@ -16,7 +16,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from pertinfer.data.blocks import BlockedMatrix
@@ -28,7 +28,13 @@ from pertinfer.nempi.data import given_network
 from pertinfer.nempi.effects.escapers import responses_in_values
 from pertinfer.nempi.effects.features import TINY
 from pertinfer.nempi.effects.learning import Data, Learned, learn
-from pertinfer.nempi.effects.model import EffectsModel, log_depth, reached, standard_depth
+from pertinfer.nempi.effects.model import (
+    EffectsModel,
+    finite_logit,
+    log_depth,
+    reached,
+    standard_depth,
+)
 from pertinfer.nempi.effects.nesting import attach, edge_probabilities
 from pertinfer.nempi.effects.selection import given_no_label
 from pertinfer.nempi.effects.study import Study, make_study
@@ -198,7 +204,7 @@ def _perturbations(
         # Bayes' rule, for a label that is either true or drawn at random by the labels' frequency.
         speaks = 1 if problem.unknown is None else ~problem.unknown[:, block]
         evidence = weights * in_favour - (1 - weights) * against * speaks
-        direct = np.where(labelled, expit(logit(direct.clip(TINY, 1 - TINY)) + evidence), direct)
+        direct = np.where(labelled, expit(finite_logit(direct) + evidence), direct)
         direct[:, problem.is_control[block] & ~weights.any(axis=0)] = 0
         if responses is not None:  # a cell that escaped its guide is not perturbed
             own = responses[:, block].tocoo()

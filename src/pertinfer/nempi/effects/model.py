@@ -128,11 +128,11 @@ class EffectsModel:
         # The draws are normal, and mutants are not. That error is known for a sample without
         # data, which must get the base rate, and shrinks with the uncertainty of the scores.
         prior, whole = self._averaged(nothing, None, reference)
-        error = _logit(prior) - _logit(np.array(self.predict_both(nothing)))
+        error = finite_logit(prior) - finite_logit(np.array(self.predict_both(nothing)))
         for columns in groups.values():
             mean, left = self._averaged(values.iloc[:, columns], covariates, reference)
             share = np.minimum(left / np.maximum(whole, TINY), 1)
-            found[..., columns] = expit(_logit(mean) - share[:, None] * error)
+            found[..., columns] = expit(finite_logit(mean) - share[:, None] * error)
         found[1] = np.maximum(*found)
         return pd.DataFrame(found[0], *gamma.axes), pd.DataFrame(found[1], *gamma.axes)
 
@@ -150,7 +150,7 @@ class EffectsModel:
         return total / COMPLETIONS, np.var(scores, axis=0)
 
 
-def _logit(chances: Floats) -> Floats:
+def finite_logit(chances: Floats) -> Floats:
     return logit(chances.astype(float).clip(TINY, 1 - TINY))
 
 

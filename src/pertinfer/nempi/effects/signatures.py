@@ -8,6 +8,7 @@ from scipy.sparse import csc_array, csr_array
 from scipy.special import stdtr
 
 from pertinfer.data.blocks import BlockedMatrix
+from pertinfer.data.cohort import SMALLEST_GROUP
 from pertinfer.nempi.effects.features import TINY, Matrix
 from pertinfer.nempi.effects.shrinkage import shrunken_effects
 from pertinfer.nempi.screened import EffectTests
@@ -18,7 +19,6 @@ from pertinfer.stats.regression import orthonormal_basis
 # In samples: keeps P-genes that always occur together, or have no baseline, estimable.
 RIDGE = 0.5
 EFFECT_LEVEL = 0.01  # a P-gene has effects below this p-value
-LEAST_PER_SOURCE = 5  # cells, for a guide to show noise of its own
 LEAST_SIZE = 1.5  # samples' worth of a label that the confounders must leave, for a test
 # Labels that correlate this much take away each other's effects, so finding none says nothing.
 ENTANGLED = 0.5
@@ -50,8 +50,8 @@ class Regression:
         # Sources by samples, 0 or 1.
         codes, sizes = np.unique(held.sources, return_inverse=True, return_counts=True)[1:]
         members = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-        self.sources = sources = csc_array(members[sizes >= LEAST_PER_SOURCE])
-        self.source_sizes = sizes[sizes >= LEAST_PER_SOURCE]
+        self.sources = sources = csc_array(members[sizes >= SMALLEST_GROUP])
+        self.source_sizes = sizes[sizes >= SMALLEST_GROUP]
 
         by_label, by_basis, by_source = (
             np.zeros((rows, len(scores))) for rows in (*along.shape, len(self.source_sizes))

@@ -7,7 +7,6 @@ regularise that estimate:
 
 even        Ridge regression, with the same prior variance for all genes.
 variable    Ridge regression, with prior deviations that follow the genes' own.
-pooled      The same, with δ projected on the effects of all classes, so that alike classes pool.
 responsive  Ω = I, on the genes whose squared z-scores, summed over all classes, exceed chance.
 markers     The class's own few genes with extreme z-scores, after decorrelation by Ω.
 residual    The P-genes' own transcripts, less what the other genes predict of them.
@@ -33,7 +32,7 @@ from pertinfer.preprocess.matrices import Floats
 
 Places = NDArray[np.intp]
 
-VIEWS = ("even", "variable", "pooled", "responsive", "markers", "residual", "transcript")
+VIEWS = ("even", "variable", "responsive", "markers", "residual", "transcript")
 OF_TRANSCRIPTS = 2  # the number of views, at the end, that read the P-genes' own transcripts
 # The ridge penalties, in units of a sample's squared length.
 EVEN_PENALTY, VARIABLE_PENALTY = 0.5, 30.0
@@ -81,10 +80,9 @@ class Discriminants:
         # The last column counts the samples themselves.
         self._targets = csr_array(hstack([design.targets, np.ones((size, 1))]), dtype=np.float32)
         self._counts = self._targets.sum(axis=0)
-        totals = sum(
-            (self._targets[block].T @ part).astype(float)
-            for block, part in self._samples.blocks(design.training, "Summing the samples")
-        )
+        totals = np.zeros((len(self._counts), len(scores)))
+        for block, part in self._samples.blocks(design.training, "Summing the samples"):
+            totals += self._targets[block].T @ part
         self._centre = (totals[-1] / size).astype(np.float32)
         # S, classes by genes; and n · var y, by classes.
         self._sums = (totals - np.outer(self._counts, totals[-1] / size))[:-1].astype(np.float32)
@@ -92,7 +90,7 @@ class Discriminants:
 
         typical = typical_scores(scores, design.training).T
         typical -= self._centre
-        self._even = fit_precision(typical, size, deviation > 0, EVEN_PENALTY)
+        self._even = fit_precision(typical, size, np.sign(deviation), EVEN_PENALTY)
         self._variable = fit_precision(typical, size, deviation, VARIABLE_PENALTY)
         self._variances = mean_squares(typical) + np.float32(TINY)
         self._even_sums = self._even.times(self._sums)
@@ -104,15 +102,12 @@ class Discriminants:
     def scorer(self, scales: Matrix) -> Scorer:
         """The views from all labels, for new samples, multiplied by `scales` (views by classes)."""
         effects = self._sums / self._squares
-        variable = self._variable.times(effects)
-        likeness = effects @ self._variable.times(self._sums).T
         chosen = np.zeros_like(effects)
         np.add.at(chosen.T, self._own, (self._members / self._even.spread[self._own]).T)
         slopes = np.stack(
             [
                 self._even.times(effects),
-                variable,
-                likeness @ variable - self._variable.mean_square * variable,
+                self._variable.times(effects),
                 effects * self._responsiveness(self._chi_squares[0]),
                 self._even.times(self._marker_slopes),
                 self._even.times(chosen),
@@ -128,8 +123,6 @@ class Discriminants:
         values, sums = self._samples.read(samples) - self._centre, self._without_units(samples)
         even = self._even.held_out(values, sums.is_fitted)
         variable = sums.project(self._variable.held_out(values, sums.is_fitted))
-        pooled = sums.project(self._variable.times(sums.combine(variable)))
-        pooled -= self._variable.mean_square * variable
         responsive = sums.project(values * self._responsiveness(self._chi_squares_without(sums)))
         # A class's markers are chosen anew for each unit that has its label.
         markers = even @ self._marker_slopes.T
@@ -138,7 +131,7 @@ class Discriminants:
         markers[sums.rows, sums.classes] = np.einsum("ij,ij->i", chosen, even[sums.rows])
         own = values[:, self._own] @ self._members.T
         residual = (even[:, self._own] / self._even.spread[self._own]) @ self._members.T
-        found = [sums.project(even), variable, pooled, responsive, markers, residual, own]
+        found = [sums.project(even), variable, responsive, markers, residual, own]
         return np.stack(found, axis=1)
 
     def _chi_squares_without(self, sums: "_LeftOut") -> Matrix:
@@ -173,7 +166,7 @@ class Discriminants:
         """Slopes on the decorrelated genes. They are zero up to z² = 2 log(genes)."""
         standard = sums / self._even.spread
         weights = _garrote(np.square(standard), squares * (2 * math.log(sums.shape[1])))
-        return weights * standard / self._even.spread / squares
+        return (weights * standard / self._even.spread / squares).astype(np.float32)
 
     def _without_units(self, samples: Places) -> "_LeftOut":
         training = self._design.training
@@ -237,13 +230,6 @@ class _LeftOut(NamedTuple):
         found += self.means * np.einsum("ij,ij->i", vectors, self.totals)[:, None]
         found[self.rows, self.classes] -= np.einsum("ij,ij->i", vectors[self.rows], self.labelled)
         return found / self.squares
-
-    def combine(self, weights: Matrix) -> Matrix:
-        """Samples by genes: the classes' S, added with these weights (samples by classes)."""
-        found = weights @ self.sums
-        found += self.totals * (weights * self.means).sum(axis=1, keepdims=True)
-        found -= self.by_sample * weights[self.rows, self.classes] @ self.labelled
-        return found
 
 
 def _squares(members: Matrix, samples: Matrix | int) -> Matrix:

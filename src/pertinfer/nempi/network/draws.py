@@ -18,7 +18,7 @@ _LEAST_SHARE = 1e-12
 
 def choose(shares: Matrix, rng: Generator) -> NDArray[np.intp]:
     """A row for each column, with these probabilities."""
-    return _invert(shares, rng.random(shares.shape[1]))
+    return _invert(shares, rng.random(shares.shape[1:]))
 
 
 @kernel

@@ -182,7 +182,7 @@ def _by_node(direct: NDArray[np.bool_]) -> tuple[Places, Places]:
     """The samples that perturb each node directly, node after node; and where each node starts."""
     starts, total = np.zeros(direct.shape[1] + 1, np.intp), 0
     for is_direct in direct.ravel():
-        total += is_direct
+        total += int(is_direct)
     samples, count = np.empty(total + 1, np.intp), 0
     for node in range(direct.shape[1]):
         for sample in range(len(direct)):

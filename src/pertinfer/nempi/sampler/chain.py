@@ -31,10 +31,10 @@ _SIZE_PENALTY = 20.0
 # Among hidden nodes, further log odds against a labelled sample leaving its P-gene, and against
 # an unlabelled one joining, hold until the rates are learned. Else P-genes drift to any cluster.
 _LEAVING, _JOINING = 8.0, 4.0
-_SWEEPS_BETWEEN_MOVES = 5
-_FIRST_SET_SWEEPS = 4
-_TRADES_PER_GENE = 2
-_FIRST_ATTACHED_ODDS = 2.0
+_SWEEPS_BETWEEN_MOVES = 5  # of P-genes to hidden nodes that have their effects
+_FIRST_SET_SWEEPS = 4  # in which samples that are new to a chain find their sets
+_TRADES_PER_GENE = 2  # offers in each sweep to trade names with another node
+_FIRST_ATTACHED_ODDS = 2.0  # the log odds that an E-gene has a parent, until they are learned
 _LEAST_VARIANCE = 1e-12
 
 

@@ -7,6 +7,9 @@ The closed network φ spreads it to Ωⱼ. E-gene k has a parent θₖ, or none,
 
 Labels are noisy reports of Γⱼ. The priors of the sets, of φ, of the values and of the labels are
 stated in `sets`, `network.moves`, `noise` and `labelling`. Results are means over several chains.
+
+Labels that go with one batch share its effects, and would seem related. So where there are
+confounders, φ and θ come from further chains, on values from which those have been regressed out.
 """
 
 from typing import NamedTuple
@@ -20,19 +23,21 @@ from pertinfer.nempi.inputs import names_of
 from pertinfer.nempi.network.consensus import consensus, likeliest_parents
 from pertinfer.nempi.sampler.chain import Chain, Data
 from pertinfer.nempi.sampler.hidden import count_hidden
-from pertinfer.nempi.sampler.labelling import read_labels
+from pertinfer.nempi.sampler.labelling import UNLABELLED, Flags, read_labels
 from pertinfer.nempi.sampler.markers import State, find_markers, state_of
 from pertinfer.nempi.sampler.model import Draw, SamplerModel, with_markers
 from pertinfer.nempi.sampler.sets import Means
 from pertinfer.nempi.sampler.values import find_scale, standardise, summarise
 from pertinfer.nempi.sums import Matrix
+from pertinfer.preprocess.matrices import Floats
 from pertinfer.settings import NempiSettings
 from pertinfer.threads import in_threads
 
 NAME = "sampler"
-_DRAWS_PER_CHAIN = 8
+_DRAWS_PER_CHAIN = 8  # that the model keeps, for new samples
+# Chains anneal on so many samples, or so many per P-gene, among them so many labels of each.
 _LEAST_SUBSAMPLE, _SAMPLES_PER_GENE, _LABELS_PER_GENE = 3000, 40, 10
-_LARGE_DATA_SAVING = 7
+_LARGE_DATA_SAVING = 7  # by this factor fewer sweeps then pass over all samples
 # A fit has converged if the standard error of Ω, from the spread of the chains, is on average
 # below this. It falls with the square root of their number.
 _STANDARD_ERROR = 0.05
@@ -46,6 +51,9 @@ class _Summary(NamedTuple):
     edges: Matrix
     parents: Matrix
     trace: Matrix
+
+
+_Run = tuple[_Summary, list[Draw], list[State]]
 
 
 def fit(given: Given, options: NempiSettings, threads: int) -> Estimate:
@@ -62,15 +70,20 @@ def fit(given: Given, options: NempiSettings, threads: int) -> Estimate:
         labels = labels._replace(unknown=np.ascontiguousarray(problem.unknown.T))
     data = Data(values, labels, problem.network)
     first, *streams = np.random.default_rng(options.seed).spawn(options.chains + 1)
-    part = _subsample(data, first)
-    hidden = count_hidden(part, first) if options.hidden is None else options.hidden
+    part, chosen = _subsample(data, first)
 
-    def run(rng: Generator) -> tuple[_Summary, list[Draw], list[State]]:
-        return _run(Chain(part, hidden, rng), data, options.sweeps)
+    def run_chains(start: Data, whole: Data) -> tuple[int, list[_Run], _Summary]:
+        hidden = count_hidden(start, first) if options.hidden is None else options.hidden
+        chains = (Chain(start, hidden, rng) for rng in streams)
+        runs = list(in_threads(lambda chain: _run(chain, whole, options.sweeps), chains, threads))
+        parts = zip(*(summary for summary, _, _ in runs), strict=True)
+        return hidden, runs, _Summary._make(np.mean(means, axis=0) for means in parts)
 
-    runs = list(in_threads(run, streams, threads))
-    summaries = [summary for summary, _, _ in runs]
-    mean = _Summary._make(np.mean(means, axis=0) for means in zip(*summaries, strict=True))
+    hidden, runs, mean = run_chains(part, data)
+    if problem.network is None and (design := given.confounders()) is not None:
+        adjusted = _without_confounders(part, design[chosen])
+        beyond = run_chains(adjusted, adjusted)[2]
+        mean = mean._replace(edges=beyond.edges, parents=beyond.parents)
     phi = consensus(mean.edges) if problem.network is None else problem.network
     draws, omega = [draw for _, some, _ in runs for draw in some], mean.omega
     if hidden and problem.network is None:
@@ -89,7 +102,7 @@ def fit(given: Given, options: NempiSettings, threads: int) -> Estimate:
         edges=problem.by_p_gene(mean.edges),
         theta=problem.named_parents(likeliest_parents(mean.parents)),
         trace=trace_table(mean.trace),
-        converged=_standard_error(summaries, mean) < _STANDARD_ERROR,
+        converged=_standard_error([summary for summary, _, _ in runs], mean) < _STANDARD_ERROR,
         model=SamplerModel(p_genes.tolist(), names_of(problem.e_genes).tolist(), scale, draws),
     )
 
@@ -103,21 +116,38 @@ def _standard_error(summaries: list[_Summary], mean: _Summary) -> float:
     return float(np.sqrt(squares / (chains * (chains - 1))).mean())
 
 
-def _subsample(data: Data, rng: Generator) -> Data:
-    """Enough of a large data set to anneal on, with labels of every P-gene."""
+def _subsample(data: Data, rng: Generator) -> tuple[Data, Flags | slice]:
+    """Enough of a large data set to anneal on, with labels of every P-gene; and which samples."""
     values, labels, network = data
     wanted = max(_LEAST_SUBSAMPLE, _SAMPLES_PER_GENE * labels.p_genes)
     if len(values.table) <= 2 * wanted:
-        return data
+        return data, slice(None)
     chosen = rng.random(len(values.table)) < wanted / len(values.table)
     for gene in range(labels.p_genes):
         chosen[rng.permutation(labels.samples[labels.genes == gene])[:_LABELS_PER_GENE]] = True
-    return Data(
-        summarise(values.table[chosen], len(values.totals), values.zero), labels.of(chosen), network
-    )
+    some = summarise(values.table[chosen], len(values.totals), values.zero)
+    return Data(some, labels.of(chosen), network), chosen
 
 
-def _run(chain: Chain, data: Data, sweeps: int) -> tuple[_Summary, list[Draw], list[State]]:
+def _without_confounders(data: Data, design: Floats) -> Data:
+    """Regress the labelled samples on confounders and labels, and subtract the confounders' part.
+
+    Unlabelled samples would lend the confounders the effects of their unknown perturbations.
+    """
+    values, labels, network = data
+    e_genes, known = len(values.totals), labels.kinds != UNLABELLED
+    marks = np.zeros((len(design), labels.p_genes))
+    marks[labels.samples, labels.genes] = 1
+    design, table = design - design.mean(axis=0), values.table.copy()
+    regressors = np.hstack([design, marks])[known]
+    influence = np.linalg.pinv(regressors - regressors.mean(axis=0), 1e-8)[: design.shape[1]]
+    shifts = design @ (influence @ table[known, :e_genes])
+    is_measured = 1 - table[:, e_genes:] if table.shape[1] > e_genes else 1
+    table[:, :e_genes] -= shifts * is_measured
+    return Data(summarise(table, e_genes, values.zero), labels, network)
+
+
+def _run(chain: Chain, data: Data, sweeps: int) -> _Run:
     """Anneal, settle, then average. On large data few sweeps do, as the parameters barely move."""
     values, labels, _ = data
     p_genes, kept = labels.p_genes, sweeps // 2

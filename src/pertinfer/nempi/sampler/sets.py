@@ -190,9 +190,9 @@ def draw_sets(
                 for name in range(p_genes):
                     node = places[name]
                     for lane in range(width):
-                        sample = np.uintp(first + lane)
-                        gamma[name, sample] += max(held[node, lane], weights[node, lane])
-                        omega[name, sample] += min(covered[node, lane], 1.0)
+                        column = np.uintp(first + lane)
+                        gamma[name, column] += max(held[node, lane], weights[node, lane])
+                        omega[name, column] += min(covered[node, lane], 1.0)
 
 
 @inlined
