@@ -38,7 +38,7 @@ _LUSC = LUSC_COUNTS | {
     "regulons": DATA / "activity/collectri.tsv.gz",
     "footprints": DATA / "activity/progeny_top500.tsv.gz",
     "signalling": DATA / "activity/omnipath_signalling.tsv.gz",
-    "pathways": ["local"],
+    "pathways": ["pid"],
 }
 # The target and the config of each. The paper's figures are only planned.
 CASES: dict[str, tuple[list[str], dict[str, Any]]] = {

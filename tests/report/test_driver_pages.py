@@ -1,5 +1,7 @@
 """The verdicts of `drivers` and new patients in the report, held to the result tables."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,3 +89,25 @@ def test_a_new_patient_gets_a_page(tmp_path, has_trust):
         assert calls["call"][IDLE].startswith("no call")
     else:
         assert set(calls["call"]) == {"no call: the gene could not be tested"}
+
+
+def test_a_genes_charts_show_its_variants_and_curves(page):
+    result, gene = planted().result, "simRTK"
+    variants, survival = page.xpath(f"//figure[@data-of='{gene}']/svg")
+    calls = result.variants.query("gene == @gene").dropna(subset="position")
+    carriers = calls.groupby("protein_change")["carriers"].max()
+    marks = {
+        title.text.split(":")[0]: title.getparent().get("d") for title in variants.iter("title")
+    }
+    places = np.array(
+        [re.match(r"M(\S+) ([\d.]+)", marks[name]).groups() for name in carriers.index]
+    )
+    codons = calls.groupby("protein_change")["position"].max().astype(float)
+    np.testing.assert_allclose(
+        places[:, 0].astype(float), 640 * codons / codons.max() / 1.05, atol=0.1
+    )
+    heights = 200 - places[:, 1].astype(float)
+    np.testing.assert_allclose(heights, 200 * carriers / carriers.max() / 1.2, atol=0.1)
+    ends = [float(path.rpartition("V")[2]) for path in survival.xpath("path[@stroke-width]/@d")]
+    last = result.curves.query("gene == @gene").groupby("group")["survival"].min()
+    np.testing.assert_allclose(sorted(ends), sorted(200 * (1 - last)), atol=0.1)

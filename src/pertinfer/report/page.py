@@ -21,6 +21,7 @@ from pertinfer.paradigm.significance import LEVEL
 from pertinfer.plots.shift_figures import figure_name
 from pertinfer.report import activities, screens
 from pertinfer.report.behind import MOST_BEHIND
+from pertinfer.report.charts import gene_charts
 from pertinfer.report.embedding import coded, packed, picture_attributes, security_policy
 from pertinfer.report.findings import Findings
 from pertinfer.report.genes import shift_source
@@ -109,6 +110,7 @@ def render_page(
         summary=summary,
         further=further,
         figures=figures,
+        charts=gene_charts(findings.drivers),
         with_exports=with_exports,
         estimators=ESTIMATORS,
         are_new=bool(findings.nempi and findings.nempi.are_new),

@@ -45,7 +45,7 @@ def run_report(folder: Path, files: Collection[Path], groups: Sequence[str] = ()
         if folder / f"associations/{name}.tsv" in files:
             table = current_associations(ASSOCIATIONS.read(folder / "associations", name))
             findings.paradigm[name] = replace(result, associations=table)
-    undrawn = {name: one for name, one in results.items() if one.METHOD in ("shift", "drivers")}
+    undrawn = {name: one for name, one in results.items() if one.METHOD == "shift"}
     write_findings(findings, figures_to_draw(undrawn) | _drawn(files, folder), folder)
 
 
