@@ -29,7 +29,7 @@ from pertinfer.drivers.roles import gene_roles
 from pertinfer.drivers.spectrum import LEAST_MUTANTS
 from pertinfer.drivers.tumours import LEVEL, Tumours, likely_drivers
 from pertinfer.drivers.variants import EVEN_ODDS
-from pertinfer.drivers.verdicts import TELLING
+from pertinfer.drivers.verdicts import is_telling
 from pertinfer.nempi.analysis import analyse as fit_nempi
 from pertinfer.nempi.ranking import area_under_roc, average_precision
 from pertinfer.paradigm.shifts.fitting import collection_for, fit_shifts
@@ -83,8 +83,10 @@ class Study:
 
     @property
     def well_recognised(self) -> list[str]:
-        query = "trust == 'good' and mutants >= @LEAST_PLANTED and expression in @TELLING"
-        return self.result.genes.query(query, local_dict=globals()).index.tolist()
+        genes = self.result.genes[is_telling(self.result.genes)]
+        return genes.index[
+            (genes["trust"] == "good") & (genes["mutants"] >= LEAST_PLANTED)
+        ].tolist()
 
     def drawn(self, gene: str, status: str, count: int) -> pd.Index:
         return pd.Index(
@@ -194,7 +196,7 @@ def assays(study: Study) -> Iterator[dict]:
 def phenocopies(study: Study) -> Iterator[dict]:
     result, cohort, tumours = study.result, study.stages.cohort, study.tumours
     labels, mutations = cohort.labels.copy(), cohort.mutations.copy()
-    telling = result.genes[result.genes["expression"].isin(TELLING)]
+    telling = result.genes[is_telling(result.genes)]
     booked = telling.index[telling["mutants"] >= LEAST_PLANTED]
     for gene in booked:
         moved = study.drawn(gene, MUTANT, round(telling.at[gene, "mutants"] / 4))

@@ -18,7 +18,7 @@ from pertinfer.drivers.result import Result
 from pertinfer.drivers.roles import gene_roles
 from pertinfer.drivers.survival import PHENOCOPY, survival_of
 from pertinfer.drivers.tumours import Tumours, likely_drivers
-from pertinfer.drivers.verdicts import TELLING, UNTESTED, expression_verdicts, verdict
+from pertinfer.drivers.verdicts import UNTESTED, expression_verdicts, is_telling, verdict
 from pertinfer.nempi.analysis import analyse as infer_perturbations
 from pertinfer.nempi.result import Result as NempiResult
 from pertinfer.paradigm.reading import Pathways
@@ -126,7 +126,8 @@ def _tables(
 ) -> dict[str, pd.DataFrame]:
     """Make the tables of variants, phenocopies and suspects."""
     calls = tumours.spectra.calls.assign(cell_share=variants.cell_shares(tumours))
-    lesions = cohort_lesions(tumours) if genes["expression"].isin(TELLING).any() else None
+    telling = is_telling(genes)
+    lesions = cohort_lesions(tumours) if telling.any() else None
     known = suspects.own_lesions(tumours, sorted({g for one in p_genes for g in one.genes}))
     parts: dict[str, list[pd.DataFrame]] = {"variants": [], "phenocopies": [], "suspects": []}
     for p_gene in with_progress(p_genes, len(p_genes), "Judging the genes"):
@@ -135,7 +136,7 @@ def _tables(
         own = calls[calls["gene"].isin(p_gene.genes)]
         own = own[own["sample"].isin(tumours.samples[is_mutant])]
         own = own.assign(mutated_gene=own["gene"], gene=name)
-        if lesions is not None and gene["expression"] in TELLING:
+        if lesions is not None and telling[name]:
             probability = fit.out_of_fold.loc[name].rename(index=str).reindex(tumours.samples)
             own["expression_probability"] = own["sample"].map(probability)
             scores = standard_scores(probability, status[name])

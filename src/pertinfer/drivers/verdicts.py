@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, LOWER
+from pertinfer.drivers.roles import CONFLICT, GAIN, LINES, LOSS, LOWER, NONE
 from pertinfer.drivers.tumours import LEVEL
 from pertinfer.nempi.accuracy import TRUSTED, may_be_subtype
 
 # What expression says of a gene's mutants, and the sentence for it.
 SPECIFIC, DEFINES, MARKS = "recognised", "defines a subtype", "may only mark a subtype"
 UNRECOGNISED, UNTESTED = "not recognised", "untested"
-TELLING = (SPECIFIC, DEFINES)  # where a tumour's expression says something of the gene itself
 _EXPRESSION = {
     SPECIFIC: "Expression recognises its mutants {how}.",
     DEFINES: "Expression recognises its mutants {how}, as a subtype that it defines.",
@@ -29,6 +28,15 @@ def expression_verdicts(accuracy: pd.DataFrame) -> pd.Series:
         DEFINES: accuracy["defines_subtype"] & (accuracy["specific"] != "yes"),
     }
     return pd.Series(np.select(list(cases.values()), list(cases), SPECIFIC), accuracy.index)
+
+
+def is_telling(genes: pd.DataFrame) -> pd.Series:
+    """Tell the genes of whose mutations a tumour's expression says something.
+
+    A passenger can only borrow its subtype's look, but a gene with a role may have made it.
+    """
+    is_driver = (genes["expression"] == MARKS) & (genes["role"] != NONE)
+    return genes["expression"].isin([SPECIFIC, DEFINES]) | is_driver
 
 
 def verdict(gene: pd.Series) -> str:
