@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import CensoredData, ecdf
 
-from pertinfer.drivers.phenocopies import chance_of_few
+from pertinfer.drivers.lesions import Lesions
+from pertinfer.drivers.phenocopies import Scan, chance_of_few
 from pertinfer.drivers.spectrum import chance_of_few_codons, genome_wide_q_values, spectra_of
 from pertinfer.stats.kaplan_meier import kaplan_meier
 
@@ -52,3 +53,14 @@ def test_hypermutated_tumours_and_their_recurrent_frameshift_make_no_driver():
     patients = pd.Series(range(100), [f"s{at}" for at in range(100)])
     q_values = genome_wide_q_values(spectra_of(calls, patients).genes)
     assert q_values.index[q_values < 0.1].tolist() == ["LOST"]
+
+
+def test_lesions_that_fall_at_random_get_no_more_small_p_values_than_chance():
+    rng = np.random.default_rng(0)
+    is_mutant = rng.random(300) < 0.3
+    scores = rng.normal(size=300) + 2.5 * is_mutant
+    carried = rng.random((40_000, 300)) < 0.05
+    lesions = Lesions(pd.DataFrame({"family": ["mutated"] * len(carried)}), carried)
+    scan = Scan(scores, is_mutant, np.ones((300, 1)), np.empty((300, 0)))
+    p_values = scan.tests(lesions, np.ones(300, bool))["p_value"]
+    assert 0 < (p_values < 0.001).mean() < 0.001

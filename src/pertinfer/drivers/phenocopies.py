@@ -7,9 +7,13 @@ subtype, or goes with their mutation, leaves the first mark but not the second.
 
 The first is tested by regressing normal scores on the lesion. For the second, a logistic model
 gives each tumour's chance of being a mutant from its score, and the number of mutants among the
-carriers gets a mid-p-value. Both hold the confounders and subtypes fixed, and Fisher's method
-joins them. Each mark must also show alone, the first without the subtypes, which a strong driver
-may itself define. After each hit its carriers are set aside, and the genome is scanned again.
+carriers gets a mid-p-value. Each mark must show alone, the first without the subtypes held fixed,
+since a strong driver may itself define them.
+
+The two marks are not independent: a high-scoring carrier that happens to be wild type adds to both.
+So a lesion's p-value joins, by Fisher's method, two tests that are: the first, and that of few
+mutants whatever their scores. Both hold the confounders and subtypes fixed. After each hit its
+carriers are set aside, and the genome is scanned again.
 """
 
 from collections.abc import Collection
@@ -57,17 +61,18 @@ class Scan:
             return pd.DataFrame(columns=["p_value", "q_value"], dtype=float)
         carried, carriers = lesions.carried[is_tested], carriers[is_tested]
         of_wild, mutants = carried[:, wild].astype(float), carried[:, mutant].sum(axis=1)
-        design = np.column_stack([self.full_design, self.scores])
-        chances = expit(label_log_odds(design[among], self.is_mutant[among]))
-        alone, (higher, fewer) = (
-            self._higher(of_wild, wild, self.design),
-            np.ones((2, len(carried))),
+        usual_chances, chances = (
+            expit(label_log_odds(design[among], self.is_mutant[among]))
+            for design in (self.full_design, np.column_stack([self.full_design, self.scores]))
         )
-        if (looks := alone < _MARK_LEVEL).any():
-            higher[looks] = self._higher(of_wild[looks], wild, self.full_design)
-            fewer[looks] = chance_of_few(carried[looks][:, among], chances, mutants[looks])
-        joined = chdtrc(4, -2 * np.log((higher * fewer).clip(np.finfo(float).tiny)))
-        p_values = np.where(np.maximum(alone, fewer) < _MARK_LEVEL, joined, 1)
+        p_values = np.ones(len(carried))
+        marked = np.flatnonzero(self._higher(of_wild, wild, self.design) < _MARK_LEVEL)
+        marked = marked[
+            chance_of_few(carried[marked][:, among], chances, mutants[marked]) < _MARK_LEVEL
+        ]
+        higher = self._higher(of_wild[marked], wild, self.full_design)
+        fewer = chance_of_few(carried[marked][:, among], usual_chances, mutants[marked])
+        p_values[marked] = chdtrc(4, -2 * np.log((higher * fewer).clip(np.finfo(float).tiny)))
 
         table = lesions.table[is_tested]
         # Each family has an equal part of the error rate, shared out by the number of carriers.
@@ -108,7 +113,7 @@ def chance_of_few(carried: NDArray[np.bool_], chances: Floats, seen: NDArray[np.
 
     carried: lesions by tumours, each of which is a mutant with its own one of the `chances`.
     """
-    counts = np.arange(seen.max() + 1)
+    counts = np.arange(seen.max(initial=0) + 1)
     of_count = np.tile(counts == 0, (len(seen), 1)).astype(float)
     for rows, chance in zip(carried.T, chances, strict=True):
         moved = of_count[rows] * chance
