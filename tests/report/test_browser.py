@@ -13,12 +13,15 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from pertinfer import screen
+from pertinfer import report, screen
 from pertinfer.data.inputs import InMemory, Inputs
 from pertinfer.preprocess.stages import Stages
 from pertinfer.report.findings import findings_of
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
+from pertinfer.results.tables import write_table
+from tests.cli.commands import pertinfer
+from tests.drivers.cases import MIMIC, planted
 from tests.report import cases
 from tests.report.browsers import Chromium, Firefox, program
 from tests.screen import cases as screen_cases
@@ -120,7 +123,7 @@ def test_filters_give_exactly_the_rows_of_patients_tsv(visit, results):
     table = pd.read_table(results / "simulated_tumours/patients.tsv")
     for gene in ("simGUARD", "simRTK"):
         for column, value, chosen in (
-            ("call", UNEXPLAINED, table["perturbed_without_lesion"]),
+            ("call", "suspect: unexplained", table["explanation"] == "unexplained"),
             ("lesion", "mutated", table["mutation"] == "mutated"),
         ):
             view(page, "calls").locator("[name=gene]").select_option(gene)
@@ -212,6 +215,73 @@ def assert_rows_match(found, expected, **headings):
         check_dtype=False,
         rtol=0.005,
     )
+
+
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory):
+    """A folder with the planted cohort's `drivers`, and their report."""
+    folder = tmp_path_factory.mktemp("judged")
+    planted().result.save(folder / "drivers")
+    report.write_report(folder / "drivers", folder / "report.html")
+    return folder
+
+
+def driver_table(folder, name):
+    """With the trust that the page shows beside each row."""
+    table = pd.read_table(folder / f"drivers/{name}.tsv")
+    return table.assign(trust=table["gene"].map(planted().result.genes["trust"]))
+
+
+def assert_variants_and_suspects_match(page, folder, chosen):
+    names = {"sample": "Sample", "gene": "Gene"}
+    of_calls = {"protein_change": "Variant", "probability": "Acts", "verdict": "Verdict"}
+    calls = driver_table(folder, "variants").query(chosen)
+    assert_rows_match(saved(page, "variants"), calls, **names, **of_calls, trust="Trust")
+    names["gene"] = "Looks mutated in"
+    causes = {"probability": "Probability", "explanation": "Explanation", "cause": "Likely cause"}
+    suspects = driver_table(folder, "suspects").query(chosen)
+    assert_rows_match(saved(page, "suspects"), suspects, **names, **causes, trust="Trust")
+
+
+def test_a_genes_page_holds_its_role_variants_mimics_and_survival(visit, judged):
+    page, gene = visit(judged, "gene/simKIN"), driver_table(judged, "genes").set_index("gene")
+    expect(view(page, "roles")).to_contain_text(gene.at["simKIN", "verdict"])
+    lines = gene.loc["simKIN", ["spectrum", "shift", "copy_number", "mrna"]]
+    assert saved(page, "evidence")["Points to"].tolist() == lines.tolist()
+    assert_variants_and_suspects_match(page, judged, "gene == 'simKIN'")
+    for shown, table, headings in (
+        ("mimics", "phenocopies", {"other_gene": "Mimicked by", "likeness": "Likeness"}),
+        ("survival", "survival", {"group": "Group", "hazard_ratio": "Hazard ratio"}),
+    ):
+        rows = driver_table(judged, table).query("gene == 'simKIN'")
+        assert_rows_match(saved(page, shown), rows, gene="Gene", **headings)
+    expect(page.locator("#page img")).to_have_count(2)  # its variants and its survival
+    view(page, "mimics").get_by_role("link", name=MIMIC).click()
+    expect(first_cells(page, "mimicked")).to_have_text(["simKIN"])
+
+
+def test_a_patients_page_holds_its_variants_and_causes(visit, judged):
+    mimicking = driver_table(judged, "suspects").query(f"cause == '{MIMIC} mutated'")["sample"]
+    sample = mimicking[mimicking.isin(driver_table(judged, "variants")["sample"])].iat[0]
+    page = visit(judged, f"sample/{sample}")
+    assert_variants_and_suspects_match(page, judged, f"sample == '{sample}'")
+    assert saved(page, "mimics")["Mimicked by"].tolist() == [MIMIC]
+    calls = saved(page, "calls", index_col="Gene")
+    assert calls.at["simKIN", "Call"] == "suspect: a lesion of another gene"
+    assert calls["Trust"].to_dict() == planted().result.genes["trust"].to_dict()
+
+
+def test_a_new_patients_page_holds_the_prediction(visit, judged, tmp_path):
+    new = planted().given["expression"][planted().mimics[:1]].set_axis(["new"], axis=1)
+    write_table(new, tmp_path / "new.tsv")
+    pertinfer("predict", judged / "drivers/nempi", tmp_path / "new.tsv", out=tmp_path / "new")
+    pertinfer("report", tmp_path / "new", out=tmp_path / "report.html")
+    page = visit(tmp_path)
+    page.locator("#summary").get_by_role("link", name="new", exact=True).click()
+    expected = pd.read_table(tmp_path / "new/gamma.tsv", index_col=0)["new"].to_frame("probability")
+    expected = expected.join(planted().result.genes["trust"]).rename_axis("gene").reset_index()
+    headings = {"sample": "Sample", "gene": "Gene", "probability": "Probability", "trust": "Trust"}
+    assert_rows_match(saved(page, "calls"), expected.assign(sample="new"), **headings)
 
 
 def test_a_screens_pairs_differences_and_states_are_those_of_its_tables(visit):

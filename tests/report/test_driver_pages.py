@@ -33,7 +33,7 @@ def test_the_summary_leads_with_the_roles(page):
     sentences = [item.text_content() for item in page.xpath("//*[@id='summary']//li")]
     assert len(sentences) <= MOST_FINDINGS
     assert sentences[0].startswith("Mutations act as a loss of function in sim")
-    assert f"{MIMIC} mutated for simKIN" in text_of(page, "summary")
+    assert f"mutated {MIMIC} mimics mutated simKIN" in text_of(page, "summary")
     assert f"Neither a loss nor a gain is shown for {IDLE}." in text_of(page, "summary")
 
 
@@ -50,6 +50,19 @@ def test_a_mutant_has_one_verdict(page):
     assert calls["call"].tolist() == ("mutated: " + calls["verdict"]).tolist()
     assert len(calls) == len(likeliest)
     assert "has_effects" not in table_of(page, "trust")
+
+
+def test_a_suspect_has_one_explanation(page):
+    calls = table_of(page, "calls").set_index(["sample", "gene"])["call"]
+    expected = planted().result.suspects.set_index(["sample", "gene"])["explanation"]
+    suspected = calls[calls.str.contains("suspect|^looks")]
+    assert suspected.to_dict() == ("suspect: " + expected).to_dict()
+
+
+@pytest.mark.parametrize("section", ["variants", "suspects"])
+def test_the_counts_of_a_sentence_add_up(page, section):
+    total, *parts = map(int, page.xpath(f"//a[starts-with(@href, '#{section}?')]/@data-count"))
+    assert total == sum(parts) == len(getattr(planted().result, section))
 
 
 def test_the_joined_table_has_roles_variants_and_causes(findings):

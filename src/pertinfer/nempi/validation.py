@@ -181,7 +181,9 @@ def _refitted(
 def _warn(accuracy: pd.DataFrame, validated: bool) -> None:
     trust, effects = accuracy["trust"], accuracy["has_effects"]
     findings = {
-        "No effect shows for %s. Do not rely on their probabilities.": (effects == "no")
+        "No effect on expression shows for %s. Do not rely on NEMπ's probabilities for them.": (
+            effects == "no"
+        )
         & ~trust.isin(TRUSTED),
         "Samples with %s cannot be recognised, though effects show. Do not rely on their "
         "probabilities.": (effects == "yes") & (trust == "none"),

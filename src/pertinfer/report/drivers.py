@@ -9,9 +9,15 @@ from pertinfer.drivers import Result
 from pertinfer.drivers.result import MEASURES
 from pertinfer.drivers.roles import CONFLICT, GAIN, LOSS, NONE, UNTESTED
 from pertinfer.drivers.survival import SURVIVAL_LEVEL
-from pertinfer.drivers.suspects import OTHER_LESION, OWN_LESION, SEPARATOR, UNEXPLAINED
+from pertinfer.drivers.suspects import (
+    NOT_SEQUENCED,
+    OTHER_LESION,
+    OWN_LESION,
+    SEPARATOR,
+    UNEXPLAINED,
+)
 from pertinfer.drivers.tumours import MOST_CHOSEN
-from pertinfer.drivers.variants import ACTS, PASSENGER
+from pertinfer.drivers.variants import ACTS, CANNOT_TELL, NOT_SHOWN, PASSENGER
 from pertinfer.report.words import (
     Sentence,
     Standing,
@@ -30,6 +36,8 @@ _LINES = {
     "copy_number": "Its copy number",
     "mrna": "Its own mRNA",
 }
+_SHIFTS = {LOSS: "fall short of", GAIN: "exceed"}
+_UNITS = {"copy_number": "on the scale of the copy numbers", "mrna": "in log2"}
 _MOST_MIMICS = 4  # named in the summary
 
 
@@ -72,15 +80,16 @@ def _evidence(gene: pd.Series) -> Iterator[dict[str, object]]:
 def _seen(line: str, size: float, gene: pd.Series) -> str:
     """Say what one line of evidence measured."""
     if line == "shift":
-        return f"The mutants' shifts lie at t = {size:z.1f} from the wild types'."
+        how = _SHIFTS.get(gene[line], "do not clearly and specifically depart from")
+        return f"In mutants, its targets {how} what its regulators predict (t = {size:z.1f})."
     if line != "spectrum":
-        return f"The mutants differ from the wild types by {size:+z.2f}."
+        return f"Mutants minus wild types: {size:+z.2f} {_UNITS[line]}."
     text = (
-        f"{size:.0%} of the mutants have a truncating mutation; "
+        f"{size:.0%} of the mutants have a truncating mutation, and "
         f"{gene['expected_truncating_share']:.0%} of passengers truncate."
     )
     if pd.notna(gene["hotspot_share"]):
-        text += f" {gene['hotspot_share']:.0%} have one at {gene['hotspot']}."
+        text += f" The commonest hotspot is {gene['hotspot']}, in {gene['hotspot_share']:.0%}."
     return text
 
 
@@ -108,7 +117,7 @@ def role_sentences(tables: Tables) -> Iterator[Sentence]:
         ),
     ):
         if parts := [Markup(texts[role]).format(genes[role]) for role in texts if role in genes]:
-            note = " The last named are the least sure." * (standing == Standing.BELIEVED)
+            note = " The surest are named first." * (standing == Standing.BELIEVED)
             yield say(standing, "roles", "{}{}", Markup(" ").join(parts), note)
 
 
@@ -117,24 +126,31 @@ def driver_sentences(tables: Tables) -> Iterator[Sentence]:
         yield from _of_variants(tables)
     if "mimics" in tables:
         clearest = (
-            Markup("{} {} for {}").format(
-                page_link(row.other_gene), row.lesion, page_link(row.gene)
+            Markup("{} {} mimics mutated {}").format(
+                row.lesion, page_link(row.other_gene), page_link(row.gene)
             )
             for row in tables["mimics"].itertuples()
         )
         text = "Other lesions make tumours look like a gene's mutants, the clearest first: {}."
         yield say(Standing.UNCERTAIN, "mimics", text, named(clearest, _MOST_MIMICS))
-    if "survival" in tables and len(rows := rows_of(tables, "survival", differs=True)):
-        groups = (
-            Markup("{} in {} {} tumours").format(
-                "shorter" if row.hazard_ratio > 1 else "longer", page_link(row.gene), row.group
-            )
-            for row in rows.itertuples()
-        )
-        text = "Beside the gene's wild types, survival is {}."
-        yield say(Standing.UNCERTAIN, "survival", text, named(groups))
     if "suspects" in tables:
         yield _of_suspects(tables)
+    if "survival" in tables and tables["survival"]["q_value"].notna().any():
+        yield _of_survival(rows_of(tables, "survival", differs=True))
+
+
+def _of_survival(differing: pd.DataFrame) -> Sentence:
+    if differing.empty:
+        text = "No gene's mutants or phenocopies clearly differ in survival from its wild types."
+        return say(Standing.UNKNOWN, "survival", text)
+    groups = (
+        Markup("{} in {} {} tumours").format(
+            "shorter" if row.hazard_ratio > 1 else "longer", page_link(row.gene), row.group
+        )
+        for row in differing.itertuples()
+    )
+    text = "Compared with the gene's wild types, survival is {}."
+    return say(Standing.UNCERTAIN, "survival", text, named(groups))
 
 
 def _counts(tables: Tables, table: str, column: str, texts: dict[str, str]) -> Markup:
@@ -151,9 +167,15 @@ def _counts(tables: Tables, table: str, column: str, texts: dict[str, str]) -> M
 
 
 def _of_variants(tables: Tables) -> Iterator[Sentence]:
-    texts = {ACTS: "{} likely act", PASSENGER: "{} may be passengers"}
-    if counts := _counts(tables, "variants", "verdict", texts):
+    texts = {
+        ACTS: "{} likely act",
+        PASSENGER: "{} may be passengers",
+        NOT_SHOWN: "{} can act but do not show in their tumour",
+        CANNOT_TELL: "{} cannot be judged",
+    }
+    if (tables["variants"]["verdict"] != CANNOT_TELL).any():
         total = count_link(tables, "variants", "mutation")
+        counts = _counts(tables, "variants", "verdict", texts)
         yield say(Standing.BELIEVED, "variants", "Of the {} in these genes, {}.", total, counts)
 
 
@@ -161,9 +183,9 @@ def _of_suspects(tables: Tables) -> Sentence:
     texts = {
         OWN_LESION: "{} with another lesion of the gene",
         OTHER_LESION: "{} with a lesion that mimics it",
+        NOT_SEQUENCED: "{} that went unsequenced",
         UNEXPLAINED: "{} that nothing explains",
     }
     counts = _counts(tables, "suspects", "explanation", texts)
-    text = "In {}, a tumour looks like a gene's mutants without a known mutation in it"
-    text += ", among them {}." if counts else "."
+    text = "In {}, a tumour looks like a gene's mutants without a known mutation in it: {}."
     return say(Standing.UNCERTAIN, "suspects", text, count_link(tables, "suspects", "case"), counts)

@@ -38,7 +38,12 @@ _TRUST = {
 _DEFINING = "Each of these defines a subtype, whose marks cannot be told from its effects: {genes}."
 _MAY_BE_SUBTYPE = (
     "The {unit} perturbed in {genes} were not shown to differ from others of their own subtype, so "
-    "no call is made."
+    "no other is said to look like them."
+)
+# Beside `drivers`, which judges these genes all the same.
+_BY_DNA = (
+    "Expression does not recognise the mutants of {genes}{beyond}. So they have no suspects, and "
+    "their variants are judged by the DNA alone."
 )
 _NOT_VALIDATED = "The calls for {genes} were not cross-validated, so their worth is not known."
 
@@ -83,6 +88,8 @@ def nempi_sentences(findings: Findings) -> Iterator[Sentence]:
         "beyond": f" better than by {fixed} alone" if fixed else "",
     }
     sentences = _TRUST if nempi.validated else {UNTESTED: (Standing.UNKNOWN, _NOT_VALIDATED)}
+    if findings.drivers and nempi.validated:
+        sentences = sentences | {"none": (Standing.UNKNOWN, _BY_DNA)}
     is_open = may_be_subtype(accuracy)
     groups = [
         ((accuracy["trust"] == trust) & ~is_open, *sentence)

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from pertinfer.data.p_genes import gene_of
 from pertinfer.report.findings import Findings
 from pertinfer.report.words import Tables
 
@@ -23,6 +24,8 @@ def gene_states(findings: Findings, tables: Tables) -> dict[str, Any]:
     has_all = findings.expressed_genes == len(findings.expression) > 0
     if has_all:
         states["untested"] = findings.cohort.genes.difference(analysed)
+    elif findings.drivers:  # which keeps those of its own genes that are expressed
+        states["unexpressed"] = findings.drivers.genes.index.map(gene_of).difference(analysed)
     return {
         "genes": {state: sorted(map(str, genes)) for state, genes in states.items()},
         "otherGenes": "absent" if has_all else "unlisted",

@@ -14,6 +14,7 @@ from pertinfer.activity.model import FOOTPRINTS, ROW_NAMES
 from pertinfer.activity.result import SUPPORT_LEVEL
 from pertinfer.drivers.roles import DIRECTION_LEVEL
 from pertinfer.drivers.survival import SURVIVAL_LEVEL
+from pertinfer.drivers.tumours import LEVEL as SPECTRUM_LEVEL
 from pertinfer.nempi.accuracy import GOOD_GAIN, SIGNAL_LEVEL, SPECIFIC_LEVEL
 from pertinfer.nempi.effects.signatures import EFFECT_LEVEL
 from pertinfer.nempi.estimators import ESTIMATORS
@@ -39,6 +40,7 @@ _YAML = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LIMITS = {
     "q": LEVEL,
     "direction": DIRECTION_LEVEL,
+    "selected": SPECTRUM_LEVEL,
     "survival": SURVIVAL_LEVEL,
     "behind": MOST_BEHIND,
     "effects": EFFECT_LEVEL,

@@ -43,9 +43,10 @@ def calls_table(patients: pd.DataFrame, are_new: bool) -> pd.DataFrame:
         return table
     is_high = table["probability"] > CALL
     is_label = np.array([not {"mutated", "labelled"}.isdisjoint(found) for found in lesions], bool)
-    judged = table.get("variant_verdict", pd.Series(None, table.index, object))
+    is_judged = np.bool_("explanation" in table)  # `drivers` has then named all the suspects
     calls = {
-        **{f"mutated: {verdict}": judged == verdict for verdict in judged.dropna().unique()},
+        **_verdicts(table, "variant_verdict", "mutated"),
+        **_verdicts(table, "explanation", "suspect"),
         "no call: the gene could not be tested": table["trust"] == UNTESTED,
         "no call: the gene cannot be recognised": table["trust"] == "none",
         "no call: the gene may only mark a subtype": table["may_be_subtype"].eq(True),
@@ -53,12 +54,18 @@ def calls_table(patients: pd.DataFrame, are_new: bool) -> pd.DataFrame:
         LOOKS_PERTURBED: is_high & are_new,
         CONTRADICTED: table["label_contradicted"],
         UNEXPLAINED: table["perturbed_without_lesion"],
-        "looks perturbed, has a lesion": is_high & table["has_lesion"],
-        "no call: as high as is usual for its batch or tissue": is_high,
+        "looks perturbed, has a lesion": is_high & table["has_lesion"] & (is_label | ~is_judged),
+        "no call: as high as is usual for samples like it": is_high,
         "no call: NEMπ did not learn this kind of lesion": table["has_lesion"] & ~is_label,
     }
     table["call"] = np.select(list(calls.values()), list(calls), "does not look perturbed")
     return table
+
+
+def _verdicts(table: pd.DataFrame, column: str, word: str) -> dict[str, pd.Series]:
+    """Tell the rows of each verdict that `drivers` gave, if it ran."""
+    found = table[column].dropna().unique() if column in table else ()
+    return {f"{word}: {verdict}": table[column] == verdict for verdict in found}
 
 
 def _genes_by_sample(rows: pd.DataFrame) -> pd.Series:
@@ -98,13 +105,12 @@ def _by_gene(tables: Tables, call: str) -> Markup:
 
 
 def call_sentences(tables: Tables) -> Iterator[Sentence]:
-    """Where `drivers` has run, the suspects are for it to count."""
     if "call" not in tables.get("calls", ()):
         return
     if len(rows_of(tables, "calls", call=LOOKS_PERTURBED)):
         text = "By expression alone, a gene looks perturbed: {}."
         yield say(Standing.UNCERTAIN, "calls", text, _by_gene(tables, LOOKS_PERTURBED))
-    if "roles" not in tables and len(rows := rows_of(tables, "calls", call=UNEXPLAINED)):
+    if len(rows := rows_of(tables, "calls", call=UNEXPLAINED)):
         text = "A gene looks perturbed with no known lesion: {}."
         unsequenced = ""
         if "mutation" in rows and (rows["mutation"] == NOT_SEQUENCED).any():

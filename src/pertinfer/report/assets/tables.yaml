@@ -314,9 +314,9 @@ calls:
     filter: true
     style: word
     meaning: >-
-      a sample looks perturbed above a probability of 0.5. Without a lesion it must also stand out from samples of its batch and
-      tissue. A label is contradicted if expression speaks clearly against it, as for a passenger mutation or few tumour cells.
-      A mutated tumour has the verdict of its likeliest variant, if the variants were judged.
+      a sample looks perturbed above a probability of 0.5. Without a lesion it must also stand out from samples of its batch,
+      tissue and number of mutations. A label is contradicted if expression speaks clearly against it, as for a passenger mutation or few tumour cells.
+      If the drivers were judged, a mutant has the verdict of its likeliest variant, and a suspect its explanation.
   probability: *probability
   trust: *trust
   others: {heading: Other lesions, link: feature, filter: true, empty: none known, meaning: "the sample's other genes with a lesion, which may have the same effects."}
@@ -393,7 +393,7 @@ support:
 regulon:
   name: {heading: Regulator}
   gene: {heading: Gene}
-  role: {heading: Role, meaning: "a target that the regulator is known to raise or lower, or its own transcript."}
+  role: {heading: Relation, meaning: "a target that the regulator is known to raise or lower, or its own transcript."}
   weight: {heading: Weight, meaning: "the activity is the sum of its genes' standard scores, each times its weight. The {listed} weightiest are listed."}
   share: {heading: Share of all weight, style: share}
 
