@@ -1,6 +1,6 @@
 """Whether a subtype passes for a gene, and whether real drivers still show beyond the subtypes.
 
-python -m benchmarks.subtypes DATA [--parts idle drivers] [--cases brca ...] [--repeats N]
+python -m benchmarks.subtypes DATA [--parts idle drivers founders] [--cases brca ...] [--repeats N]
 
 Expression and subtypes are real. Each repeat plants twelve simulated idle genes, each in 40% of one
 subtype or of the least pure third of the tumours. The product is told neither subtypes nor purity.
@@ -24,11 +24,12 @@ from pertinfer import activity, nempi
 from pertinfer.activity.associations import ASSOCIATION_LEVEL, associate
 from pertinfer.data.cohort import Cohort
 from pertinfer.data.labels import MUTATION, make_labels
-from pertinfer.nempi.accuracy import TRUSTED
+from pertinfer.nempi.accuracy import TRUSTED, has_calls
 from pertinfer.settings import AssociationSettings
 
 FIRST_SEED = 50_000
 IDLE_GENES, MUTATED_SHARE = 12, 0.4
+FOUNDER_SHARE = 0.9  # of its subtype's tumours
 LEAST_IN_SUBTYPE = 13  # which gives five mutants
 Rows = Iterator[dict[str, object]]
 # The cohort, and how many of its sequenced tumours are drawn.
@@ -139,7 +140,32 @@ def drivers(options: argparse.Namespace) -> Rows:
         yield from shown.reset_index().assign(case=name).to_dict("records")
 
 
-PARTS = {part.__name__: part for part in (idle, drivers)}
+def founders(options: argparse.Namespace) -> Rows:
+    """Genes that do define a subtype: simulated ones, and IDH1 where its mutants are common."""
+    rng, cohorts = np.random.default_rng(FIRST_SEED), {}
+    for name in (case for case in options.cases if case in ("brca", "gbm", "lusc")):
+        cohort, groups = tumours(name, options.data)[0], subtypes_of(name, options.data)
+        groups = groups.loc[:, groups.sum() >= LEAST_IN_SUBTYPE].drop(columns="impure")
+        is_mutant = groups & (rng.random(groups.shape) < FOUNDER_SHARE)
+        genes = [f"sim{subtype}" for subtype in groups]
+        labels = [
+            make_labels(groups.index[chosen], gene, MUTATION)
+            for gene, (_, chosen) in zip(genes, is_mutant.items(), strict=True)
+        ]
+        labels = pd.concat([cohort.labels, *labels], ignore_index=True)
+        cohorts[name] = replace(cohort, labels=labels), genes
+        if name == "gbm":
+            mutants = pd.Index(cohort.labels.query("gene == 'IDH1'")["sample"])
+            others = rng.choice(groups.index.difference(mutants), 3 * len(mutants), replace=False)
+            cohorts["gbm, a quarter mutant"] = part_of(cohort, mutants.union(others)), ["IDH1"]
+    for case, (cohort, genes) in cohorts.items():
+        accuracy = nempi.cross_validate(expression=cohort, genes=genes, seed=FIRST_SEED).accuracy
+        shown = accuracy.filter(regex="labelled|trust|specific$|subtype")
+        shown = shown.assign(has_calls=has_calls(accuracy), case=case)
+        yield from shown.reset_index().to_dict("records")
+
+
+PARTS = {part.__name__: part for part in (idle, drivers, founders)}
 
 
 def main() -> None:
