@@ -12,7 +12,7 @@ from pertinfer.workflow.job import job
 
 with job(snakemake):
     pathways = read_pathways(Path(snakemake.input.pathways[0]).parent)
-    design = pathways, DRIVERS, TumourDesign(), snakemake.params.seed
+    design = pathways, DRIVERS, TumourDesign(background=8), snakemake.params.seed
     for name, table in vars(simulate_tumours(*design)).items():
         write_table(table, Path(snakemake.output[name]))
     tumour_priors(*design).write(Path(snakemake.output.regulons).parent)

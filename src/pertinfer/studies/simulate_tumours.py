@@ -30,6 +30,7 @@ _SATURATION = 2.0  # the largest activity
 _ROUNDS = 12  # of signalling; enough for feedback loops to settle
 _GENES_PER_SEGMENT = 8  # that are gained or lost together
 _DISPERSION = 0.02  # of the negative binomial counts
+_BACKGROUND = 0.3  # standard deviation of a bystander's log2 change per unit of a programme
 _CODONS = 500  # of every protein
 _HOTSPOTS = {112: 0.6, 261: 0.25, 346: 0.15}  # the codons of a gain of function, and their shares
 _TRUNCATING = {-1: 0.7, 0: 0.1, 1: 0.0}  # of the calls of a loss, a passenger and a gain
@@ -45,7 +46,10 @@ class TumourDesign:
     coupling: float = 0.7  # log2 change of a target per unit of its only regulator's activity
     noise: float = 0.5  # biological standard deviation of log2 expression
     responders: int = 30  # genes outside the pathways that follow each driver
-    bystanders: int = 400  # genes that follow nothing
+    bystanders: int = 400  # genes that follow no driver
+    # Programmes that move the bystanders, as stroma and subtypes do in real tumours. Without any,
+    # the drivers' own effects are the cohort's subtypes.
+    background: int = 0
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,10 @@ def simulate_tumours(
     }
     transcripts = _signal(edges, dict(zip(genes, basal, strict=True)), pushes, design.coupling)
     counts = _sequence(rng, np.array([transcripts[gene] for gene in genes]))
+    is_bystander, own = genes.isin(bystanders), np.random.default_rng([seed, 2])
+    loadings = own.normal(0, _BACKGROUND, (len(bystanders), design.background))
+    changes = loadings @ own.normal(size=(design.background, len(samples)))
+    counts[is_bystander] = (counts[is_bystander] * 2**changes).round()
     measured_copies = (copies + rng.normal(0, 0.05, copies.shape)).round(3)
     truth = pd.DataFrame(lesions.astype(int), pd.Index(list(drivers), name="gene"), samples)[
         tumours
