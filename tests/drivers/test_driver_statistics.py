@@ -64,3 +64,39 @@ def test_lesions_that_fall_at_random_get_no_more_small_p_values_than_chance():
     scan = Scan(scores, is_mutant, np.ones((300, 1)), np.empty((300, 0)))
     p_values = scan.tests(lesions, np.ones(300, bool))["p_value"]
     assert 0 < (p_values < 0.001).mean() < 0.001
+
+
+def spectra_beside_passengers(rows, listed=(0,)):
+    """In 100 tumours. Each call is `listed` on transcripts that begin so many codons earlier."""
+    rng = np.random.default_rng(0)
+    drawn = rng.integers([100, 1500, 800], size=(4000, 3))
+    rows = [*((at, f"g{gene}", "missense", "p.A{}T", codon) for at, gene, codon in drawn), *rows]
+    calls = [
+        (f"s{at}", gene, kind, form.format(codon + offset))
+        for at, gene, kind, form, codon in rows
+        for offset in listed
+    ]
+    calls = pd.DataFrame(calls, columns=["sample", "gene", "class", "protein_change"])
+    return spectra_of(calls, pd.Series(range(100), [f"s{at}" for at in range(100)]))
+
+
+@pytest.mark.parametrize(("repeats", "expected"), [(0, {"HOT", "INDEL"}), (200, {"HOT"})])
+def test_a_recurrent_indel_counts_only_where_indels_seldom_recur(repeats, expected):
+    rows = [(at, "HOT", "missense", "p.V{}E", 600) for at in range(7)]
+    rows += [(at, "INDEL", "inframe", "p.Q{}del", 600) for at in range(7)]
+    rows += [
+        (at, f"r{gene}", "inframe", "p.Q{}del", 600)
+        for gene in range(repeats)
+        for at in (gene % 50, 50 + gene % 50)
+    ]
+    q_values = genome_wide_q_values(spectra_beside_passengers(rows).genes)
+    assert set(q_values.index[q_values < 0.1]) == expected
+
+
+def test_a_call_that_is_listed_on_every_transcript_counts_once():
+    rows = [(at, "HOT", "missense", "p.E{}K", 545) for at in range(3)]
+    once, thrice = (spectra_beside_passengers(rows, one) for one in ((90,), (0, 40, 90)))
+    for spectra in (once, thrice):
+        assert spectra.calls.query("gene == 'HOT'")["protein_change"].tolist() == ["p.E635K"] * 3
+    alike = spectra_beside_passengers([*rows, (0, "HOT", "missense", "p.E{}K", 726)])
+    assert (alike.calls["gene"] == "HOT").sum() == 4

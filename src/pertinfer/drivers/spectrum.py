@@ -11,6 +11,7 @@ not hide the truncations beside them. The p-value is a binomial tail at the effe
 Hotspots. In a passenger gene, the L codons mutate at rates with a gamma distribution of shape α,
 which the cohort's chance recurrences give. After i calls at k codons, the next then hits a new
 codon with the probability (L - k)α / (Lα + i). The p-value is the chance of so few codons.
+Missense and in-frame calls are tested apart, each with its own α, since indels recur in repeats.
 
 A hypermutated tumour has as many drivers as any other, among many more passengers. Its calls
 count for less in proportion, and a frameshift that recurs in such tumours counts once.
@@ -20,12 +21,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 from scipy.special import betainc, betaln, gammaln
 
-from pertinfer.data.mutations import CLASSES, TRUNCATING, typed_mutations
+from pertinfer.data.mutations import ALLELE_FRACTION, CLASSES, TRUNCATING, typed_mutations
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
 LOCAL = ("missense", "inframe")  # the classes that can form a hotspot
+_SITE = ["gene", "class", "position"]
 LEAST_MUTANTS = 5
 USUAL_BURDENS = 2.0  # calls count fully up to this many times the median tumour's number
 # By the genetic code and the usual rate of indels, about this share of passengers truncate. It
@@ -35,6 +38,7 @@ _CORRELATION = 0.02  # of truncation between two passengers of one gene
 _USUAL_CLUMPING = 4.0  # 1 + 1/α, where CpG sites mutate most. It counts as one chance recurrence.
 _RARE_RECURRENCE = 0.05  # genes that expect fewer recurrences than this give the clumping
 _LEAST_CODONS = 100  # of a protein
+_MOST_TWINS = 0.1  # no greater share of true calls has a like one in the same gene and tumour
 _LEAST_P_VALUE = 1e-300
 
 
@@ -59,8 +63,8 @@ def spectra_of(mutations: pd.DataFrame, patients: pd.Series) -> Spectra:
     smaller = genes[["truncation_p_value", "hotspot_p_value"]].astype(float)
     genes["spectrum_p_value"] = (smaller.min(axis=1) * smaller.count(axis=1)).clip(upper=1)
     keys = pd.MultiIndex.from_frame(calls[["gene", "variant"]])
-    sites = pd.MultiIndex.from_frame(calls[["gene", "position"]])
-    at_codon = of_codon.reindex(sites).where(calls["class"].isin(LOCAL).to_numpy()).fillna(0)
+    sites = pd.MultiIndex.from_frame(calls[_SITE])
+    at_codon = of_codon.reindex(sites).fillna(0)
     excess = calls["gene"].map(genes.pop("truncating_excess"))
     return Spectra(
         calls.assign(
@@ -81,7 +85,8 @@ def genome_wide_q_values(genes: pd.DataFrame) -> pd.Series:
 
 def _described(mutations: pd.DataFrame, patients: pd.Series) -> pd.DataFrame:
     calls = mutations[mutations["class"].isin(CLASSES) & mutations["sample"].isin(patients.index)]
-    calls = calls.reset_index(drop=True)
+    position = calls["protein_change"].str.extract(r"(\d+)", expand=False).astype(float)
+    calls = _on_one_transcript(calls.assign(position=position)).reset_index(drop=True)
     burden = calls.groupby("sample")["gene"].nunique()
     patient, change = calls["sample"].map(patients), calls["protein_change"]
     return calls.assign(
@@ -90,10 +95,22 @@ def _described(mutations: pd.DataFrame, patients: pd.Series) -> pd.DataFrame:
         variant=change.where(
             change != "", calls["class"] + " in " + patient.map(str).astype(object)
         ),
-        position=change.str.extract(r"(\d+)", expand=False).astype(float),
         truncates=calls["class"].isin(TRUNCATING),
         weight=calls["sample"].map((USUAL_BURDENS * burden.median() / burden).clip(upper=1)),
     )
+
+
+def _on_one_transcript(calls: pd.DataFrame) -> pd.DataFrame:
+    """Keep one row of each call, where an annotator has listed it on every transcript.
+
+    Its rows then differ only in their numbers. The commonest is kept, or else the highest codon.
+    """
+    ranked = calls.assign(
+        letters=calls["protein_change"].str.replace(r"\d", "", regex=True),
+        carriers=calls.groupby(["gene", "protein_change"])["sample"].transform("size"),
+    ).sort_values(["carriers", "position"], ascending=False, kind="stable")
+    is_twin = ranked.duplicated(["sample", "gene", "class", "letters", ALLELE_FRACTION])
+    return calls[~is_twin.sort_index()] if is_twin.mean() > _MOST_TWINS else calls
 
 
 def _truncations(calls: pd.DataFrame) -> pd.DataFrame:
@@ -128,38 +145,49 @@ def _truncations(calls: pd.DataFrame) -> pd.DataFrame:
 
 
 def _hotspots(calls: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """Test each gene; and give, by gene and codon, the share of such hotspots beyond chance."""
+    """Test each gene; and give, by gene, class and codon, the share of hotspots beyond chance."""
     positions = calls.groupby("gene")["position"]
     # The last of d random positions lies, on average, d / (d + 1) of the way along the protein.
     lengths = (positions.max() * (1 + 1 / positions.nunique())).clip(lower=_LEAST_CODONS)
     local = calls[calls["class"].isin(LOCAL)].dropna(subset="position")
-    local = local.drop_duplicates(["patient", "gene", "position"])
-    carriers = local.groupby(["gene", "position"]).size()
-    genes = carriers.groupby("gene").agg(calls="sum", codons="size", most="max")
-    genes["length"] = lengths
-    expected = genes["calls"] * (genes["calls"] - 1) / 2 / genes["length"]
-    is_rare, recurs = expected < _RARE_RECURRENCE, genes["most"] > 1
-    clumping = (recurs[is_rare].sum() + _USUAL_CLUMPING) / (expected[is_rare].sum() + 1)
-    shape = 1 / max(clumping - 1, 1)
+    local = local.drop_duplicates(["patient", *_SITE])
+    carriers = local.groupby(_SITE).size()
+    genes = carriers.groupby(["gene", "class"]).agg(calls="sum", codons="size")
+    genes["length"] = lengths.reindex(genes.index.get_level_values("gene")).to_numpy()
+    shapes = {name: _shape(rows) for name, rows in genes.groupby("class")}
 
-    p_values, beyond_chance = pd.Series(1.0, genes.index), pd.Series(0.0, carriers.index)
-    counts, starts = carriers.to_numpy(), genes["codons"].cumsum() - genes["codons"]
-    for gene, size, codons, _, length in genes[recurs].itertuples():
-        p_values[gene] = chance_of_few_codons(size, codons, length, shape)
-        own = counts[(rows := slice(starts[gene], starts[gene] + codons))]
-        by_chance = length * _codon_tails(size, length, shape)[own]
-        beyond_chance.iloc[rows] = (1 - by_chance / (own >= own[:, None]).sum(axis=1)).clip(0) * (
-            own > 1
-        )
-    top = local.join(carriers.rename("carriers"), on=["gene", "position"])
+    p_values, beyond_chance = np.ones(len(genes)), pd.Series(0.0, carriers.index)
+    counts, ends = carriers.to_numpy(), genes["codons"].cumsum().to_numpy()
+    for at, ((_, name), size, codons, length) in enumerate(genes.itertuples()):
+        if codons < size:
+            p_values[at] = chance_of_few_codons(size, codons, length, shapes[name])
+            own = counts[(rows := slice(ends[at] - codons, ends[at]))]
+            by_chance = length * _codon_tails(size, length, shapes[name])[own]
+            share = 1 - by_chance / (own >= own[:, None]).sum(axis=1)
+            beyond_chance.iloc[rows] = share.clip(0) * (own > 1)
+    smallest = pd.Series(p_values, genes.index).groupby("gene").min()
+    tests = (genes["calls"] > 1).groupby("gene").sum().clip(lower=1)
+    top = local.join(carriers.rename("carriers"), on=_SITE)
     top = top[top["carriers"] > 1].sort_values(["carriers", "position"], ascending=[False, True])
     top = top.drop_duplicates("gene").set_index("gene")
     table = {
         "hotspot": top["protein_change"].str.extract(r"^(\D*\d+)", expand=False),
         "hotspot_carriers": top["carriers"],
-        "hotspot_p_value": p_values.clip(_LEAST_P_VALUE),
+        "hotspot_p_value": (smallest * tests).clip(_LEAST_P_VALUE, 1),
     }
     return pd.DataFrame(table), beyond_chance
+
+
+def _shape(genes: pd.DataFrame) -> float:
+    """Find the α at which as many of the rarely mutated genes would have a recurrence as have."""
+    expected = (genes["calls"] * (genes["calls"] - 1) / 2 / genes["length"]).to_numpy()
+    is_rare = expected < _RARE_RECURRENCE
+    seen = (genes["codons"] < genes["calls"])[is_rare].sum() + 1
+
+    def excess(clumping: float) -> float:
+        return clumping / _USUAL_CLUMPING - np.expm1(-clumping * expected[is_rare]).sum() - seen
+
+    return 1 / max(brentq(excess, 0, _USUAL_CLUMPING * (seen + 1)) - 1, 1)
 
 
 def chance_of_few_codons(calls: int, codons: int, length: float, shape: float) -> float:
