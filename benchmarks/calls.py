@@ -46,9 +46,9 @@ def discretise(sources: Sources) -> Work:
     return partial(discretise, ingest(sources)())
 
 
-def paper_on_oracle(cases: list[str]) -> Work:
+def on_oracle(method: str, cases: list[str]) -> Work:
     problems = [inputs.oracle_problem(case)._asdict() for case in cases]
-    return lambda: [pertinfer.nempi.fit(**problem, method="paper") for problem in problems]
+    return lambda: [pertinfer.nempi.fit(**problem, method=method) for problem in problems]
 
 
 def paper_iterations(shape: Shape, seed: int, threads: int = 1, **storage: str) -> Work:

@@ -66,11 +66,14 @@ def paper(bench: Bench) -> None:
     unit = f"× R nempi ({peers.THIS_RUN if with_r else peers.RECORDED})"
     oracle = pd.read_table(inputs.ORACLE / "summary.tsv", index_col="case").query("p_genes >= 10")
     case = f"`paper`, {len(oracle)} reference cases of 10 and 15 P-genes"
-    used = bench.python(case, calls.paper_on_oracle, oracle.index.tolist())
-    seconds = oracle["cpu_seconds"].sum()
+    used = bench.python(case, calls.on_oracle, "paper", oracle.index.tolist())
+    seconds = oracle["cpu_seconds"]
     if with_r:
-        seconds = sum(peers.r_nempi(inputs.oracle_problem(name))[0] for name in oracle.index)
-    bench.at_least(case, seconds / used.cpu, 500, unit)
+        seconds = pd.Series({k: peers.r_nempi(inputs.oracle_problem(k))[0] for k in oracle.index})
+    bench.at_least(case, seconds.sum() / used.cpu, 1500, unit)
+    largest, case = oracle.query("p_genes == 15").index, "`sampler`, those of 15 P-genes"
+    used = bench.python(case, calls.on_oracle, "posterior", largest.tolist())
+    bench.at_least(case, seconds[largest].sum() / used.cpu, 150, unit)
     for name, shape, target in (("BRCA", BRCA_SHAPE, 25), ("screen", SCREEN_SHAPE, 100)):
         seconds, megabytes = peers.R_ON_SHAPES[shape]
         if with_r:

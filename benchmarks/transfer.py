@@ -140,7 +140,9 @@ def _print_actions(cases: dict[str, pd.DataFrame], reference: Reference | None) 
             found = adapt(frame, cohort, reference, "expression")[1]
         except InputError:
             return "refused"
-        return found.action + " with outliers" * bool(found.outliers)
+        return (
+            found.action + " with outliers" * bool(found.outliers) + ", doubtful" * found.doubtful
+        )
 
     for name, frame in cases.items():
         # Other names keep normals from being known as such.

@@ -1,6 +1,7 @@
 """`predict` on data unlike the fitted ones: a right answer, or a refusal with the cause."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -139,6 +140,19 @@ def test_a_model_of_counts_takes_declared_log_ratios(recipe):
 def test_what_cannot_be_adjusted_is_refused_with_the_cause(engine, data, cause):
     with pytest.raises(InputError, match=cause):
         predict(engine, data)
+
+
+def test_one_sample_that_would_be_refused_as_a_cohort_is_doubted(caplog):
+    def doubted(frame):
+        with suppress(InputError):
+            return predict("effects", frame)[1].doubtful
+
+    related = NEW + np.random.default_rng(0).normal(0, 0.27, (600, 1))
+    with pytest.raises(InputError, match="unlike"):
+        predict("effects", related.iloc[:, :29])
+    assert {doubted(NEW[[name]]) for name in NEW.columns[:8]} == {False}
+    assert any(doubted(related[[name]]) for name in NEW.columns[:8])
+    assert "related tissue" in caplog.text
 
 
 def test_a_rare_outlier_is_named_and_gets_the_base_rate(caplog):

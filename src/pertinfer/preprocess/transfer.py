@@ -86,6 +86,8 @@ class Comparison:
     resemblance: float | None = None
     # Single samples unlike the fitted ones, which count as not measured.
     outliers: list[str] = field(default_factory=list)
+    # Whether the samples passed only because they are too few to be judged as a cohort.
+    doubtful: bool = False
 
     @property
     def changes_values(self) -> bool:
@@ -93,7 +95,7 @@ class Comparison:
 
     @property
     def is_warned_of(self) -> bool:
-        return self.changes_values or self.action == "unchecked"
+        return self.changes_values or self.doubtful or self.action == "unchecked"
 
 
 def as_facts(comparisons: Sequence[Comparison]) -> dict[str, Any]:
@@ -185,6 +187,13 @@ def adapt(
         frame = frame.drop(columns=outliers).reindex(columns=frame.columns)
         summary += f" Far from all others, and so taken as not measured: {examples(outliers)}."
     comparison = new.described(data, action, summary, reference, outliers.tolist())
+    if action != "matched" and adapted.distance > adapted.limit(max(len(new.samples), MIN_COHORT)):
+        summary += (
+            " But it lies as far out as a cohort that is refused, and so few samples cannot tell "
+            "a rare subtype from a related tissue. Rely on the result only if the tissue and the "
+            "platform are the fitted ones."
+        )
+        comparison = replace(comparison, summary=summary, doubtful=True)
     if comparison.is_warned_of:
         logger.warning(summary)
     return frame, comparison
