@@ -22,7 +22,8 @@ def test_a_weight_is_half_the_effect_of_turning_one_observation(simulated_pathwa
         for observation in np.ndindex(expected.shape):
             states = np.full((*expected.shape, 2), MISSING, np.int8)
             states[observation] = 1, -1
-            down, _, up = compiled.infer(states, tables, compiled.active).marginals.mean(axis=0)
+            (whole,), likelihood = compiled.pieces, compiled.likelihood(states, tables)
+            down, _, up = whole.backend.infer(likelihood, whole.active).marginals.mean(axis=0)
             expected[observation] = (up - down) @ [0.5, -0.5]
         np.testing.assert_allclose(observation_weights(compiled, tables), expected, atol=1e-6)
 

@@ -5,6 +5,7 @@ import pytest
 
 from pertinfer.io.pathways.tab import read_pathway_tab
 from pertinfer.paradigm.exact import compile_exact
+from pertinfer.paradigm.exact.sharing import share_parents
 from pertinfer.paradigm.graph import POSITIVE, FactorGraph, expand
 from pertinfer.threads import blocks, in_threads
 from tests.paradigm.reference import (
@@ -35,6 +36,20 @@ def infer_with_all_observed(graph, likelihood):
 def test_random_graphs_match_enumeration(seed):
     rng = np.random.default_rng(seed)
     graph = random_graph(rng, size=1 + seed % 10, density=rng.uniform(0.05, 0.4))
+    assert_matches_enumeration(graph, *random_evidence(rng, graph, samples=3))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_votes_with_parents_in_common_match_enumeration(seed):
+    """Four children take the first few parents of one list, so their tallies are nested."""
+    rng = np.random.default_rng(seed)
+    roles = rng.choice([[0, 1], [2, 2], [3, 3], [0, 2]][seed % 4], 6)
+    edges = {
+        (6 + child, parent, roles[parent]) for child in range(4) for parent in range(6 - child)
+    }
+    edges |= {(*rng.choice(10, 2, replace=False), rng.integers(4)) for _ in range(seed % 5)}
+    graph = FactorGraph.from_edges(10, edges)
+    assert share_parents(graph)[0].size > 11
     assert_matches_enumeration(graph, *random_evidence(rng, graph, samples=3))
 
 

@@ -100,7 +100,7 @@ def _infer_all(
     """Infer the IPAs of all pathways and samples, with log-likelihoods and convergence."""
     names = pd.Index([one.pathway.name for one in compiled], name="pathway")
     rows = [(one.pathway.name, entity) for one in compiled for entity in one.pathway.entities]
-    first_row = np.cumsum([0, *(len(one.active) for one in compiled)])
+    first_row = np.cumsum([0, *(len(one.pathway.entities) for one in compiled)])
     ipa = np.empty((len(rows), len(evidence.samples)), np.float32)
     log_likelihood = np.empty((len(names), len(evidence.samples)))
     converged = np.empty(log_likelihood.shape, bool)

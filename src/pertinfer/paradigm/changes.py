@@ -72,19 +72,18 @@ def observation_weights(pathway: CompiledPathway, tables: Tables) -> Floats:
     """The weights w, as data types × measured proteins.
 
     If the model is tilted by exp(εS), the derivative of ln P(o) by ε is E[S | o] − E[S]. So two
-    runs of inference give all weights.
+    runs of inference give all weights of a piece's part of S.
     """
-    backend: Any = pathway.backend
     tilts = np.exp(_TILT * np.outer(_LEVELS, [1, -1]))
-    tilted = replace(backend, observed=pathway.active.astype(backend.observed.dtype))
-    marginals = tilted.infer(
-        np.tile(tilts, (len(pathway.active), 1, 1)), pathway.observed
-    ).marginals
-    weights = []
-    for name, slots in zip(pathway.data_types, pathway.slots, strict=True):
-        down, _, up = np.log(np.einsum("ghr,ho->ogr", marginals[slots], tables[name]))
-        weights.append((up - down) @ [1, -1] / (4 * _TILT * len(pathway.active)))
-    return np.array(weights)
+    weights = np.zeros(pathway.slots.shape)
+    for piece in pathway.pieces:
+        backend: Any = piece.backend
+        tilted = replace(backend, observed=piece.active.astype(backend.observed.dtype))
+        hidden = tilted.infer(np.tile(tilts, (len(piece.active), 1, 1)), piece.observed).marginals
+        for own, name, slots in zip(weights, pathway.data_types, pathway.slots, strict=True):
+            down, _, up = np.log(np.einsum("ghr,ho->ogr", hidden[slots], tables[name]))
+            own += (up - down) @ [1, -1]
+    return weights / (4 * _TILT * len(pathway.pathway.entities))
 
 
 def _pool(signs: NDArray[np.int8], holds: NDArray[np.bool_]) -> _Pool:

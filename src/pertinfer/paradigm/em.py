@@ -129,11 +129,12 @@ def _expected_counts(
     pathway: CompiledPathway, states: NDArray[np.int8], tables: Tables
 ) -> tuple[NDArray[np.float64], float]:
     """The expected counts as data types × hidden × observed, and the samples' log-likelihood."""
-    beliefs = pathway.infer(states, tables, pathway.observed)
+    piece = pathway.pieces[0]  # each has all observed variables
+    beliefs = piece.backend.infer(pathway.likelihood(states, tables), piece.observed)
     counts = np.empty((len(states), 3, 3))
     for position, (slots, observations) in enumerate(zip(pathway.slots, states, strict=True)):
         hidden = beliefs.marginals[slots]
         for state in range(3):
             seen = (observations == state - 1).astype(float)
             counts[position, :, state] = np.einsum("ghs,gs->h", hidden, seen)
-    return counts, float(beliefs.log_z.sum())
+    return counts, float((beliefs.log_z - piece.prior.log_z).sum())

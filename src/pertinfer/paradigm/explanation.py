@@ -113,7 +113,7 @@ def _leave_out(
     row = list(pathway.entities).index(entity)
 
     def run(block: slice) -> np.ndarray:
-        found = compiled.activities(variants[..., block], tables, slice(row, row + 1))
+        found = compiled.activities(variants[..., block], tables, row)
         return np.array([found.ipa[0], found.converged])
 
     cuts = blocks(variants.shape[2], SAMPLES_PER_BLOCK)

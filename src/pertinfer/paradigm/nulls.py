@@ -67,7 +67,7 @@ def infer_nulls(
     pieces = [(pathway, *place) for pathway in compiled for place in places]
     results = with_progress(in_threads(run, pieces, threads), len(pieces), "Null samples")
     for pathway in compiled:
-        ipa = np.empty((len(KINDS), len(pathway.active), design.samples), np.float32)
+        ipa = np.empty((len(KINDS), len(pathway.pathway.entities), design.samples), np.float32)
         unconverged = 0
         own = islice(results, len(places))
         for (kind, block), (activities, failures) in zip(places, own, strict=True):

@@ -57,7 +57,7 @@ def by_pathway(
             "genes_measured": measured,
             "score": samples["score"].astype(float).groupby("pathway").mean(),
             "poorly_measured": measured < WELL_MEASURED,
-            "entities": [len(one.active) for one in compiled],
+            "entities": [len(one.pathway.entities) for one in compiled],
             "title": [one.pathway.title for one in compiled],
         },
         index=converged.index,

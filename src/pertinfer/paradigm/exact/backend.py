@@ -1,8 +1,9 @@
 """Run a plan forwards for ln Z and backwards for the marginals, eight samples at a time.
 
 The marginal of a variable is its evidence times the derivative of ln Z by that evidence. On the
-way back, each tensor is overwritten by its derivative. Every result is divided by its sum when it
-is used, which keeps all numbers in range.
+way back, each tensor that holds a wanted variable is overwritten by its derivative. Those that hold
+neither a wanted nor an observed one are the same for all samples, and are computed once. Every
+result is divided by its sum when it is used, which keeps all numbers in range.
 """
 
 import threading
@@ -24,9 +25,10 @@ from pertinfer.paradigm.exact.plan import (
     Plan,
     build_plan,
 )
-from pertinfer.paradigm.exact.search import find_tree
+from pertinfer.paradigm.exact.search import find_tree, total_cost
 from pertinfer.paradigm.graph import Beliefs, FactorGraph, Variables
 from pertinfer.paradigm.lanes import (
+    Lanes,
     aligned_empty,
     any_above,
     if_above,
@@ -51,18 +53,22 @@ class ExactBackend:
     observed: NDArray[np.int64]
     variables: int
     scratch_rows: int
+    cost: float  # multiplications per sample
 
     def infer(self, likelihood: NDArray[np.float64], wanted: Variables | None = None) -> Beliefs:
         wanted = np.arange(self.variables) if wanted is None else wanted.astype(np.int64)
         samples, tensors = likelihood.shape[2], len(self.plan.first_row)
-        beliefs = Beliefs(
-            np.empty((len(wanted), 3, samples)), np.zeros(samples), np.ones(samples, np.bool_)
-        )
-        scratch = _scratch(tensors + self.scratch_rows)
+        padded = -samples % LANES + samples
+        if padded > samples:  # spare lanes run without evidence
+            likelihood = np.pad(
+                likelihood, ((0, 0), (0, 0), (0, padded - samples)), constant_values=1
+            )
         likelihood = np.require(likelihood, np.float64, ["C", "W"])
+        marginals, log_z = np.empty((len(wanted), 3, padded)), np.empty(padded)
+        scratch = _scratch(tensors + self.scratch_rows)
         rows, sums = scratch[tensors:], scratch[:tensors]
-        _infer(self.plan, self.observed, likelihood, wanted, rows, sums, beliefs)
-        return beliefs
+        _infer(self.plan, self.observed, likelihood, wanted, rows, sums, marginals, log_z)
+        return Beliefs(marginals[..., :samples], log_z[:samples], np.ones(samples, np.bool_))
 
 
 def compile_exact(
@@ -76,7 +82,7 @@ def compile_exact(
     plan = build_plan(network, tree)
     operand_rows = plan.row_count[plan.steps[:, LEFT]] + plan.row_count[plan.steps[:, RIGHT]]
     rows = int(plan.row_count.sum() + operand_rows.max())
-    return ExactBackend(plan, observed.astype(np.int64), graph.size, rows)
+    return ExactBackend(plan, observed.astype(np.int64), graph.size, rows, total_cost(tree))
 
 
 def _scratch(rows: int) -> NDArray[np.float64]:
@@ -94,48 +100,49 @@ def _infer(
     wanted: NDArray[np.int64],
     rows: NDArray[np.float64],
     sums: NDArray[np.float64],
-    beliefs: Beliefs,
+    marginals: NDArray[np.float64],
+    log_z: NDArray[np.float64],
 ) -> None:
-    """Variable v's evidence is in the three rows from 3 v. Unused lanes run without evidence."""
-    marginals, samples = beliefs.marginals, likelihood.shape[2]
-    is_needed, slots = np.zeros(len(sums), np.bool_), np.full(len(sums), -1)
+    """Variable v's evidence is in the three rows from 3 v. The samples fill whole lanes."""
+    is_needed, varies = np.zeros(len(sums), np.bool_), np.zeros(len(sums), np.bool_)
+    slots, blocks = np.full(len(sums), -1), len(log_z) // LANES
     for variable in wanted:
-        is_needed[variable] = True
-    for step in plan.steps:
-        is_needed[step[RESULT]] = is_needed[step[LEFT]] or is_needed[step[RIGHT]]
+        is_needed[variable] = varies[variable] = True
     for position, variable in enumerate(observed):
-        slots[variable] = position
-    for first in range(0, samples, LANES):
-        used = min(LANES, samples - first)
-        for row, value in enumerate(plan.leaf_values):
-            store(rows, row, broadcast(value))
+        slots[variable], varies[variable] = position, True
+    for step in range(len(plan.steps)):
+        result, left, right, _, _ = _operands(plan.steps, step)
+        is_needed[result] = is_needed[left] or is_needed[right]
+        varies[result] = varies[left] or varies[right]
+    for row, value in enumerate(plan.leaf_values):
+        store(rows, row, broadcast(value))
+    for leaf in range(len(plan.steps) + 1):
+        store(sums, leaf, broadcast(1.0))
+    everything = np.ones(len(sums), np.bool_)
+    for block in range(blocks):
         for position, variable in enumerate(observed):
             for state in range(3):
-                _copy(likelihood[position, state, first:], rows[3 * variable + state], used)
-        _forward(plan, rows, sums)
-        _add_log_z(sums, beliefs.log_z[first : first + used])
+                evidence = load(likelihood, (3 * position + state) * blocks + block)
+                store(rows, 3 * variable + state, evidence)
+        _forward(plan, varies if block else everything, rows, sums)
+        store(log_z, block, _log_product(sums))
         _backward(plan, is_needed, rows, sums)
         for position, variable in enumerate(wanted):
             for state in range(3):
-                marginal = marginals[position, state, first:]
-                _copy(rows[3 * variable + state], marginal, used)
+                marginal = load(rows, 3 * variable + state)
                 if slots[variable] >= 0:
-                    for lane in range(used):
-                        marginal[lane] *= likelihood[slots[variable], state, first + lane]
+                    marginal = marginal * load(
+                        likelihood, (3 * slots[variable] + state) * blocks + block
+                    )
+                store(marginals, (3 * position + state) * blocks + block, marginal)
+        for variable in wanted:
+            for state in range(3):
+                store(rows, 3 * variable + state, broadcast(1.0))
 
 
 @inlined
-def _copy(source: NDArray[np.float64], target: NDArray[np.float64], lanes: int) -> None:
-    if lanes == LANES:
-        store(target, 0, load(source, 0))
-    else:
-        for lane in range(lanes):
-            target[lane] = source[lane]
-
-
-@inlined
-def _add_log_z(sums: NDArray[np.float64], log_z: NDArray[np.float64]) -> None:
-    """The first row of `sums`, a leaf's, serves as scratch and is restored."""
+def _log_product(sums: NDArray[np.float64]) -> Lanes:
+    """ln Z, which is the product of the sums of all results."""
     product, total = broadcast(1.0), broadcast(0.0)
     for tensor in range(len(sums) // 2 + 1, len(sums)):
         product = product * load(sums, tensor)
@@ -143,18 +150,18 @@ def _add_log_z(sums: NDArray[np.float64], log_z: NDArray[np.float64]) -> None:
             extent = larger(product, 1.0 / product)
             total = total + if_above(extent, LARGEST_PRODUCT, log(product), 0.0)
             product = if_above(extent, LARGEST_PRODUCT, 1.0, product)
-    store(sums, 0, total + log(product))
-    _copy(sums[0], log_z, len(log_z))
-    store(sums, 0, broadcast(1.0))
+    return total + log(product)
 
 
 @kernel
-def _forward(plan: Plan, rows: NDArray[np.float64], sums: NDArray[np.float64]) -> None:
+def _forward(
+    plan: Plan, is_due: NDArray[np.bool_], rows: NDArray[np.float64], sums: NDArray[np.float64]
+) -> None:
     steps, tables, first_row, row_count, _ = plan
-    for leaf in range(len(steps) + 1):
-        store(sums, leaf, broadcast(1.0))
     for step in range(len(steps)):
         result, left, right, left_states, right_states = _operands(steps, step)
+        if not is_due[result]:
+            continue
         left_row, right_row, result_row = first_row[left], first_row[right], first_row[result]
         left_table, right_table, term_table, end = _tables(steps, step)
         scale = 1.0 / (load(sums, left) * load(sums, right))
@@ -209,9 +216,9 @@ def _backward(
                     store(rows, row, load(rows, row) + slope * factor)
                 store(rows, by_left + a + m, total)
         scale = 1.0 / (load(sums, left) * load(sums, right))
-        for row in range(row_count[left]):
+        for row in range(row_count[left] * is_needed[left]):
             store(rows, left_row + row, load(rows, by_left + row) * scale)
-        for row in range(row_count[right]):
+        for row in range(row_count[right] * is_needed[right]):
             store(rows, right_row + row, load(rows, by_right + row) * scale)
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from pertinfer.kernels import kernel
 from pertinfer.paradigm import tally
+from pertinfer.paradigm.exact.sharing import share_parents
 from pertinfer.paradigm.graph import NEGATIVE, VOTE_NOISE, FactorGraph
 from pertinfer.paradigm.tally import CHILD, counted_part, state_count
 
@@ -32,6 +33,7 @@ class Network(NamedTuple):
     vote: NDArray[np.int64]  # per leaf: a vote, a single parent, or -1 for evidence or a prior
     share: NDArray[np.int64]  # per leaf: what it holds of the vote
     roles: NDArray[np.int64]  # per leaf: a bit for each role of a parent
+    part: NDArray[np.int64]  # per leaf: what its variable counts if that is a shared tally, or 0
 
 
 class Tree(NamedTuple):
@@ -44,28 +46,30 @@ class Tree(NamedTuple):
     cost: NDArray[np.float64]  # of making the tensor from its operands
 
 
-def build_network(graph: FactorGraph) -> Network:
-    size, in_degree = graph.size, np.diff(graph.start)
-    everything = np.arange(size)
-    child = graph.child
-    is_single = in_degree[child] == 1
-    pairs, pair_of_edge = np.unique((child * size + graph.parent)[~is_single], return_inverse=True)
-    variable = np.concatenate([everything, everything, pairs % size])
-    vote = np.concatenate([np.full(size, -1), size + everything, size + pairs // size])
-    vote[size : 2 * size][in_degree == 0] = -1
-    share, roles = np.zeros_like(vote), np.zeros_like(vote)
-    share[size : 2 * size] = CHILD
-    bits, copies, votes = (
-        1 << graph.role.astype(np.int64),
-        size + child[is_single],
-        2 * size + pair_of_edge,
+def build_network(original: FactorGraph) -> Network:
+    """A shared tally's vote counts its part twice, so that no sum of its parents saturates."""
+    graph, parts = share_parents(original)
+    size, child, in_degree = graph.size, graph.child, np.diff(graph.start)
+    part = np.array([0] * original.size + parts, np.int64)
+    is_copy = (in_degree[child] == 1) & (part[graph.parent] == 0)
+    pairs, pair_of_edge = np.unique((child * size + graph.parent)[~is_copy], return_inverse=True)
+    factors = original.size + np.arange(size)
+    variable = np.concatenate([np.arange(original.size), np.arange(size), pairs % size])
+    vote = np.concatenate(
+        [np.full(original.size, -1), size + np.arange(size), size + pairs // size]
     )
-    vote[copies], share[copies], roles[copies] = graph.parent[is_single], 1, bits[is_single]
-    np.add.at(share, votes, np.array(tally.ROLE_PART)[graph.role[~is_single]])
-    np.add.at(roles, votes, bits[~is_single])
+    vote[factors[in_degree == 0]] = -1
+    share, roles = np.zeros_like(vote), np.zeros_like(vote)
+    share[factors] = CHILD + part
+    bits, copies = 1 << graph.role.astype(np.int64), factors[child[is_copy]]
+    vote[copies], share[copies], roles[copies] = graph.parent[is_copy], 1, bits[is_copy]
+    counted = np.where(part[graph.parent], part[graph.parent], np.take(tally.ROLE_PART, graph.role))
+    voters = original.size + size + pair_of_edge
+    np.add.at(share, voters, counted[~is_copy])
+    np.add.at(roles, voters, bits[~is_copy])
     whole = np.bincount(variable, minlength=2 * size)
     np.add.at(whole, vote[vote >= 0], share[vote >= 0])
-    return Network(whole, variable, vote, share, roles)
+    return Network(whole, variable, vote, share, roles, part[variable])
 
 
 def unjoined_tree(network: Network) -> Tree:
@@ -87,14 +91,21 @@ def unjoined_tree(network: Network) -> Tree:
 def _describe_leaves(network: Network, tree: Tree) -> None:
     for leaf, vote in enumerate(network.vote):
         own, other = leaf_slots(network, leaf)
-        scope = tree.scope[leaf]
-        scope[own, INDEX], scope[own, HELD], scope[own, STATES] = network.variable[leaf], 1, 3
-        tree.rank[leaf], tree.size[leaf] = 1, 3
+        scope, levels = tree.scope[leaf], leaf_levels(network, leaf)
+        scope[own, INDEX], scope[own, HELD], scope[own, STATES] = network.variable[leaf], 1, levels
+        tree.rank[leaf], tree.size[leaf] = 1, levels
         if vote >= 0:
             held = network.share[leaf]
-            states = open_states(held, network.whole[vote])
+            states = open_states(held, network.whole[vote], 3)
             scope[other, INDEX], scope[other, HELD], scope[other, STATES] = vote, held, states
-            tree.rank[leaf], tree.size[leaf] = 2, 3 * states
+            tree.rank[leaf], tree.size[leaf] = 2, levels * states
+
+
+@kernel
+def leaf_levels(network: Network, leaf: int) -> int:
+    """The number of states of a leaf's variable."""
+    part = network.part[leaf]
+    return state_count(part, 2 * part) if part else 3
 
 
 @kernel
@@ -104,27 +115,30 @@ def leaf_slots(network: Network, leaf: int) -> tuple[int, int]:
 
 
 @kernel
-def open_states(held: int, whole: int) -> int:
-    """The length of an index in a tensor that holds so much of it."""
+def open_states(held: int, whole: int, levels: int) -> int:
+    """The length of an index in a tensor that holds so much of it; `levels` is a variable's."""
     if held == whole:
         return 1
-    return 3 if whole < CHILD else state_count(counted_part(held, whole), whole)
+    return levels if whole < CHILD else state_count(counted_part(held, whole), whole)
 
 
 @kernel
-def leaf_entry(network: Network, leaf: int, level: int, state: int) -> float:
-    """The entry of a leaf for its variable at level -1, 0 or +1 and its vote in a state."""
+def leaf_entry(network: Network, leaf: int, own: int, state: int) -> float:
+    """The entry of a leaf for one state of its variable and one of its vote."""
+    share, part, level = network.share[leaf], network.part[leaf], own - 1
     if network.vote[leaf] < 0:
-        return 1 / 3 if network.share[leaf] == CHILD else 1.0
+        return 1 / 3 if share == CHILD else 1.0
     whole = network.whole[network.vote[leaf]]
     if whole < CHILD:
         expected = 1 - state if network.roles[leaf] == 1 << NEGATIVE else state - 1
         return 1 - VOTE_NOISE if level == expected else VOTE_NOISE / 2
-    part = counted_part(network.share[leaf], whole)
-    if network.share[leaf] == CHILD:
+    if share == CHILD:
         return 1 - VOTE_NOISE if level == tally.expected_level(state, whole) else VOTE_NOISE / 2
-    own = tally.parent_tally(level, network.roles[leaf])
-    return 1.0 if tally.state_of(own, part, whole) == state else 0.0
+    if share > CHILD:  # a shared tally has no noise
+        return 1.0 if own == state else 0.0
+    roles = network.roles[leaf]
+    cast = tally.tally_of(own, part, 2 * part) if part else tally.parent_tally(level, roles)
+    return 1.0 if tally.state_of(cast, share, whole) == state else 0.0
 
 
 @kernel
@@ -143,9 +157,9 @@ def contract(tree: Tree, whole: NDArray[np.int64], left: int, right: int, result
             products *= states
         else:
             held = scope[left, i, HELD] + scope[right, j, HELD]
-            states = open_states(held, whole[index])
+            states = open_states(held, whole[index], scope[left, i, STATES])
             if whole[index] < CHILD:
-                products *= 3
+                products *= scope[left, i, STATES]
             else:  # every pair of tallies of the two sides without the child
                 products *= states if scope[left, i, HELD] >= CHILD else scope[left, i, STATES]
                 products *= states if scope[right, j, HELD] >= CHILD else scope[right, j, STATES]

@@ -24,6 +24,7 @@ from pertinfer.paradigm.exact.network import (
     Network,
     Tree,
     leaf_entry,
+    leaf_levels,
     leaf_slots,
     open_states,
 )
@@ -103,18 +104,20 @@ def _lay_out(tree: Tree, steps: NDArray[np.int64], strides: NDArray[np.int64]) -
 
 
 @kernel
-def _allowed_states(left_held: int, right_held: int, whole: int) -> list[tuple[int, int, int]]:
+def _allowed_states(
+    left_held: int, right_held: int, whole: int, levels: int
+) -> list[tuple[int, int, int]]:
     """The states of a shared index that go together: in the left, the right and the result."""
     held = left_held + right_held
     if whole < CHILD:
-        return [(state, state, state) for state in range(3)]
+        return [(state, state, state) for state in range(levels)]
     # Of the three, the one on the child's side has the sum of the two other tallies.
     one = held if left_held >= CHILD else left_held
     other = held if right_held >= CHILD else right_held
     one_part, other_part = counted_part(one, whole), counted_part(other, whole)
     allowed = []
-    for i in range(open_states(one, whole)):
-        for j in range(open_states(other, whole)):
+    for i in range(open_states(one, whole, levels)):
+        for j in range(open_states(other, whole, levels)):
             tally = combine(tally_of(i, one_part, whole), tally_of(j, other_part, whole))
             k = state_of(tally, one_part + other_part, whole)
             allowed.append(
@@ -153,7 +156,10 @@ def _write_tables(
             if j < 0:
                 continue
             allowed = _allowed_states(
-                tree.scope[left, i, HELD], tree.scope[right, j, HELD], whole[index]
+                tree.scope[left, i, HELD],
+                tree.scope[right, j, HELD],
+                whole[index],
+                tree.scope[left, i, STATES],
             )
             result_stride = strides[result, k] if k >= 0 else 0
             for choice in range(len(allowed) - 1, -1, -1):  # the first overwrites its source
@@ -170,9 +176,10 @@ def _write_tables(
 def _write_leaves(plan: Plan, network: Network, strides: NDArray[np.int64]) -> None:
     for leaf in range(len(network.variable)):
         own, other = leaf_slots(network, leaf)
-        for level in range(-1, 2):
-            for state in range(plan.row_count[leaf] // 3):
-                row = (level + 1) * strides[leaf, own] + state * strides[leaf, other]
+        levels = leaf_levels(network, leaf)
+        for level in range(levels):
+            for state in range(plan.row_count[leaf] // levels):
+                row = level * strides[leaf, own] + state * strides[leaf, other]
                 plan.leaf_values[plan.first_row[leaf] + row] = leaf_entry(
                     network, leaf, level, state
                 )

@@ -9,6 +9,7 @@ from pertinfer.kernels import kernel
 from pertinfer.paradigm.exact.network import (
     HELD,
     INDEX,
+    STATES,
     Network,
     Tree,
     contract,
@@ -16,45 +17,36 @@ from pertinfer.paradigm.exact.network import (
     unjoined_tree,
 )
 
-# The search is worth the more effort, the more the best tree so far costs. That cost, in
-# multiplications, buys a try for each `COST_PER_TRY` and a move for each `COST_PER_MOVE`.
-COST_PER_TRY, COST_PER_MOVE = 100_000, 10
-MOST_TRIES, MOVES_PER_TRY = 8, 25_000  # the n-th try anneals for at most n times as many moves
-HOPELESS = 1e5  # a tree this many times too costly ends the search
+# Annealing is worth the more, the more the tree costs: a move for so many multiplications. More
+# moves than the most found no cheaper trees for real pathways.
+COST_PER_MOVE, MOST_MOVES = 10, 200_000
+HOPELESS = 1e5  # a tree this many times too costly is not annealed
 SMALL_TENSOR = 9  # subtrees of tensors up to this size are left as they are
 FIRST_BETA, LAST_BETA = 3.0, 30.0  # the inverse temperature at either end of the annealing
 
 
 def find_tree(network: Network, max_cost: float) -> Tree | None:
     """The cheapest tree found, if within `max_cost`. The same network gives the same tree."""
-    best, best_cost = None, np.inf
-    for seed in range(MOST_TRIES):
-        tree = unjoined_tree(network)
-        joined = _eliminate(tree, network.whole, *_leaves_by_index(network, seed))
-        cost = total_cost(tree) if joined else np.inf
-        if cost < HOPELESS * max_cost:
-            moves = min(min(cost, best_cost) / COST_PER_MOVE, (seed + 1) * MOVES_PER_TRY)
-            _anneal(tree, network.whole, int(moves), seed)
-            cost = total_cost(tree)
-        if cost < best_cost:
-            best, best_cost = tree, cost
-        if not (seed + 1) * COST_PER_TRY < best_cost < HOPELESS * max_cost:
-            break
-    return best if best_cost <= max_cost else None
+    tree = unjoined_tree(network)
+    is_joined = _eliminate(tree, network.whole, *_leaves_by_index(network))
+    if not is_joined or total_cost(tree) > HOPELESS * max_cost:
+        return None
+    _anneal(tree, network.whole, int(min(total_cost(tree) / COST_PER_MOVE, MOST_MOVES)))
+    return tree if total_cost(tree) <= max_cost else None
 
 
 def total_cost(tree: Tree) -> float:
     return float(tree.cost[:-1].sum())
 
 
-def _leaves_by_index(network: Network, seed: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _leaves_by_index(network: Network) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Index i occurs in the leaves `leaves[start[i]:start[i + 1]]`.
 
     They are shuffled. In file order, a hundred targets of one regulator that are all up could
     push its other states below the smallest float, before the targets that are down are heard.
     """
     indices = np.concatenate([network.variable, network.vote])
-    order = np.lexsort((np.random.default_rng(seed).random(len(indices)), indices))
+    order = np.lexsort((np.random.default_rng(0).random(len(indices)), indices))
     start = np.searchsorted(indices[order], np.arange(len(network.whole) + 1))
     return start, order % len(network.variable)
 
@@ -89,7 +81,7 @@ def _growth(
         for slot in range(tree.rank[tensor]):
             index = tree.scope[tensor, slot, INDEX]
             if held[index]:
-                size *= open_states(held[index], whole[index])
+                size *= open_states(held[index], whole[index], tree.scope[tensor, slot, STATES])
                 held[index] = 0
     return size / np.sqrt(removed)
 
@@ -137,7 +129,7 @@ def _eliminate(
 
 
 @kernel
-def _anneal(tree: Tree, whole: NDArray[np.int64], moves: int, seed: int) -> None:
+def _anneal(tree: Tree, whole: NDArray[np.int64], moves: int) -> None:
     """Turn (a b) c into (a c) b, always if that is cheaper and ever more rarely if not."""
     operands, spare = tree.operands, len(tree.rank) - 1
     movable = np.zeros(spare, np.bool_)
@@ -146,7 +138,7 @@ def _anneal(tree: Tree, whole: NDArray[np.int64], moves: int, seed: int) -> None
         movable[tensor] = inherited or tree.size[tensor] > SMALL_TENSOR
     candidates = [tensor for tensor in range(spare) if movable[tensor]]
     sweeps = moves // max(len(candidates), 1)
-    random = np.uint64(seed)
+    random = np.uint64(0)
     for sweep in range(sweeps):
         beta = FIRST_BETA * (LAST_BETA / FIRST_BETA) ** (sweep / sweeps)
         for outer in candidates:

@@ -38,7 +38,7 @@ class Runs:
     def focus_activity(self, run: CompiledPathway, states: NDArray[np.int8]) -> Floats:
         """The focus gene's IPA per patient, from states shaped like those of `evidence`."""
         row = list(run.pathway.entities).index(self.gene)
-        return run.activities(states[:, run.rows], self.tables, slice(row, row + 1)).ipa[0]
+        return run.activities(states[:, run.rows], self.tables, row).ipa[0]
 
     def shifts(self, states: NDArray[np.int8]) -> Floats:
         by_targets = self.focus_activity(self.targets, states)
