@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from pertinfer import paradigm
+from pertinfer.paradigm.shifts import comparison, separation
 from pertinfer.paradigm.shifts.comparison import cases_of, held_fixed
 from pertinfer.preprocess.confounders import Confounders
 from tests.paradigm.test_shifts import MUTANTS, REGULATORS, SAMPLES, TARGETS, run, states
@@ -49,6 +50,36 @@ def test_a_loss_is_found_though_its_batch_makes_it_look_like_a_gain():
     table.loc[REGULATORS, SAMPLES[:110]] = 0  # their noise would drown so small a loss
     assert run(table).shift.loc["F", "call"] == "gain"
     assert run(table, samples=groups("batch")).shift.loc["F", "call"] == "loss"
+
+
+def test_the_scores_of_samples_lose_their_batch_and_keep_the_mutation():
+    table = with_targets(FIRST, 1, with_targets(sorted(set(SAMPLES) - set(FIRST)), 0))
+    table.loc[TARGETS[:3], MUTANTS] -= 1
+    table.loc[REGULATORS, SAMPLES[:110]] = 0
+    gaps = []
+    for options in ({}, {"samples": groups("batch")}):
+        scores = run(table, **options).scores.loc["F"]
+        np.testing.assert_allclose(scores["shift"], scores["target_run"] - scores["regulator_run"])
+        wild, mutant = (scores["shift"][scores["status"] == one] for one in ("wild type", "mutant"))
+        by_batch = wild.groupby(wild.index.isin(FIRST)).mean()
+        gaps.append((by_batch[True] - by_batch[False], mutant.mean() - wild.mean()))
+    (batch, mutation), (batch_left, mutation_left) = gaps
+    assert abs(batch_left) < batch / 3
+    assert mutation_left < 0 < mutation
+
+
+def test_draws_stop_only_once_they_cannot_give_significance(monkeypatch):
+    def rows():
+        return [run(states(targets=state), backgrounds=400) for state in (None, 1)]
+
+    idle, gain = rows()
+    for module in (comparison, separation):
+        monkeypatch.setattr(module, "is_settled", lambda *_: False)
+    all_idle, all_gain = rows()
+    pd.testing.assert_frame_equal(gain.shift, all_gain.shift)
+    assert len(idle.background) < len(all_idle.background) == 400
+    columns = ["p_value", "background_p"]
+    np.testing.assert_allclose(idle.shift[columns], all_idle.shift[columns], atol=0.15)
 
 
 def test_a_wholly_confounded_gene_has_a_reason_and_no_call():

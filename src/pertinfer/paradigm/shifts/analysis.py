@@ -16,10 +16,12 @@ from pertinfer.paradigm.shifts.calls import make_calls
 from pertinfer.paradigm.shifts.comparison import Comparison, cases_of, held_fixed
 from pertinfer.paradigm.shifts.neighbourhood import UnscorableError
 from pertinfer.paradigm.shifts.result import COLUMNS, ShiftResult, ShiftTables
+from pertinfer.paradigm.shifts.separation import Shifts, adjusted, separate
 from pertinfer.preprocess.confounders import Confounders, with_burden
 from pertinfer.progress import with_progress
 from pertinfer.settings import ShiftSettings
 from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.permutations import generator_of
 from pertinfer.stats.regression import ROUNDING
 
 logger = logging.getLogger(__name__)
@@ -37,16 +39,10 @@ class Method(Protocol[Neighbours]):
     def neighbours(self, p_gene: PGene) -> Neighbours:
         """Find the gene's regulators and targets, without using any label."""
 
-    def score(
-        self,
-        p_gene: PGene,
-        neighbours: Neighbours,
-        status: NDArray[np.str_],
-        comparison: Comparison,
-        settings: ShiftSettings,
-        /,
-    ) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-        """One gene's row of statistics, and its part of the other tables."""
+    def shifts(
+        self, p_gene: PGene, neighbours: Neighbours, models: int, rng: np.random.Generator, /
+    ) -> Shifts:
+        """The gene's shifts, with this many background models drawn."""
 
     def own_expression(self, gene: str) -> Floats:
         """The gene's expression in each sample, or NaN where it is not measured."""
@@ -103,9 +99,19 @@ def score_genes(
                 held = with_burden(shared, calls, method.samples, gene, *members)
             names |= dict.fromkeys(held.names)
             comparison = _compared(status, held, settings.min_mutants)
-            statistics, details[gene] = method.score(
-                p_gene, neighbours, status, comparison, settings
+            rng = generator_of(gene, settings.seed)
+            shifts = method.shifts(p_gene, neighbours, settings.backgrounds, rng)
+            statistics, background, z_scores = separate(shifts, comparison, settings, rng)
+            columns = np.column_stack([*shifts[:3], z_scores])
+            scores = adjusted(
+                pd.DataFrame(columns, samples, COLUMNS["scores"][1:]), status, held.design
             )
+            details[gene] = shifts.tables | {
+                "scores": scores.assign(status=status)[COLUMNS["scores"]],
+                "background": pd.DataFrame(
+                    {"m_separation": background}, 1 + np.arange(len(background))
+                ),
+            }
             transcript = method.own_expression(members[0] if len(members) == 1 else gene_of(gene))
             statistics["by_own_expression"] = _separation(transcript, status, held)
         except UnscorableError as reason:

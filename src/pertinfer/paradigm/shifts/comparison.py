@@ -6,7 +6,6 @@ alone, and the p-value comes from shuffling the labels within them. The test hol
 odds or that regression describe the confounders' part well.
 """
 
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from scipy.sparse import csr_matrix
 
 from pertinfer.data.blocks import Floats
 from pertinfer.data.genotypes import MUTANT, UNKNOWN
+from pertinfer.paradigm.significance import LEVEL
 from pertinfer.preprocess.confounders import Confounders
 from pertinfer.stats.permutations import empirical_p, shuffled
 from pertinfer.stats.regression import (
@@ -62,19 +62,32 @@ class Comparison(NamedTuple):
         self, scores: Floats, permutations: int, rng: np.random.Generator, side: float = 0
     ) -> float:
         """The permutation test of the m-separation, which is one-sided if `side` has a sign."""
-        of_cases = self.means @ scores
-        labels = (
-            shuffled(self.mutant, block.stop - block.start, rng, self.strata)
-            for block in blocks(permutations, _PERMUTATIONS_PER_BLOCK)
-        )
-        t = np.hstack([self._t_values(of_cases, mutant) for mutant in chain([self.mutant], labels)])
-        t = t * np.sign(side) if side else np.abs(t)
-        return float(empirical_p(t[0], t[1:]))
+        of_cases, null = self.means @ scores, np.empty(0)
+
+        def statistic(mutant: NDArray[np.bool_]) -> Floats:
+            t = self._t_values(of_cases, mutant)
+            return t * np.sign(side) if side else np.abs(t)
+
+        observed = float(statistic(self.mutant))
+        for block in blocks(permutations, _PERMUTATIONS_PER_BLOCK):
+            labels = shuffled(self.mutant, block.stop - block.start, rng, self.strata)
+            null = np.append(null, statistic(labels))
+            if is_settled(observed, null, permutations):
+                break
+        return float(empirical_p(observed, null))
 
     def _t_values(self, of_cases: Floats, mutant: NDArray[np.bool_]) -> Floats:
         if self.strata is None:
             return welch_t(of_cases, mutant)
         return adjusted_slopes(of_cases, mutant, self.basis, robust=True).t_values()
+
+
+def is_settled(observed: float, null: Floats, planned: int) -> bool:
+    """Whether so many null values are as large that no further draws could give significance.
+
+    The draws then stop, and the p-value is that of those made (Besag and Clifford, 1991).
+    """
+    return bool((null >= observed).sum() > LEVEL * planned)
 
 
 def cases_of(status: NDArray[np.str_], units: NDArray[np.intp]) -> Comparison:

@@ -10,7 +10,7 @@ The shifts of mutants and wild types are compared by their m-separation, a t sta
 null distributions: that of shuffled labels, and that of the same weights on random regulators.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,13 +22,10 @@ from pertinfer.data.blocks import Floats
 from pertinfer.data.p_genes import PGene
 from pertinfer.data.pathway import signed_symbol
 from pertinfer.paradigm.shifts.calls import REGULONS
-from pertinfer.paradigm.shifts.comparison import Comparison
 from pertinfer.paradigm.shifts.groups import NOTHING, joined, member_signs, reversed_members
 from pertinfer.paradigm.shifts.neighbourhood import UnscorableError
+from pertinfer.paradigm.shifts.separation import Shifts
 from pertinfer.paradigm.shifts.signalling import Signalling
-from pertinfer.settings import ShiftSettings
-from pertinfer.stats.permutations import empirical_p, generator_of
-from pertinfer.stats.regression import ROUNDING
 from pertinfer.stats.scaling import standardised
 
 LEAST_OTHERS = 10  # regulators, to draw the background from
@@ -89,17 +86,11 @@ class RegulonShifts:
             return pd.Series({gene: 1.0})
         return found
 
-    def score(
-        self,
-        p_gene: PGene,
-        reporters: Reporters,
-        status: NDArray[np.str_],
-        comparison: Comparison,
-        settings: ShiftSettings,
-        /,
-    ) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    def shifts(
+        self, p_gene: PGene, reporters: Reporters, models: int, rng: np.random.Generator, /
+    ) -> Shifts:
         (below, above, measured, signs), gene = reporters, p_gene.name
-        rng, activities = generator_of(gene, settings.seed), self._activities(p_gene.genes)
+        activities = self._activities(p_gene.genes)
         places = self._names.get_indexer([*below.index, *above.index])
 
         def sides(rows: NDArray[np.intp]) -> list[Floats]:
@@ -111,53 +102,38 @@ class RegulonShifts:
             ]
 
         by_targets, by_regulators = (side[0] for side in sides(places[None]))
-        shift = _unexplained(by_targets, by_regulators)
         # The same weights on other regulators: a subtype moves those too.
         others = np.setdiff1d(np.arange(len(activities)), places)
         if len(others) < LEAST_OTHERS:
             raise UnscorableError(
                 f"{len(others)} other regulators to compare with; {LEAST_OTHERS} are needed"
             )
-        draws = rng.choice(others, (settings.backgrounds, len(places)))
-        nulls = _unexplained(*sides(draws))
-        observed, background = float(comparison.separation(shift)), comparison.separation(nulls)
-        statistics = {
-            "m_separation": observed,
-            "p_value": comparison.p_value(shift, settings.permutations, rng),
-            "background_z": observed / max(float(np.sqrt(np.square(background).mean())), ROUNDING),
-            "background_p": float(empirical_p(abs(observed), np.abs(background))),
-            "by_regulators": float(comparison.separation(by_regulators)) if len(above) else np.nan,
-            "by_targets": float(comparison.separation(by_targets)),
-            "targets_p": comparison.p_value(by_targets, settings.permutations, rng, observed),
-            "regulator_weight": _slope(by_targets, by_regulators).item(),
-            "regulators": len(above),
-            "targets": len(below),
-            "measured": measured,
-            "reversed_members": reversed_members(signs),
-        }
-        samples = pd.Index(self._scores.samples)
-        scores = {
-            "status": status,
-            "regulator_run": by_regulators,
-            "target_run": by_targets,
-            "shift": shift,
-        }
+        draws = rng.choice(others, (models, len(places)))
         runs = ["targets"] * len(below) + ["regulators"] * len(above)
         edges = [
             (gene, name, signed_symbol(weight, "t" if name in p_gene.genes else "a"))
             for name, weight in below.items()
         ]
         edges += [(name, gene, signed_symbol(weight, "a")) for name, weight in above.items()]
-        return statistics, {
-            "scores": pd.DataFrame(
-                scores | {"z_score": shift / max(nulls.std(), ROUNDING)}, samples
-            ),
-            "background": pd.DataFrame(
-                {"m_separation": background}, pd.RangeIndex(1, len(nulls) + 1)
-            ),
-            "neighbourhoods": pd.DataFrame(edges, runs, ["source", "target", "symbol"]),
-            "activities": pd.DataFrame(activities[places], [runs, self._names[places]], samples),
-        }
+        return Shifts(
+            by_regulators,
+            by_targets,
+            _unexplained(by_targets, by_regulators),
+            lambda chosen: _unexplained(*sides(draws[chosen])),
+            facts={
+                "regulator_weight": _slope(by_targets, by_regulators).item(),
+                "regulators": len(above),
+                "targets": len(below),
+                "measured": measured,
+                "reversed_members": reversed_members(signs),
+            },
+            tables={
+                "neighbourhoods": pd.DataFrame(edges, runs, ["source", "target", "symbol"]),
+                "activities": pd.DataFrame(
+                    activities[places], [runs, self._names[places]], self.samples
+                ),
+            },
+        )
 
     def own_expression(self, gene: str) -> Floats:
         return self._expression.reindex([gene]).to_numpy(float)[0]

@@ -13,7 +13,6 @@ from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.shifts.neighbourhood import Neighbourhood, UnscorableError
 from pertinfer.paradigm.tables import Tables, starting_tables
 from pertinfer.preprocess.discretise import MISSING
-from pertinfer.progress import with_progress
 from pertinfer.threads import blocks, in_threads
 
 _PATIENTS_PER_BLOCK = 1024  # of all background models that one thread takes at a time
@@ -43,12 +42,6 @@ class Runs:
     def shifts(self, states: NDArray[np.int8]) -> Floats:
         by_targets = self.focus_activity(self.targets, states)
         return by_targets - self.focus_activity(self.regulators, states)
-
-    def published_shifts(self, cohort: Evidence) -> Floats:
-        """The shifts as Ng et al. define them, whose regulators' run sees the gene's own data."""
-        with_own = cohort.states[:, cohort.rows(self.evidence.genes)]
-        by_targets = self.focus_activity(self.targets, self.evidence.states)
-        return by_targets - self.focus_activity(self.regulators, with_own)
 
 
 def prepare_runs(neighbourhood: Neighbourhood, cohort: Evidence, tables: Tables | None) -> Runs:
@@ -91,7 +84,4 @@ def background_shifts(
         return runs.shifts(states.reshape(data_types, genes, -1)).reshape(-1, samples)
 
     pieces = blocks(len(substitutes), max(_PATIENTS_PER_BLOCK // samples, 1))
-    shifts = with_progress(
-        in_threads(run, pieces, threads), len(pieces), f"{runs.gene}, background"
-    )
-    return np.concatenate(list(shifts))
+    return np.concatenate(list(in_threads(run, pieces, threads)))
