@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix
 from benchmarks.dealt_screens import DESIGNS, deal, unperturbed, with_pairs
 from benchmarks.discoveries import analysed, matrix
 from pertinfer import nempi, screen
+from pertinfer.screen import shrinkage
 from pertinfer.screen.doubles import DEPARTURES
 from pertinfer.studies.simulate_screen import DESCENDANTS, GUIDED, simulate_screen
 from tests.screen import cases
@@ -148,3 +149,12 @@ def test_nempi_gives_the_screens_answers(data, result, method):
         gamma = fitted.gamma.stack()[list(zip(cells["gene"], cells["sample"], strict=True))]
         np.testing.assert_allclose(gamma, cells["probability"], atol=1e-6)
         assert fitted.edges.loc["A"].sum() == fitted.edges["A"].sum() == 1
+
+
+def test_the_controls_error_is_taken_out_and_an_effect_of_all_targets_is_kept():
+    rng, errors = np.random.default_rng(0), np.full((40, 1000), 0.2, np.float32)
+    common = rng.normal(0, 0.5**0.5, 1000)
+    common[:2] = 2.4, -10  # the largest of so many errors, and a true fall
+    z = (common + rng.normal(0, 0.5**0.5, errors.shape)).astype(np.float32)
+    changes, _ = shrinkage.without_common_error(z, errors, np.full(1000, 0.02))
+    assert changes.mean(axis=0)[:2] == pytest.approx([0, -2], abs=0.15)

@@ -40,8 +40,8 @@ def find_in_pairs(plan: Plan, tests: Tests) -> Findings:
     changes, errors = (
         part.astype(np.float32) / np.float32(np.log(2)) for part in (changes, errors)
     )
-    ones, shrunk = np.ones_like(errors), np.zeros((2, *is_listed.shape), np.float32)
-    prior = shrinkage.fit_prior(changes, errors, ones, 0 * ones, ones)
+    shrunk = np.zeros((2, *is_listed.shape), np.float32)
+    prior = shrinkage.plain_prior(changes, errors)
     means, shrunk[1, is_listed] = shrinkage.posterior(changes, errors, prior)
     shrunk[0, is_listed] = shrinkage.as_fold_changes(means, effects.take(is_listed), errors)
 

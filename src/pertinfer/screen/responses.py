@@ -149,8 +149,7 @@ def _signatures(
     for fold, unit in enumerate(units):
         changes = means[fold] - background.means[fold]
         if expected.errors is None or expected.prior is None:
-            errors, ones = unit, np.ones_like(unit)
-            prior = shrinkage.fit_prior(changes, errors, ones, 0 * ones, ones)
+            errors, prior = unit, shrinkage.plain_prior(changes, unit)
         else:
             errors = expected.errors[numbers] * np.float32(np.sqrt(FOLDS / (FOLDS - 1)))
             changes, prior = changes / unit * errors, expected.prior.take(numbers)

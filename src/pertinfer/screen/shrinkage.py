@@ -45,14 +45,16 @@ def without_common_error(z: Floats, errors: Floats, common: Floats) -> tuple[Flo
     """The estimates and their errors, less the error of the reference cells.
 
     That error, whose variance per gene is `common`, is in all of a gene's estimates. The median
-    target shows it, unless that median is too large to be such an error.
+    target shows it, together with any effect that most targets have. That effect is estimated by
+    shrinking the genes' medians like any other estimates, and is kept.
     """
     if len(z) < LEAST_TARGETS:
         return z * errors, errors
     typical = np.median(errors, axis=0)
     usual, common = typical * np.median(z, axis=0), np.minimum(common, typical**2 / 2)
     total = common + np.pi / 2 * (typical**2 - common) / len(z)
-    share = (common / total * (usual**2 < 9 * total)).astype(np.float32)
+    share, spread = (part.astype(np.float32) for part in (common / total, np.sqrt(total)))
+    usual -= posterior(usual, spread, plain_prior(usual, spread), with_signs=False)[0]
     # Real effects move the median too, so only half of the gain in precision is counted on.
     left = np.sqrt(errors**2 - share * np.minimum(common, errors**2, dtype=np.float32) / 2)
     return z * errors - share * usual, left
@@ -85,6 +87,12 @@ def fit_prior(
         used = count if number > len(WEIGHT_BOUNDS) else len(DEVIATIONS)
         shares[:used, number] = _mixture_shares(likelihoods[:used])
     return prior
+
+
+def plain_prior(changes: Floats, errors: Floats) -> Prior:
+    """One class for all estimates, with nothing predicted."""
+    ones = np.ones_like(errors)
+    return fit_prior(changes, errors, ones, 0 * ones, ones)
 
 
 def _mixture_shares(likelihoods: Floats) -> Floats:
