@@ -16,7 +16,7 @@ from pertinfer.progress import progress_bar
 # Prior deviations: of a weight that all classes share, of a class's departure from it, and of a
 # class's intercept from its frequency.
 SHARED_DEVIATION = 0.25
-CLASS_DEVIATION = 0.1
+CLASS_DEVIATION = 0.2
 INTERCEPT_DEVIATION = 3.0
 MAX_ITERATIONS = 200  # of the optimiser
 TOLERANCE = 1e-2  # in standard errors of the parameters
