@@ -24,6 +24,7 @@ def large_nempi(bench: Bench) -> None:
         return
     many = _run(bench, TEN_TIMES)
     bench.at_most("`nempi`, ten times the cells", many.cpu / small.cpu, 11, "× the time")
+    bench.at_most("The same: memory", many.megabytes - small.megabytes, 150, "MB more")
     used = _run(bench, MANY_TARGETS)
     bench.at_most(f"`nempi`, {MANY_TARGETS}", used.cpu, 300, "CPU s")
     bench.at_most("The same: memory", used.megabytes, 4000, "MB")

@@ -127,8 +127,10 @@ def test_stored_model_predicts_each_sample_by_itself(tmp_path):
     model = load_model(tmp_path, SamplerModel)
     gamma, omega = model.predict_both(new)
     assert average_precision(DATA.omega[new.columns], omega) > 0.97
-    np.testing.assert_allclose(model.predict(new.iloc[::-1, [7]]), gamma.iloc[:, [7]])
-    np.testing.assert_allclose(model.predict(new[5:]), model.predict(new[5:].reindex(new.index)))
+    np.testing.assert_allclose(model.predict_both(new.iloc[::-1, [7]])[0], gamma.iloc[:, [7]])
+    np.testing.assert_allclose(
+        model.predict_both(new[5:]), model.predict_both(new[5:].reindex(new.index))
+    )
 
 
 @pytest.mark.parametrize("options", [{"chains": 0}, {"sweeps": 1}, {"hidden": -1}, {"search": 1}])

@@ -25,7 +25,7 @@ from scipy.optimize import brentq
 from scipy.special import betainc, betaln, gammaln
 
 from pertinfer.data.mutations import ALLELE_FRACTION, CLASSES, TRUNCATING, typed_mutations
-from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.false_discovery import SMALLEST_P, benjamini_hochberg
 
 LOCAL = ("missense", "inframe")  # the classes that can form a hotspot
 _SITE = ["gene", "class", "position"]
@@ -39,7 +39,6 @@ _USUAL_CLUMPING = 4.0  # 1 + 1/α, where CpG sites mutate most. It counts as one
 _RARE_RECURRENCE = 0.05  # genes that expect fewer recurrences than this give the clumping
 _LEAST_CODONS = 100  # of a protein
 _MOST_TWINS = 0.1  # no greater share of true calls has a like one in the same gene and tumour
-_LEAST_P_VALUE = 1e-300
 
 
 class Spectra(NamedTuple):
@@ -138,7 +137,7 @@ def _truncations(calls: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "expected_truncating_share": share,
-            "truncation_p_value": tail.where(seen > 0, 1).clip(_LEAST_P_VALUE),
+            "truncation_p_value": tail.where(seen > 0, 1).clip(SMALLEST_P),
             "truncating_excess": (1 - passengers / seen).clip(lower=0),
         }
     )
@@ -173,7 +172,7 @@ def _hotspots(calls: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
     table = {
         "hotspot": top["protein_change"].str.extract(r"^(\D*\d+)", expand=False),
         "hotspot_carriers": top["carriers"],
-        "hotspot_p_value": (smallest * tests).clip(_LEAST_P_VALUE, 1),
+        "hotspot_p_value": (smallest * tests).clip(SMALLEST_P, 1),
     }
     return pd.DataFrame(table), beyond_chance
 

@@ -25,6 +25,7 @@ from pertinfer.plots.style import (
 )
 from pertinfer.screen.discoveries import Q_LEVEL
 from pertinfer.screen.verdicts import SHARES
+from pertinfer.stats.false_discovery import SMALLEST_P
 
 if TYPE_CHECKING:
     from pertinfer.screen import Result
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 _PANELS, _ACROSS = 16, 4
 _ROWS, _MAP_GENES = 40, 60
 _NAMED_GENES, _BINS = 5, 30
-_LEAST_P_VALUE = 1e-300  # smaller ones are rounded to zero
 _Z_95 = 1.96
 _CHANGE = "shrunk_log2_fold_change"
 
@@ -154,7 +154,7 @@ def draw_volcanoes(table: pd.DataFrame) -> Figure:
     figure, panels = _panels(table, "Shrunken log2 fold change", "-log10 p-value")
     for axes, rows in panels:
         x = rows[_CHANGE]
-        y = -np.log10(rows["p_value"].astype(float).clip(_LEAST_P_VALUE))
+        y = -np.log10(rows["p_value"].astype(float).clip(SMALLEST_P))
         changed = rows["q_value"] < Q_LEVEL
         own = rows["e_gene"].isin(rows["gene"].iloc[0].split("+"))
         for shown, style, colour, label in (

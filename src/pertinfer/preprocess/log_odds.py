@@ -35,6 +35,7 @@ from pertinfer.preprocess.matrices import (
     varying_rows,
 )
 from pertinfer.settings import Recipe
+from pertinfer.stats.scaling import MAD_TO_DEVIATION
 from pertinfer.threads import blocks, in_threads
 
 Fitted = TypeVar("Fitted")
@@ -48,8 +49,6 @@ MIN_NORMALS, MIN_SAMPLES = 10, 3
 MIN_RELATIVE_SPREAD = 0.25
 # Without normals, an effect is taken to widen a gene's distribution by this factor.
 EFFECT_WIDTH = 2.0
-# The standard deviation of a normal distribution over its median absolute deviation.
-MAD_TO_DEVIATION = 1.4826
 # The default's table keeps every fourth point of the normals' grid.
 THINNING = 4
 GENES_PER_BLOCK = 256

@@ -12,8 +12,8 @@ from pertinfer.report.findings import Findings, Perturbations
 from pertinfer.report.patients import NOT_SCORED
 from pertinfer.report.words import Sentence, Standing, Tables, gene_links, listed, say, stacked
 from pertinfer.results.graphml import network_edges
+from pertinfer.stats.false_discovery import SMALLEST_P
 
-_LEAST_P_VALUE = 1e-300  # smaller ones are rounded to zero
 _TRUST = {
     "good": (
         Standing.BELIEVED,
@@ -52,7 +52,7 @@ def nempi_tables(nempi: Perturbations, is_judged: bool) -> dict[str, pd.DataFram
     """Whether a gene acts `is_judged` by `screen` or `drivers`, if one of them has run."""
     table = nempi.accuracy.rename_axis("gene").reset_index()
     for name in table.columns.intersection(["p_value", "effects_p_value"]):
-        table[name] = table[name].clip(_LEAST_P_VALUE)
+        table[name] = table[name].clip(SMALLEST_P)
     if is_judged:
         table = table.drop(columns=["has_effects", "effects_p_value"], errors="ignore")
     if not nempi.held_fixed:

@@ -26,6 +26,7 @@ from pertinfer.errors import InputError
 from pertinfer.results.files import whole_file
 from pertinfer.results.folder import reading_result
 from pertinfer.results.gzipped import is_gzipped, read_gzipped, write_gzipped
+from pertinfer.results.migration import current_description
 
 FORMAT_VERSION = 1
 # Smaller arrays are not worth it, and larger ones would cost every job that reads them seconds.
@@ -96,7 +97,7 @@ def read_cohort(path: Path, lazily: bool = False) -> Cohort:
         guides = None
         if "guides" in own:
             guides = _decode(own["guides"], description["guides"]).reset_index(drop=True)
-        layout = description.get("mutations")  # which earlier releases did not write
+        layout = description.get("mutations")  # None if there are none
         mutations = _decode(own["mutations"], layout) if layout else no_mutations()
         return Cohort(
             **description["settings"],
@@ -108,8 +109,8 @@ def read_cohort(path: Path, lazily: bool = False) -> Cohort:
             measurements=frames,
             notes=[Note(*note) for note in description["notes"]],
             mutations=mutations.reset_index(drop=True),
-            panels=[Panel(*panel) for panel in description.get("panels", [])],
-            gene_ids=description.get("gene_ids", {}),
+            panels=[Panel(*panel) for panel in description["panels"]],
+            gene_ids=description["gene_ids"],
         )
 
 
@@ -255,7 +256,7 @@ def _reading(
             parts["obsm"] = {key: _read_part(one) for key, one in file.get("obsm", {}).items()}
             is_left = lazily and is_gzipped(file["X"])
             parts["X"] = _Unread(path) if is_left else _read_matrix(file["X"], Path(path))
-        yield parts, json.loads(own["description"]), own
+        yield parts, current_description(json.loads(own["description"])), own
 
 
 def names_frame(index: pd.Index) -> pd.DataFrame:

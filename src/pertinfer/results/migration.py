@@ -136,6 +136,11 @@ def samples_without_observed(folder: Path, record: Mapping[str, Any]) -> list[st
     return columns.drop(["gene", "pathway", "run", "entity"], errors="ignore").tolist()
 
 
+def current_description(description: dict[str, Any]) -> dict[str, Any]:
+    """What an `.h5ad` says of its cohort, with the entries that earlier releases did not write."""
+    return {"panels": [], "gene_ids": {}} | description
+
+
 def workflow_checksums(results: Path) -> dict[str, dict[str, str]]:
     """By output, the checksums that the workflow of 0.2.0 kept in one file."""
     path = results / ".checksums.json"

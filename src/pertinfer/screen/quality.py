@@ -13,12 +13,12 @@ from pertinfer.data.blocks import BlockedMatrix
 from pertinfer.data.cohort import Cohort
 from pertinfer.io.screens.technical import given_quality
 from pertinfer.preprocess.matrices import Floats
+from pertinfer.stats.scaling import MAD_TO_DEVIATION
 
 MEASURES = ["total_counts", "n_genes_by_counts", "pct_counts_mt"]
 DEVIATIONS = 3
 LEAST_FACTORS = np.array([1 / 5, 1 / 3, 2])  # of the median, for each of the measures
 LEAST_PERCENT = 10  # of mitochondrial counts in a broken cell
-_SD_PER_MAD = 1.4826
 
 
 def count_genes_and_cells(cohort: Cohort) -> tuple[Floats, pd.DataFrame]:
@@ -49,7 +49,7 @@ def is_broken(measures: pd.DataFrame, groups: NDArray[np.intp]) -> NDArray[np.bo
     """Mark the cells with too few counts or genes, or too large a mitochondrial share."""
     logs = np.log(measures.where(measures > 0))
     gaps = logs - logs.groupby(groups).transform("median")
-    spread = _SD_PER_MAD * gaps.abs().groupby(groups).transform("median")
+    spread = MAD_TO_DEVIATION * gaps.abs().groupby(groups).transform("median")
     is_far = (gaps.abs() > DEVIATIONS * spread) & (gaps / np.log(LEAST_FACTORS) > 1)
     is_far["pct_counts_mt"] &= measures["pct_counts_mt"] > LEAST_PERCENT
     return is_far.any(axis=1).to_numpy()

@@ -6,6 +6,8 @@ Of m p-values in rising order, the i-th has the q-value min(m p_j / j) over all 
 import numpy as np
 from numpy.typing import NDArray
 
+SMALLEST_P = 1e-300  # stands for a p-value that was rounded to zero, which has no logarithm
+
 
 def benjamini_hochberg(p_values: NDArray[np.floating]) -> NDArray[np.float64]:
     """The q-values along the first axis. NaN is no test, and stays NaN."""

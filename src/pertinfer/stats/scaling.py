@@ -10,6 +10,8 @@ from pertinfer.data.schema import stored
 
 # A deviation below this share of the mean is the rounding of single precision.
 _CONSTANT = 1e-6
+# The standard deviation of a normal distribution over its median absolute deviation.
+MAD_TO_DEVIATION = 1.4826
 
 
 @stored("effects_scaling", "mean deviation")

@@ -44,14 +44,13 @@ class SamplerModel:
     scale: Scale
     draws: list[Draw]
 
-    def predict(self, log_odds: pd.DataFrame) -> pd.DataFrame:
-        """Γ for new samples. E-genes are matched by name; absent ones give no evidence."""
-        return self.predict_both(log_odds)[0]
-
     def predict_both(
         self, log_odds: pd.DataFrame, covariates: object = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Γ and Ω. All samples get the same random numbers, so none depends on the others."""
+        """Γ and Ω of new samples. E-genes are matched by name; absent ones give no evidence.
+
+        All samples get the same random numbers, so none depends on the others.
+        """
         values, places = numbers_of(log_odds, "log odds"), places_in_model(self.e_genes, log_odds)
         rows = np.argsort(places)[np.count_nonzero(places < 0) :]
         table, places = standardise(values[rows], self.scale), places[rows]
