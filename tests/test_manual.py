@@ -16,7 +16,7 @@ from tests.workflow.configs import check
 
 ROOT = workflow_folder()
 PAGES = ["running", "api", "nempi", "paradigm", "shift", "baselines", "activity"]
-PAGES += ["screen_results", "screen_designs"]
+PAGES += ["drivers", "screen_results", "screen_designs"]
 TUTORIALS = {"tutorial_tumours": "my_cohort", "tutorial_screen": "my_screen"}
 NEED_A_NETWORK = {"luad.yaml", "adamson.yaml"}
 
@@ -67,7 +67,8 @@ def test_the_configs_are_accepted(page):
 def test_a_tutorial_prints_what_it_shows(name, tmp_path, monkeypatch, capsys):
     page = ROOT / f"docs/{name}.md"
     monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks(page, "sh")).splitlines():
+    printed = ""
+    for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
         program, *words = shlex.split(line)
         if program == "cd":
             monkeypatch.chdir(*words)
@@ -78,7 +79,8 @@ def test_a_tutorial_prints_what_it_shows(name, tmp_path, monkeypatch, capsys):
         elif words[0] == "run":
             run(*words)
         else:
-            call(*PERTINFER, *words)
+            printed += call(*PERTINFER, *words)
+    assert [shown for shown in blocks(page, "console") if shown not in printed] == []
     assert "Simulated data" in Path(f"results/{TUTORIALS[name]}/report.html").read_text("utf-8")
     names = {}
     for example, shown in zip(blocks(page, "python"), blocks(page, "text"), strict=True):

@@ -1,6 +1,6 @@
 """Remake the pictures of the report: python docs/pictures/remake.py FOLDER.
 
-FOLDER holds `tumours/` and `screen/`, as the two tutorials leave them. Chromium must be on the
+FOLDER holds `tumours/` and `screen/`, or one of them, as the tutorials leave them. Chromium must be on the
 PATH, or installed by `playwright install chromium`.
 """
 
@@ -14,15 +14,19 @@ from playwright.sync_api import sync_playwright
 
 WINDOW = {"width": 1300, "height": 850}
 MARGIN = 6
-REPORTS = {"tumours": "tumours/results/my_cohort", "screen": "screen/results/my_screen"}
-SUSPECTS = "calls?calls.gene=simGUARD&calls.call=looks perturbed, no known lesion"
+REPORTS = {
+    "tumours": "tumours/drivers.html",
+    "tumours_report": "tumours/results/my_cohort/report.html",
+    "screen": "screen/results/my_screen/report.html",
+}
+SUSPECTS = "#page section:has([data-id=suspects])"
 # A picture's address in the report, the element that it shows, and the one with which it ends.
 PICTURES = {
     "tumours_report": ("trust", None, None),  # the whole window
     "tumours_summary": ("summary", "#summary", "#summary"),
-    "tumours_suspects": (SUSPECTS, "#calls", "#calls table"),
-    "tumours_patient": ("sample/simTumour0059", "#page", "#page table >> nth=2"),
-    "tumours_shift": ("shift", "#shift", "#shift table"),
+    "tumours_gene": ("gene/simGUARD", "#page", "#page figure"),
+    "tumours_suspects": ("gene/simGUARD", SUSPECTS, f"{SUSPECTS} table"),
+    "tumours_patient": ("sample/simTumour0059", "#page", "#page [data-id=changes] table"),
     "screen_summary": ("summary", "#summary", "#summary"),
     "screen_targets": ("targets", "#targets", "#targets table"),
     "screen_target": ("gene/simTF2", "#page", "#page table:visible >> nth=1"),
@@ -51,7 +55,9 @@ def main(folder):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport=WINDOW)
         for name, view in PICTURES.items():
-            report = folder / REPORTS[name.partition("_")[0]] / "report.html"
+            report = folder / REPORTS.get(name, REPORTS[name.partition("_")[0]])
+            if not report.exists():
+                continue
             picture = Image.open(io.BytesIO(photograph(page, report, *view))).convert("RGB")
             picture = picture.quantize(128, Image.Quantize.MAXCOVERAGE)
             picture.save(Path(__file__).with_name(f"{name}.png"), optimize=True)

@@ -94,7 +94,7 @@ def test_effects_are_tested_without_cross_validation(case, caplog):
     accuracy = nempi.fit(**case).accuracy
     assert accuracy["has_effects"].to_dict() == {"A": "yes", "B": "yes", "C": "no"}
     assert set(accuracy["trust"]) == {"untested"}
-    assert "No effect on expression shows for 'C'" in caplog.text
+    assert "NEMπ finds no effect of 'C'" in caplog.text
 
 
 def test_weights_may_be_text_as_in_a_fit(case):

@@ -236,7 +236,9 @@ def assert_variants_and_suspects_match(page, folder, chosen):
     names = {"sample": "Sample", "gene": "Gene"}
     of_calls = {"protein_change": "Variant", "probability": "Acts", "verdict": "Verdict"}
     calls = driver_table(folder, "variants").query(chosen)
-    assert_rows_match(saved(page, "variants"), calls, **names, **of_calls, trust="Trust")
+    assert_rows_match(
+        saved(page, "variants"), calls, **names, **of_calls, trust="Trust in expression"
+    )
     names["gene"] = "Looks mutated in"
     causes = {"probability": "Probability", "explanation": "Explanation", "cause": "Likely cause"}
     suspects = driver_table(folder, "suspects").query(chosen)
@@ -255,7 +257,7 @@ def test_a_genes_page_holds_its_role_variants_mimics_and_survival(visit, judged)
     ):
         rows = driver_table(judged, table).query("gene == 'simKIN'")
         assert_rows_match(saved(page, shown), rows, gene="Gene", **headings)
-    expect(page.locator("#page img")).to_have_count(2)  # its variants and its survival
+    expect(page.locator("#page svg.drawing")).to_have_count(2)  # its variants and its survival
     view(page, "mimics").get_by_role("link", name=MIMIC).click()
     expect(first_cells(page, "mimicked")).to_have_text(["simKIN"])
 

@@ -14,7 +14,7 @@ _EXPRESSION = {
     SPECIFIC: "Expression recognises its mutants {how}.",
     DEFINES: "Expression recognises its mutants {how}, as a subtype that it defines.",
     MARKS: "Expression may recognise its mutants only by the subtype that they share.",
-    UNRECOGNISED: "Expression does not recognise its mutants.",
+    UNRECOGNISED: "Expression does not recognise single mutants.",
     UNTESTED: "Whether expression recognises its mutants could not be tested.",
 }
 

@@ -181,7 +181,7 @@ def _refitted(
 def _warn(accuracy: pd.DataFrame, validated: bool) -> None:
     trust, effects = accuracy["trust"], accuracy["has_effects"]
     findings = {
-        "No effect on expression shows for %s. Do not rely on NEMπ's probabilities for them.": (
+        "NEMπ finds no effect of %s on expression. Do not rely on its probabilities for them.": (
             effects == "no"
         )
         & ~trust.isin(TRUSTED),

@@ -230,6 +230,9 @@ def _of_associations(tables: Tables, word: str) -> Iterator[Sentence]:
         text = "A gene's own activity differs with its lesions{}: {}."
         yield say(standing, "associations", text, caution, changes)
     believed = found[found["supported"] & ~found["by_paradigm"]]
+    believed = believed[
+        believed["variable"].isin(believed.drop(own.index, errors="ignore")["variable"])
+    ]
     groups = list(believed.groupby("variable", sort=False))
     for variable, rows in groups[:_MOST_SENTENCES]:
         clearest = named(

@@ -170,7 +170,7 @@ def _of_variants(tables: Tables) -> Iterator[Sentence]:
     texts = {
         ACTS: "{} likely act",
         PASSENGER: "{} may be passengers",
-        NOT_SHOWN: "{} can act but do not show in their tumour",
+        NOT_SHOWN: "{} can act without showing in the tumour",
         CANNOT_TELL: "{} cannot be judged",
     }
     if (tables["variants"]["verdict"] != CANNOT_TELL).any():
@@ -183,7 +183,7 @@ def _of_suspects(tables: Tables) -> Sentence:
     texts = {
         OWN_LESION: "{} with another lesion of the gene",
         OTHER_LESION: "{} with a lesion that mimics it",
-        NOT_SEQUENCED: "{} that went unsequenced",
+        NOT_SEQUENCED: "{} without sequencing of the gene",
         UNEXPLAINED: "{} that nothing explains",
     }
     counts = _counts(tables, "suspects", "explanation", texts)

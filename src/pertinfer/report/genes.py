@@ -42,7 +42,7 @@ _MAY_BE_SUBTYPE = (
 )
 # Beside `drivers`, which judges these genes all the same.
 _BY_DNA = (
-    "Expression does not recognise the mutants of {genes}{beyond}. So they have no suspects, and "
+    "Expression does not recognise single mutants of {genes}. So they have no suspects, and "
     "their variants are judged by the DNA alone."
 )
 _NOT_VALIDATED = "The calls for {genes} were not cross-validated, so their worth is not known."

@@ -221,7 +221,7 @@ roles:
   copy_number: {heading: Copy number, style: word, meaning: "mutants with fewer copies of the gene than wild types point to a loss, and with more to a gain."}
   mrna: {heading: Own mRNA, style: word, meaning: "a lower one supports a loss. It contradicts no gain, and a higher one says nothing."}
   expression: {heading: By expression, filter: true, meaning: "whether NEMπ recognises the mutants, also among the tumours of their own subtype."}
-  trust: *trust
+  trust: {<<: *trust, heading: Trust in expression}
 
 evidence:
   gene: *gene
@@ -246,7 +246,7 @@ variants:
   carriers: {heading: Carriers, meaning: the patients with this very variant.}
   probability: {heading: Acts, style: share, empty: cannot tell, meaning: "the probability that it changes the gene's function in this tumour. Where expression does not recognise the gene's mutants, only truncating and recurrent mutations beyond chance have one."}
   verdict: {heading: Verdict, style: word, filter: true}
-  trust: *trust
+  trust: {<<: *trust, heading: Trust in expression, meaning: "how well expression recognises the gene's mutants. With none, the verdict rests on the DNA alone."}
 
 mimics:
   gene: *gene
@@ -272,7 +272,7 @@ suspects:
 survival:
   gene: *gene
   group: {heading: Group, filter: true}
-  patients: {heading: Patients}
+  patients: {heading: Patients, meaning: those with follow-up.}
   events: {heading: Events}
   median_time: {heading: Median time, empty: not reached}
   hazard_ratio: {heading: Hazard ratio, meaning: "against the wild types. Above 1, events come earlier."}
