@@ -43,18 +43,14 @@ def screen_files(wildcards):
     return prior_files(wildcards) | named
 
 
-def cohort_on_pathways(dataset, collection):
-    """Named inputs: a data set and a collection."""
+def pathway_inputs(dataset, collection):
+    """Named inputs: a data set, a collection, and any given parameters."""
     return {
         "cohort": rules.ingest.output.cohort.format(dataset=dataset),
         "pathways": datasets.pathway_files(collection),
         "symbols": datasets.sources(dataset).get("symbols", []),
+        "params": datasets.optional_file(dataset, "paradigm", "params"),
     }
-
-
-def pathway_inputs(dataset, collection):
-    given = datasets.optional_file(dataset, "paradigm", "params")
-    return cohort_on_pathways(dataset, collection) | {"params": given}
 
 
 def pathway_job(dataset, collection, stage, **chosen):

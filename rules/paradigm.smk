@@ -1,29 +1,6 @@
-# Discretisation and PARADIGM.
+# PARADIGM's fit, and what its pathways differ with.
 
 PARADIGM = f"{DATASET}/paradigm/{{collection}}"
-
-
-# For the paper's figures. PARADIGM and SHIFT discretise in less time than a job takes to start.
-rule discretise:
-    input:
-        unpack(normalised_if_shared),
-        cohort=rules.ingest.output.cohort,
-    output:
-        evidence=directory(f"{DATASET}/stages/evidence"),
-    log:
-        f"{DATASET}/logs/discretise.log",
-    conda:
-        ENVIRONMENT
-    threads: threads_by_size
-    resources:
-        mem_mb=memory(4),
-        runtime=minutes(0.01),
-    params:
-        sources=sources,
-        settings=settings("discretise"),
-        code=code("discretise.py"),
-    script:
-        "../scripts/discretise.py"
 
 
 rule fit_paradigm:

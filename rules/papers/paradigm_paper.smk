@@ -35,13 +35,12 @@ rule correlate_edges:
         "../../scripts/papers/correlate_edges.py"
 
 
+DECOYS = PARADIGM_STUDIES["decoys"]["dataset"], PARADIGM_STUDIES["decoys"]["collection"]
+
+
 rule rank_decoys:
     input:
-        cohort=paper_file("decoys", rules.ingest.output.cohort),
-        evidence=paper_file("decoys", rules.discretise.output.evidence),
-        pathways=datasets.pathway_files(PARADIGM_STUDIES["decoys"]["collection"]),
-        symbols=datasets.sources(PARADIGM_STUDIES["decoys"]["dataset"]).get("symbols", []),
-        params=datasets.optional_file(PARADIGM_STUDIES["decoys"]["dataset"], "paradigm", "params"),
+        **pathway_inputs(*DECOYS),
     output:
         **figure(f"{PARADIGM_PAPER}/decoys"),
     log:
@@ -53,8 +52,7 @@ rule rank_decoys:
         mem_mb=memory(8, base=2000),
         runtime=minutes(0.5, base=30),
     params:
-        pathways=lambda wildcards: datasets.collection(PARADIGM_STUDIES["decoys"]["collection"]),
-        settings=datasets.settings(PARADIGM_STUDIES["decoys"]["dataset"], "paradigm"),
+        job=pathway_job(*DECOYS, "paradigm"),
         code=code("papers/rank_decoys.py"),
     script:
         "../../scripts/papers/rank_decoys.py"

@@ -76,8 +76,7 @@ rule shift_ranking:
 
 rule paradigm_circlemap:
     input:
-        **cohort_on_pathways(*source_of("paradigm_circlemap")),
-        evidence=rules.discretise.output.evidence.format(**config["paradigm_circlemap"]),
+        **pathway_inputs(*source_of("paradigm_circlemap")),
         ipa=rules.fit_paradigm.output.ipa.format(**config["paradigm_circlemap"]),
     output:
         **figure(f"{SHIFT_PAPER}/paradigm_circlemap"),
@@ -90,7 +89,7 @@ rule paradigm_circlemap:
         mem_mb=memory(4),
         runtime=minutes(0.01),
     params:
-        pathways=lambda wildcards: datasets.collection(config["paradigm_circlemap"]["collection"]),
+        job=pathway_job(*source_of("paradigm_circlemap"), "paradigm"),
         settings=config["paradigm_circlemap"],
         code=code("papers/paradigm_circlemap.py"),
     script:

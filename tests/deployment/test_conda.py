@@ -22,7 +22,7 @@ def libraries_of_the_scripts():
     files = [*CHECKOUT.glob("scripts/**/*.py"), *CHECKOUT.glob("src/pertinfer/**/*.py")]
     text = "\n".join(path.read_text() for path in files if path.parent.name != "cli")
     pairs = re.findall(r"^\s*(?:import (\w+)[\w.]*(?: as \w+)?$|from (\w+)\S* import )", text, re.M)
-    return {"".join(pair) for pair in pairs}
+    return {"".join(pair) for pair in pairs} - {"sklearnex"}  # of an extra
 
 
 def test_the_environment_names_every_dependency_of_the_scripts():

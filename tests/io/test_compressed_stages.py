@@ -8,12 +8,8 @@ import pandas as pd
 import pytest
 
 from pertinfer.data.inputs import Inputs
-from pertinfer.paradigm.evidence import Evidence
 from pertinfer.preprocess.stages import Stages
 from pertinfer.results import h5ad
-from pertinfer.results.store import load_model
-from pertinfer.settings import EvidenceSettings
-from pertinfer.steps.paradigm import run_discretise
 from pertinfer.workflow.sizes import megabytes
 from tests.preprocess.cohorts import named
 
@@ -50,10 +46,3 @@ def test_counts_come_back_exactly_to_us_and_to_anndata(stages, tmp_path, monkeyp
         np.testing.assert_array_equal(np.asarray(cohort.expression), counts, strict=True)
         np.testing.assert_array_equal(cohort.expression_frame().T, counts, strict=True)
     assert megabytes([path]) * 2**20 > counts.nbytes
-
-
-def test_the_evidence(stages, tmp_path):
-    run_discretise(stages, EvidenceSettings(), tmp_path)
-    size = load_model(tmp_path, Evidence).states.nbytes
-    assert (tmp_path / "arrays.npz").stat().st_size < size / 2
-    assert megabytes([tmp_path]) * 2**20 > size

@@ -41,8 +41,8 @@ def test_every_target_runs(tmp_path):
 
     config["nempi_paper"] = STUDIES | {"runs": 2}
     planned = run_workflow(tmp_path, "fig6", "figS12", "--dry-run", config=config)
-    assert "run=2" in planned
-    assert "run=1" not in planned
+    assert "first=1, last=2" in planned
+    assert "rule prepare_study:" not in planned
 
 
 @pytest.mark.full

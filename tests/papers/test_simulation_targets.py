@@ -7,7 +7,7 @@ COMPARISONS = ["fig3", "fig4", "fig5", *(f"figS{number}" for number in range(1, 
 UNKNOWN = {"p_genes": [6], "known": 3, "unlabelled": [0.5], "sigma": [1]}
 TINY = {
     "methods": ["nempi_paper", "random"],
-    "runs": 5,
+    "runs": 10,
     "simulations": {
         "unlabelled": {"p_genes": [4], "given_network_at": 4, "unlabelled": [0.5], "sigma": [1]},
         "wrong": {"p_genes": [3], "wrong": [0.1], "sigma": [1]},
@@ -27,10 +27,10 @@ def test_every_target_is_drawn_and_finished_runs_are_reused(tmp_path):
     given = pd.read_table(folder / "figS3.tsv").set_index("method")["network"]
     assert given.to_dict() == {"nempi_paper": "false edges", "random": "learned"}
 
-    more = TINY | {"runs": 6}
+    more = TINY | {"runs": 11}
     plan = run_workflow(tmp_path, "fig3", "--dry-run", config={"nempi_paper": more})
     assert plan.count("rule run_simulation:") == 2
-    assert plan.count("first=6, last=6") == 2
+    assert plan.count("first=11, last=11") == 2
 
 
 @pytest.mark.full

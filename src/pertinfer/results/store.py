@@ -27,15 +27,14 @@ def model_files(folder: str) -> tuple[str, ...]:
     return f"{folder}/{_DESCRIPTION}", f"{folder}/{_ARRAYS}"
 
 
-def save_model(model: object, folder: Path, compressed: bool = False) -> None:
+def save_model(model: object, folder: Path) -> None:
     """Write `model.json` and `arrays.npz` into a folder."""
     arrays: dict[str, Any] = {}
     description = json.dumps({"format": FORMAT, "model": _encode(model, arrays)})
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _DESCRIPTION).write_text(description, encoding="utf-8")
-        save = np.savez_compressed if compressed else np.savez
-        save(folder / _ARRAYS, allow_pickle=False, **arrays)
+        np.savez(folder / _ARRAYS, allow_pickle=False, **arrays)
 
 
 def stored_kind(folder: Path) -> str:

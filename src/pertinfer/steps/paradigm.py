@@ -9,18 +9,13 @@ from pertinfer.activity.associations import COLUMNS, INDEX
 from pertinfer.data.inputs import paths_in
 from pertinfer.paradigm.associations import associate_pathways
 from pertinfer.paradigm.fitting import fit_pathways
-from pertinfer.paradigm.reading import Collection, read_evidence
+from pertinfer.paradigm.reading import Collection
 from pertinfer.paradigm.result import Fitted
 from pertinfer.preprocess.stages import Stages
 from pertinfer.results.held_fixed import write_held_fixed
-from pertinfer.results.store import save_model
 from pertinfer.results.tables import read_table, write_table
 from pertinfer.settings import AssociationSettings, EvidenceSettings, ParadigmSettings
 from pertinfer.steps.produce import Draw, produce
-
-
-def run_discretise(stages: Stages, settings: EvidenceSettings, out: Path) -> None:
-    save_model(read_evidence(stages, settings), out, compressed=True)
 
 
 def run_paradigm(

@@ -22,5 +22,5 @@ def pathway_arguments(
         stages_of(snakemake, job["sources"]),
         EvidenceSettings(**job["states"]),
         kind(**job["settings"] | chosen_genes(snakemake)),
-        Path(snakemake.output.record).parent,
+        Path(snakemake.output[0]).parent,
     )
