@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.inputs import BRCA, DATA, GBM_MUTATED, GLOBAL_V1, SYMBOLS
+from benchmarks.inputs import BRCA, DATA, GBM_MUTATED, GLOBAL_V1, LUSC_COUNTS, SYMBOLS
 from benchmarks.planted_shifts import scorable_genes, score_planted
 from benchmarks.robustness import sequenced
 from pertinfer.bundled import workflow_folder
@@ -243,9 +243,10 @@ def _driver_cohorts() -> dict[str, dict[str, Any]]:
             "scale": "log",
             "copy_number": DATA / "tcga" / name / "cn_gene_log2ratio.tsv.gz",
         }
+    cohorts["lusc"] = LUSC_COUNTS | {"mutations": DATA / "tcga/lusc/mutations_firehose.maf.tsv.gz"}
     return {
-        name: files
-        | {"mutations": DATA / "tcga" / name / "mutations_mc3.maf.tsv.gz", "symbols": SYMBOLS}
+        name: {"mutations": DATA / "tcga" / name / "mutations_mc3.maf.tsv.gz", "symbols": SYMBOLS}
+        | files
         for name, files in cohorts.items()
     }
 

@@ -44,7 +44,8 @@ def fit_pathways(
     if evidence.discretiser:
         cohort = with_shallow_noted(cohort, stages.normalised()[0])
     asked = asked if asked and is_asked(stages, asked) else None
-    stages.release()
+    if not asked:
+        stages.release()
     run = Run.of(
         *(stages.used_inputs, states, settings),
         *([asked] if asked else []),
