@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from pertinfer import activity, nempi
+from pertinfer.data import blocks, scratch
 from pertinfer.errors import InputError
+from pertinfer.preprocess import matrices
 from tests.activity.cases import NAMES, simulate
 from tests.cli.commands import pertinfer
 
@@ -25,6 +27,21 @@ def test_learning_recovers_activities_better_than_the_prior(result):
         NAMES[1:19]
     ]
     assert learned.mean() > plain.mean() + 0.02 > 0.85
+
+
+def test_a_cohort_in_blocks_on_disk_has_the_same_activities(result, monkeypatch):
+    monkeypatch.setattr(scratch, "MOST_VALUES_IN_MEMORY", 0)
+    monkeypatch.setattr(blocks, "VALUES_PER_BLOCK", 40 * len(CASE.expression))
+    np.testing.assert_allclose(fit().regulators, result.regulators, atol=1e-3)
+
+
+def test_a_large_cohort_is_fitted_on_a_part_whatever_its_order_and_scored_whole(monkeypatch):
+    monkeypatch.setattr(matrices, "MOST_FITTED_SAMPLES", 100)
+    found = fit().regulators
+    assert found.corrwith(CASE.truth, axis=1)[NAMES[:19]].mean() > 0.85
+    assert found.notna().all(axis=None)
+    backwards = fit(CASE.expression.iloc[:, ::-1]).regulators
+    np.testing.assert_allclose(backwards[CASE.expression.columns], found, atol=1e-4)
 
 
 def test_an_own_mrna_counts_only_where_it_varies(result):

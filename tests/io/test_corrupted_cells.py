@@ -16,7 +16,8 @@ from pertinfer.io.pathways.priors import read_prior
 from pertinfer.io.samples.clinical import sample_table
 from pertinfer.io.samples.follow_up import follow_up
 from pertinfer.io.samples.labels import read_labels
-from pertinfer.io.tables.meanings import groups_of, variable_of
+from pertinfer.io.tables.meanings import groups_of, read_column, read_numbers, variable_of
+from pertinfer.io.tables.vocabularies import AMOUNT, NUMBER
 
 NAMES = [f"S{number}" for number in range(24)]
 NAMER = GeneNamer(None, None)
@@ -123,3 +124,18 @@ def test_a_time_that_may_have_a_thousands_separator_is_refused(tmp_path, cell):
     cells = [cell, *["418"] * (len(NAMES) - 1)]
     with pytest.raises(InputError, match=f"'{cell}', which may hold a decimal mark or a thousands"):
         COLUMNS["time"].read(written(tmp_path, COLUMNS["time"], cells))
+
+
+def test_a_last_contact_before_the_diagnosis_is_no_follow_up():
+    days = {"days_to_death": [np.nan] * 3 + [80], "days_to_last_followup": [-7, 0, 300, -7]}
+    found = follow_up(pd.DataFrame(days).assign(vital_status=["Alive"] * 3 + ["Dead"]), None)
+    np.testing.assert_array_equal(found["days"], [np.nan, 0, 300, 80])
+
+
+@pytest.mark.parametrize("meaning", [AMOUNT, NUMBER])
+def test_the_fast_reader_of_numbers_agrees_with_the_plain_one(meaning):
+    cells = pd.Series(["12", "0.5", "0,25", "1e3", *GAPS], dtype=object, name="depth")
+    pd.testing.assert_series_equal(read_numbers(cells, None, meaning), read_column(cells, meaning))
+    for wrong in ("inf", "12 days", *["-1"] * (meaning is AMOUNT)):
+        with pytest.raises(InputError, match=f"'depth' has '{wrong}' .1 of 13 cells"):
+            read_numbers(cells.replace("12", wrong), None, meaning)

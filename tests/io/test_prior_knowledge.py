@@ -2,8 +2,8 @@ import pytest
 
 from pertinfer.data.pathway import Interaction, assemble_pathway
 from pertinfer.errors import InputError
-from pertinfer.io.pathways.gene_networks import pathway_network, read_links
 from pertinfer.io.pathways.gene_sets import read_gmt
+from pertinfer.papers.nempi.gene_networks import pathway_network, read_links
 
 
 def test_a_gmt_file_gives_sets_without_descriptions(tmp_path):

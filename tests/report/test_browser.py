@@ -13,13 +13,14 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from pertinfer import report, screen
+from pertinfer import activity, report, screen
 from pertinfer.data.inputs import InMemory, Inputs
 from pertinfer.preprocess.stages import Stages
 from pertinfer.report.findings import findings_of
 from pertinfer.report.page import render_page
 from pertinfer.report.patients import patient_table
 from pertinfer.results.tables import write_table
+from tests.activity.cases import simulate
 from tests.cli.commands import pertinfer
 from tests.drivers.cases import MIMIC, planted
 from tests.report import cases
@@ -314,6 +315,24 @@ def test_the_programmes_are_those_of_the_tables(visit, results):
     assert found["Genes"].to_dict() == result.programme_genes["programme"].value_counts().to_dict()
     moving = result.programme_targets.query("strength > 0").groupby("programme")["gene"]
     assert found["Targets that move it"].to_dict() == moving.agg("; ".join).to_dict()
+
+
+def test_a_regulators_page_names_its_genes_and_its_highest_and_lowest_samples(reader):
+    case = simulate()
+    result = activity.fit(case.expression, regulons=case.regulons, scale="log")
+    page = reader(findings_of({"activity": result}))
+    assert page.find("R0") == "R0"
+    behind = result.explain("R0", "S0").set_index("gene")["weight"].sort_values(key=abs)[::-1][:10]
+    assert page.texts("#page [data-id=regulon] tbody td:first-child") == list(behind.index)
+    genes = page.save("regulon")[1]
+    np.testing.assert_allclose(genes["Weight"], behind, rtol=0.005)
+    assert genes.loc[0, ["Gene", "Role"]].tolist() == ["R0", "own mRNA"]
+    ranked = result.regulators.loc["R0"].sort_values(ascending=False)
+    ends = pd.concat([ranked[:10], ranked[-10:]])
+    assert page.texts("#page [data-id=ends] tbody td:first-child") == list(ends.index)
+    samples = page.save("ends")[1]
+    np.testing.assert_allclose(samples["Activity"], ends, rtol=0.005)
+    assert samples["Among the"].tolist() == ["highest"] * 10 + ["lowest"] * 10
 
 
 @pytest.mark.parametrize("name", ["simulated_tumours", "simulated_screen"])

@@ -61,6 +61,22 @@ def test_cox_equals_a_plain_maximum_of_efrons_partial_likelihood():
         assert found == pytest.approx(expected, abs=2e-3)
 
 
+def test_cox_beside_many_groups_gives_each_variable_the_same_fit_in_any_role():
+    rng = np.random.default_rng(1)
+    groups, (first, second) = rng.integers(30, size=600), rng.normal(size=(2, 600))
+    first += groups / 10
+    time = rng.exponential(np.exp(groups / 15 - first + second / 2))
+    event, design = 1.0 * (rng.random(600) < 0.5), groups[:, None] == np.arange(30)
+    # Both fits maximise one likelihood, each with the other's variable among its confounders.
+    one, other = (
+        fit_cox(tested[None], time, event, orthonormal_basis(np.column_stack([design, held])))
+        for tested, held in ((first, second), (second, first))
+    )
+    assert one.log_likelihoods == pytest.approx(other.log_likelihoods, abs=1e-4)
+    for fit, truth in ((one, 1), (other, -0.5)):
+        assert abs(fit.log_hazard_ratios.effects - truth) < 3 * fit.log_hazard_ratios.errors < 0.3
+
+
 def test_values_are_shuffled_only_within_their_strata():
     values = np.arange(12)
     rows = shuffled(values, 50, np.random.default_rng(0), values % 3)

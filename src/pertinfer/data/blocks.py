@@ -90,8 +90,13 @@ def gene_rows(frame: pd.DataFrame, genes: Sequence[str] | pd.Index) -> pd.DataFr
 def submatrix(matrix: Floats, genes: NDArray[np.intp], samples: NDArray[np.intp]) -> Floats:
     """Copy these rows and columns into a `scratch_matrix`, a block of samples at a time."""
     values = scratch_matrix(len(genes), len(samples), matrix.dtype)
-    for cut, part in BlockedMatrix(matrix, axis=1).blocks(samples):
-        BlockedMatrix(values, axis=1).write(cut, part.T.take(genes, axis=1).T)
+    for cut in block_slices(len(samples), len(matrix)):
+        # Along the rows as they lie in memory, which is several times faster.
+        if matrix.flags.c_contiguous:
+            part = matrix.take(samples[cut], axis=1)[genes]
+        else:
+            part = BlockedMatrix(matrix, axis=1).read(samples[cut]).T.take(genes, axis=1).T
+        BlockedMatrix(values, axis=1).write(cut, part)
     return values
 
 

@@ -76,7 +76,7 @@ def read_log_odds(inputs: Inputs, reading: Reading) -> tuple[pd.DataFrame, Cohor
     log_odds = with_samples_in_columns(log_odds, source, "log odds", notes)
     check_unique(source, log_odds.columns, "sample")
     log_odds = without_summary_rows(log_odds, "log odds", notes)
-    log_odds = in_subset_columns(log_odds, inputs, "log odds", notes, None)
+    log_odds = in_subset_columns(log_odds, inputs, "log odds", notes, pd.DataFrame())
     names = list(map(str, log_odds.columns.tolist()))
     detail = f"samples by {len(log_odds):,} E-genes from {source.name}"
     notes.append(Note("log odds", "read", len(names), detail, "samples"))

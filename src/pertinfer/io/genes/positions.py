@@ -1,10 +1,13 @@
 """Places on the genome: of genes, of copy-number segments and of a screen's targets."""
 
-import numpy as np
 import pandas as pd
 
-from pertinfer.errors import InputError, examples
-from pertinfer.io.tables.table import MISSING, Table
+from pertinfer.data.inputs import Source
+from pertinfer.io.genes.symbols import GENE_COLUMNS, first_symbol
+from pertinfer.io.tables.meanings import read_numbers
+from pertinfer.io.tables.sources import table_of
+from pertinfer.io.tables.table import Table
+from pertinfer.io.tables.vocabularies import NUMBER
 
 _POINT = ("position", "pos")  # which is both start and end
 PLACE = {
@@ -43,16 +46,15 @@ def placed(table: Table, **others: int | None) -> pd.DataFrame:
     ).dropna(subset=["start", "end"])
 
 
+def placed_genes(gene_map: Source) -> pd.DataFrame:
+    """Read each `gene` of a gene map with its place, and its `strand` as it is written."""
+    table = table_of(gene_map, GENE_COLUMNS)
+    genes = placed(table, gene=table.require(*GENE_COLUMNS), strand=table.find("strand"))
+    return genes.assign(gene=genes["gene"].map(first_symbol))
+
+
 def _positions(cells: pd.Series, table: Table) -> pd.Series:
     """Read positions. They are whole, so any mark before three digits separates thousands."""
     grouped = cells.str.fullmatch(r"\d{1,3}([,.\s]\d{3})+").astype(bool)
-    return numbers_in(cells.mask(grouped, cells.str.replace(r"\D", "", regex=True)), table)
-
-
-def numbers_in(cells: pd.Series, table: Table) -> pd.Series:
-    numbers = pd.to_numeric(cells.str.replace("\N{MINUS SIGN}", "-"), errors="coerce").astype(float)
-    if (bad := ~np.isfinite(numbers) & ~cells.isin(MISSING)).any():
-        raise InputError(
-            f"{table.path}: the {cells.name} {examples(cells[bad], 1)} is not a number. Write one."
-        )
-    return numbers
+    cells = cells.mask(grouped, cells.str.replace(r"\D", "", regex=True))
+    return read_numbers(cells, table.path, NUMBER)

@@ -11,7 +11,7 @@ from pertinfer.io.samples.clinical import LAST_CONTACT, field_of
 from pertinfer.io.tables.columns import find_column, named_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.meanings import as_text, read_column, value_of
-from pertinfer.io.tables.vocabularies import EVENT, FLAG, TIME
+from pertinfer.io.tables.vocabularies import EVENT, FLAG, NUMBER, TIME
 
 logger = logging.getLogger(__name__)
 
@@ -70,8 +70,9 @@ def _of_vital_status(samples: pd.DataFrame) -> pd.DataFrame | None:
         return [cells for cells in found if cells.notna().any()]
 
     def latest(*fields: str) -> pd.Series:
-        days = {cells.name: read_column(cells, TIME) for cells in columns(*fields)}
-        return pd.DataFrame(days, samples.index).max(axis=1)
+        days = {cells.name: read_column(cells, NUMBER) for cells in columns(*fields)}
+        # Days count from the diagnosis. A contact before it is no follow-up.
+        return pd.DataFrame(days, samples.index).max(axis=1).where(lambda last: last >= 0)
 
     if not (status := columns("vitalstatus")):
         return None

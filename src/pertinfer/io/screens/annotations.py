@@ -16,6 +16,7 @@ from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.symbols import ENSEMBL_ID
 from pertinfer.io.screens.cell_matrices import (
+    FEATURE_COLUMNS,
     GENE_FEATURE,
     GUIDE_FEATURE,
     is_cell_matrix,
@@ -26,7 +27,7 @@ from pertinfer.io.screens.modalities import of_modalities
 from pertinfer.io.tables.columns import find_column, named_column
 from pertinfer.io.tables.layout import header_key
 from pertinfer.io.tables.matrix import check_unique
-from pertinfer.io.tables.meanings import as_text, group_key
+from pertinfer.io.tables.meanings import as_text, group_key, read_numbers
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -37,15 +38,13 @@ Subset = Mapping[str, Any]
 DEPTH = ("depth", "total_umis", "size_factor", "ncounts")
 BATCH = ("batch", "replicate", "gem_group")
 _LABEL_COLUMNS = ("perturbation", "condition")
-_SYMBOL_COLUMNS = ("gene_name", "gene_symbol", "gene_symbols", "feature_name", "symbol")
-ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id")
 
 
 def gene_names(var: pd.DataFrame) -> pd.Index:
     """Name the genes by their symbols, or by their ids where they lack or share a symbol."""
     names = pd.Series(var.index.astype(str), dtype=object)
-    ids = find_column(var, ID_COLUMNS)
-    symbols = find_column(var, _SYMBOL_COLUMNS)
+    ids = find_column(var, FEATURE_COLUMNS["gene_ids"])
+    symbols = find_column(var, FEATURE_COLUMNS["symbol"])
     if symbols is not None and names.str.fullmatch(ENSEMBL_ID).mean() > 0.5:
         ids, names = names, pd.Series(symbols.to_numpy(object)).fillna("")
     if ids is not None:
@@ -54,7 +53,7 @@ def gene_names(var: pd.DataFrame) -> pd.Index:
 
 
 def _feature_types(var: pd.DataFrame) -> NDArray[np.object_]:
-    types = find_column(var, ("feature_types", "feature_type"))
+    types = find_column(var, FEATURE_COLUMNS["feature_types"])
     keys = [] if types is None else [header_key(str(kind)) for kind in types]
     # Other tools keep a gene's biotype under the same name.
     return np.asarray(
@@ -175,20 +174,10 @@ def with_technical(obs: pd.DataFrame, inputs: Inputs, by_name: bool = True) -> p
     if inputs.batch_column:
         batch = named_column(obs, inputs.batch_column, origin)
     if depth is not None:
-        obs = obs.assign(depth=as_depth(depth, origin))
+        obs = obs.assign(depth=read_numbers(depth, origin))
     if batch is not None:
         obs = obs.assign(batch=batch.astype(object).map(str, na_action="ignore"))
     return obs
-
-
-def as_depth(depth: pd.Series, origin: Source) -> pd.Series:
-    numbers = pd.to_numeric(depth.astype(object), errors="coerce").astype(float)
-    if (bad := depth.notna() & ~(np.isfinite(numbers) & (numbers >= 0))).any():
-        raise InputError(
-            f"{origin}, row {bad.idxmax()!r} of obs: {depth.name!r} is "
-            f"{examples(depth[bad][:1])}, which is no depth. Write a positive number."
-        )
-    return numbers
 
 
 def in_subset(obs: pd.DataFrame, subset: Subset, origin: object) -> NDArray[np.bool_]:

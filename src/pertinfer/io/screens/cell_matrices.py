@@ -29,11 +29,11 @@ _MATRIX_ENDINGS = tuple(
     ending + packed for ending in (".mtx", ".mtx.txt") for packed in ("", *COMPRESSED)
 )
 GENE_FEATURE, GUIDE_FEATURE = header_key("Gene Expression"), header_key("CRISPR Guide Capture")
-# The columns of a list of features, with their headings in lists that have any, such as Parse's.
-_FEATURE_COLUMNS = {
-    "gene_ids": ("geneid", "geneids", "featureid"),
-    "symbol": ("genename", "genesymbol", "symbol", "featurename"),
-    "feature_types": ("featuretype", "featuretypes"),
+# The columns of a list of features, with their headings in `var` and in lists such as Parse's.
+FEATURE_COLUMNS = {
+    "gene_ids": ("gene_ids", "gene_id", "ensembl_id", "feature_id"),
+    "symbol": ("gene_name", "gene_symbol", "gene_symbols", "feature_name", "symbol"),
+    "feature_types": ("feature_types", "feature_type"),
 }
 _CELL_HEADINGS = ("bcwells", "barcode", "barcodes", "cellbarcode", "cell", "cellid")
 
@@ -146,12 +146,12 @@ def _read_10x(matrix: Path, features: Path, barcodes: Path) -> "AnnData":
 def _read_features(path: Path) -> pd.DataFrame:
     var = _read_names(path)
     if (
-        headed := _under_header(var, _FEATURE_COLUMNS["gene_ids"] + _FEATURE_COLUMNS["symbol"])
+        headed := _under_header(var, FEATURE_COLUMNS["gene_ids"] + FEATURE_COLUMNS["symbol"])
     ) is not None:
-        found = {new: find_column(headed, names) for new, names in _FEATURE_COLUMNS.items()}
+        found = {new: find_column(headed, names) for new, names in FEATURE_COLUMNS.items()}
         var = pd.DataFrame({name: cells for name, cells in found.items() if cells is not None})
     else:
-        var = _by_content(var.iloc[:, : len(_FEATURE_COLUMNS)])
+        var = _by_content(var.iloc[:, : len(FEATURE_COLUMNS)])
     var.index = pd.Index(var.pop("symbol") if "symbol" in var else var["gene_ids"]).rename(None)
     return var
 
@@ -161,7 +161,7 @@ def _by_content(var: pd.DataFrame) -> pd.DataFrame:
     types = [at for at in var if GENE_FEATURE in set(map(header_key, var[at].unique()))][:1]
     names = [at for at in var if at not in types]
     names[:2] = sorted(names[:2], key=lambda at: var[at].str.fullmatch(ENSEMBL_ID).mean() <= 0.5)
-    found = {"gene_ids": 0} | dict(zip(_FEATURE_COLUMNS, names, strict=False))
+    found = {"gene_ids": 0} | dict(zip(FEATURE_COLUMNS, names, strict=False))
     found |= {"feature_types": types[0]} if types else {}
     return pd.DataFrame({name: var[at] for name, at in found.items()})
 

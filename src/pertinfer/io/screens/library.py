@@ -9,13 +9,13 @@ from pertinfer.data.inputs import Source
 from pertinfer.errors import InputError, examples
 from pertinfer.io.genes.orientation import without_summary_rows
 from pertinfer.io.genes.symbols import GeneNamer
+from pertinfer.io.screens.guide_files import GUIDE_NAMES, TARGET_NAMES
 from pertinfer.io.screens.guides import guide_rows, is_control_name
 from pertinfer.io.tables.meanings import read_column
 from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.vocabularies import AMOUNT
 
-_GUIDES = ("guide", "sgRNA", "gRNA", "guide_id", "grna_id", "sgRNA_id", "id")
-_TARGETS = ("target", "gene", "grna_target", "target_gene_name")
+_GUIDES = (*GUIDE_NAMES, "id")
 _COUNTS = ("count", "counts", "reads", "plasmid", "plasmid_count", "pDNA", "library", "abundance")
 
 
@@ -29,7 +29,7 @@ def read_library(
     """
     table = table_of(source, (*_GUIDES, *_COUNTS))
     columns = {"guide": table.require(*_GUIDES), "count": table.require(*_COUNTS)}
-    rows = table.text(columns | {"gene": table.find(*_TARGETS)}).set_index("guide")
+    rows = table.text(columns | {"gene": table.find(*TARGET_NAMES)}).set_index("guide")
     rows = without_summary_rows(rows, "library", [])
     counts = read_column(rows["count"], AMOUNT, table.path).astype(float)
     if rows.index.has_duplicates:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from pertinfer.data.inputs import InMemory, Source
 from pertinfer.errors import InputError, examples
-from pertinfer.io.genes.positions import PLACE, placed
-from pertinfer.io.genes.symbols import GENE_COLUMNS, GeneNamer, first_symbol
+from pertinfer.io.genes.positions import PLACE, placed, placed_genes
+from pertinfer.io.genes.symbols import GeneNamer
 from pertinfer.io.tables.meanings import read_column
 from pertinfer.io.tables.sources import table_of
 from pertinfer.io.tables.text import open_text
@@ -85,11 +85,9 @@ def _with_header(source: Source) -> Source:
 
 
 def _starts(gene_map: Source) -> pd.DataFrame:
-    table = table_of(gene_map, GENE_COLUMNS)
-    genes = placed(table, gene=table.require(*GENE_COLUMNS), strand=table.find("strand"))
-    strands = read_column(genes["strand"], SIGN, table.path)
+    genes = placed_genes(gene_map)
+    strands = read_column(genes["strand"], SIGN, gene_map)
     return genes.assign(
-        gene=genes["gene"].map(first_symbol),
         start=genes["start"].mask(strands < 0, genes["end"]),
         end=genes["end"].mask(strands > 0, genes["start"]),
     )

@@ -15,16 +15,14 @@ from pertinfer.io.genes.symbols import SUMMARY_ROW
 from pertinfer.io.reading import Reading
 from pertinfer.io.samples.clinical import join_table
 from pertinfer.io.screens import annotations
+from pertinfer.io.screens.cell_matrices import FEATURE_COLUMNS
 from pertinfer.io.screens.guide_files import Calls, calls_within, read_calls
 from pertinfer.io.screens.labelling import Labelling
 from pertinfer.io.screens.layers import find_layer
 from pertinfer.io.screens.technical import with_batch, with_depth
 from pertinfer.io.screens.values import Merging, clean_values
 from pertinfer.io.tables.columns import find_column
-from pertinfer.io.tables.matrix import (
-    check_unique,
-    read_rows,
-)
+from pertinfer.io.tables.matrix import check_unique, read_rows
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -144,7 +142,7 @@ def _cell_table(
 
 def _names_by_id(var: pd.DataFrame, names: pd.Index) -> dict[str, str]:
     """Map Ensembl ids, by which a guide's target may go, to the names of the genes."""
-    ids = find_column(var, annotations.ID_COLUMNS)
+    ids = find_column(var, FEATURE_COLUMNS["gene_ids"])
     pairs = zip(map(str, var.index if ids is None else ids), names, strict=True)
     return {id.partition(".")[0]: name for id, name in pairs if id.startswith("ENS")}
 

@@ -11,8 +11,8 @@ from pertinfer.data.types import Scale
 from pertinfer.errors import InputError
 from pertinfer.io.screens import annotations
 from pertinfer.io.tables.columns import find_column, named_column
-from pertinfer.io.tables.meanings import read_column
-from pertinfer.io.tables.vocabularies import AMOUNT
+from pertinfer.io.tables.meanings import read_numbers
+from pertinfer.io.tables.vocabularies import NUMBER
 
 # Of Seurat, scanpy, Parse and Replogle. Elsewhere these count guides, or normalised values.
 _TOTALS = ("nCount_RNA", "total_counts", "n_counts", "tscp_count", "UMI_count")
@@ -50,7 +50,7 @@ def with_depth(
 ) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
     """Add the column `depth`, by default the sums of counts, and mark the cells that have one."""
     given = find_column(obs, annotations.DEPTH)
-    depth = None if given is None else annotations.as_depth(given, inputs.matrix)
+    depth = None if given is None else read_numbers(given, inputs.matrix)
     if scale == "counts":
         sums = pd.Series(totals, obs.index)
         depth = _total(obs, sums) if depth is None else depth
@@ -83,7 +83,7 @@ def given_quality(obs: pd.DataFrame) -> dict[str, pd.Series]:
         "pct_counts_mt": find_column(obs, (*_PERCENTAGES, *_SHARES)),
     }
     found = {
-        name: (cells if cells.dtype.kind in "iuf" else read_column(cells, AMOUNT)).astype(float)
+        name: read_numbers(cells, meaning=NUMBER)
         for name, cells in columns.items()
         if cells is not None
     }

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -105,10 +106,7 @@ def ignored_columns(header: Sequence[str], roles: Roles, data: str) -> Note:
 
 def _name_columns(keys: list[str], texts: Sequence[bool]) -> list[int]:
     """Return the column of symbols, if there is one, and that of ids."""
-
-    def find(*names: str) -> int | None:
-        return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
-
+    find = partial(position_of, keys)
     # cBioPortal's methylation tables name a probe's gene under NAME.
     generic = {"entitystableid": ("Name",)}.get(keys[0], ())
     symbols, ids = find(*_SYMBOLS, *generic, "gene"), find(*ENTREZ_COLUMNS, *_IDS)

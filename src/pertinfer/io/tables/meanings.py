@@ -13,6 +13,7 @@ import pandas as pd
 from pertinfer.errors import InputError, examples
 from pertinfer.io.tables.layout import THOUSANDS, is_number
 from pertinfer.io.tables.vocabularies import (
+    AMOUNT,
     NO_VALUE,
     NUMBER,
     SIGN,
@@ -55,6 +56,14 @@ def read_column(cells: pd.Series, meaning: Meaning, origin: object = None) -> pd
         )
     known = pd.Series([np.nan if value is None else value for value in (*values, None)])
     return pd.Series(known.to_numpy()[codes], cells.index, name=cells.name)
+
+
+def read_numbers(cells: pd.Series, origin: object = None, meaning: Meaning = AMOUNT) -> pd.Series:
+    """Read measurements, which seldom repeat, as `read_column` does but much faster."""
+    numbers = pd.to_numeric(cells.astype(object), errors="coerce").astype(float)
+    is_plain = np.isfinite(numbers) & ((numbers >= 0) | (meaning is NUMBER))
+    others = read_column(cells.mask(is_plain), meaning, origin)
+    return numbers.where(is_plain, others.to_numpy(float))
 
 
 def _may_be_thousands(texts: list[str]) -> str | None:

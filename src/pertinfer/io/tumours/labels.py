@@ -1,6 +1,7 @@
 """All that labels bulk samples: their barcodes, a label table and mutation calls."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import pandas as pd
@@ -49,6 +50,7 @@ def all_labels(
     controls = {sample for sample, gene, *_ in rows if gene == CONTROL}
     rows += [(name, CONTROL, 1.0, "sample type") for name in normals if name not in controls]
     mutations, panels, sequenced = no_mutations(), [], sequenced or Sequencing()
+    called: Iterable[Label] = ()
     if inputs.mutations:
         sources = [read_calls(source, sheet, samples) for source in dict.fromkeys(inputs.mutations)]
         sources[0].sequenced.update(sequenced.samples)
@@ -57,15 +59,17 @@ def all_labels(
         keys = pd.Index(barcodes.sample_keys(tumours)).unique()
         mutated, mutations = mutation_labels(sources, keys, namer, inputs, notes)
         names = barcodes.names_by_key(tumours)
-        rows += [(name, *row[1:]) for row in label_rows(mutated) for name in names[row[0]]]
-        mutations = mutations.assign(sample=mutations["sample"].map(names.get)).explode("sample")
-        mutations = typed_mutations(mutations)
         assayed = set(mutated["sample"])
+        mutated, mutations = (
+            table.assign(sample=table["sample"].map(names.get)).explode("sample")
+            for table in (mutated, mutations)
+        )
+        called, mutations = label_rows(mutated), typed_mutations(mutations)
         for covered, listed_samples in sequenced.panels:
             found = assayed.intersection(barcodes.sample_keys(listed_samples, keys))
             own = [name for key in sorted(found) for name in names[key]]
             panels.append(Panel(list(namer.names(covered).values()), own))
             detail = f"samples on a panel of {len(covered):,} genes; other genes are unknown"
             notes.append(Note("mutations", "kept", len(own), detail))
-    labels = label_table(rows, inputs.labels or inputs.matrix)
+    labels = label_table(chain(rows, called), inputs.labels or inputs.matrix)
     return Labelling(labels, mutations, panels)

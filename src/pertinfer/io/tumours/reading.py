@@ -14,22 +14,19 @@ from pertinfer.data.inputs import InMemory, Inputs, Source
 from pertinfer.data.labels import label_rows
 from pertinfer.data.mutations import GENE_PANEL
 from pertinfer.data.notes import Note
-from pertinfer.data.types import DATA_TYPES, FOLD_CHANGE, Assay, Scale, in_words
+from pertinfer.data.types import DATA_TYPES, FOLD_CHANGE, Assay, in_words
 from pertinfer.io.reading import Reading
 from pertinfer.io.samples.clinical import sample_table
 from pertinfer.io.samples.labels import with_current_genes
 from pertinfer.io.screens import annotations
 from pertinfer.io.tables.columns import find_column
-from pertinfer.io.tables.matrix import (
-    check_finite,
-    read_rows,
-)
+from pertinfer.io.tables.matrix import check_finite, read_rows
 from pertinfer.io.tumours import cbioportal, gdc
 from pertinfer.io.tumours.contrasts import as_logarithms, read_contrasts
 from pertinfer.io.tumours.labels import all_labels
 from pertinfer.io.tumours.measurements import MatrixReader
 from pertinfer.io.tumours.segments import are_segments, read_segments
-from pertinfer.io.tumours.subset import chosen_samples, in_subset_columns
+from pertinfer.io.tumours.subset import in_subset_columns
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -51,15 +48,12 @@ def read_tumours(inputs: Inputs, name: str, reading: Reading | None = None) -> C
     sheet = _sample_sheet(inputs, notes)
     reader = MatrixReader(inputs, reading, notes)
     data = annotations.annotated_data(inputs)
-    if data is None:
-        expression, scale, obs = _plain_expression(reader, sheet)
-    else:
-        chosen = chosen_samples(inputs, data.obs, "expression", notes)
-        frame = reader.oriented(_annotated_rows(data, chosen, inputs), inputs.matrix, "expression")
-        if inputs.scale == FOLD_CHANGE:
-            frame = as_logarithms(inputs.matrix, frame, notes)
-        expression, scale = reader.expression(frame)
-        obs = data.obs.loc[reader.given_names].set_axis(expression.columns)
+    frame, obs = _plain_rows(reader, sheet) if data is None else _annotated_rows(data, reader)
+    frame = reader.oriented(frame, inputs.matrix, "expression")
+    frame = in_subset_columns(frame, inputs, "expression", notes, obs)
+    expression, scale = reader.expression(frame)
+    del frame
+    obs = obs.reindex(reader.given_names).set_axis(expression.columns)
     in_obs = annotations.obs_labels(obs, expression.index, inputs)
     labels = all_labels(
         inputs,
@@ -131,10 +125,8 @@ def _sample_sheet(inputs: Inputs, notes: list[Note]) -> gdc.SampleSheet:
     return gdc.read_sample_sheet(path) if path else {}
 
 
-def _plain_expression(
-    reader: MatrixReader, sheet: gdc.SampleSheet
-) -> tuple[pd.DataFrame, Scale, pd.DataFrame]:
-    """Read a matrix or a folder, and return its scale and what the sheet says of its samples."""
+def _plain_rows(reader: MatrixReader, sheet: gdc.SampleSheet) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Read a matrix or a folder, and what the sheet says of its samples."""
     source, notes, data = reader.inputs.matrix, reader.notes, "expression"
     if isinstance(source, Path) and source.is_dir():
         frame = gdc.read_expression_folder(source, sheet, notes)
@@ -145,11 +137,7 @@ def _plain_expression(
         frame = gdc.read_sample_file(source, sheet)
     else:
         frame = read_rows(source, np.float64, reader.reading.threads, notes, data)
-    known = gdc.projects_of(sheet)
-    frame = reader.oriented(frame, source, data)
-    frame = in_subset_columns(frame, reader.inputs, data, notes, known)
-    expression, scale = reader.expression(frame)
-    return expression, scale, known.reindex(reader.given_names).set_axis(expression.columns)
+    return frame, gdc.projects_of(sheet)
 
 
 def _measured_rows(reader: MatrixReader, data_type: str, source: Source) -> pd.DataFrame:
@@ -161,9 +149,10 @@ def _measured_rows(reader: MatrixReader, data_type: str, source: Source) -> pd.D
     return read_rows(source, dtype, reader.reading.threads, reader.notes, in_words(data_type))
 
 
-def _annotated_rows(data: "AnnData", chosen: np.ndarray, inputs: Inputs) -> pd.DataFrame:
-    values = data.X[chosen]
-    dense = np.asarray(values.toarray() if issparse(values) else values, dtype=float)
-    frame = pd.DataFrame(dense.T, annotations.gene_names(data.var), data.obs_names[chosen])
-    check_finite(inputs.matrix, frame)
-    return frame
+def _annotated_rows(data: "AnnData", reader: MatrixReader) -> tuple[pd.DataFrame, pd.DataFrame]:
+    source = reader.inputs.matrix
+    values = np.asarray(data.X.toarray() if issparse(data.X) else data.X, dtype=float)
+    frame = pd.DataFrame(values.T, annotations.gene_names(data.var), data.obs_names, copy=False)
+    check_finite(source, frame)
+    is_contrast = reader.inputs.scale == FOLD_CHANGE
+    return as_logarithms(source, frame, reader.notes) if is_contrast else frame, data.obs

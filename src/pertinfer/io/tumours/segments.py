@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from pertinfer.data.inputs import Inputs, Source
 from pertinfer.data.notes import Note
 from pertinfer.errors import InputError, examples
-from pertinfer.io.genes.positions import PLACE, numbers_in, placed
-from pertinfer.io.genes.symbols import GENE_COLUMNS, first_symbol
+from pertinfer.io.genes.positions import PLACE, placed, placed_genes
+from pertinfer.io.tables.meanings import read_numbers
 from pertinfer.io.tables.sources import table_of
+from pertinfer.io.tables.vocabularies import NUMBER
 
 _DATA = "copy number"
 _FILE = re.compile(r"(\.call|\.called|\.cr)?\.(cns|seg)(\.txt|\.v\d+\.txt)?(\.gz)?$")
@@ -101,14 +102,12 @@ def _segments(source: Source) -> pd.DataFrame:
     if sample is None and table.find(*PLACE["chromosome"]) == 1:
         sample = 0
     rows = placed(table, sample=sample, value=table.require(*_VALUES))
-    rows["value"] = numbers_in(rows["value"].str.replace(",", "."), table)
+    rows["value"] = read_numbers(rows["value"], table.path, NUMBER)
     return rows.assign(sample=_FILE.sub("", source.name)) if sample is None else rows
 
 
 def _gene_positions(source: Source, build: str) -> pd.DataFrame:
-    table = table_of(source, GENE_COLUMNS)
-    genes = placed(table, gene=table.require(*GENE_COLUMNS))
-    genes["gene"] = genes["gene"].map(first_symbol)
+    genes = placed_genes(source)
     hits = {
         name: (genes["gene"].map(marks) * 1e6).between(genes["start"], genes["end"]).sum()
         for name, marks in _LANDMARKS.items()

@@ -1,8 +1,6 @@
 """The bulk samples that a subset keeps."""
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from pertinfer.data import barcodes
 from pertinfer.data.inputs import Inputs
@@ -12,12 +10,13 @@ from pertinfer.io.samples.clinical import sample_table
 from pertinfer.io.screens.annotations import in_subset
 
 
-def chosen_samples(
-    inputs: Inputs, known: pd.DataFrame, data: str, notes: list[Note]
-) -> NDArray[np.bool_]:
-    """Mark the rows of `known` that are in the subset, by its columns and the clinical ones."""
+def in_subset_columns(
+    frame: pd.DataFrame, inputs: Inputs, data: str, notes: list[Note], known: pd.DataFrame
+) -> pd.DataFrame:
+    """Keep the samples of the subset, by the clinical columns and by those `known` already."""
     if not inputs.subset:
-        return np.ones(len(known), bool)
+        return frame
+    known = known.reindex(frame.columns)
     keys = pd.Index(barcodes.sample_keys(map(str, known.index)))
     given = sample_table(inputs, keys.unique(), []).reindex(keys).set_axis(known.index)
     table = pd.concat([known.drop(columns=given.columns, errors="ignore"), given], axis=1)
@@ -28,15 +27,4 @@ def chosen_samples(
         )
     chosen = in_subset(table, inputs.subset, inputs.matrix)
     notes.append(dropped_samples(data, known.index[~chosen], "samples outside the subset"))
-    return chosen
-
-
-def in_subset_columns(
-    frame: pd.DataFrame, inputs: Inputs, data: str, notes: list[Note], known: pd.DataFrame | None
-) -> pd.DataFrame:
-    """Keep the samples of the subset. `known` is what a sample sheet says of them."""
-    if not inputs.subset:
-        return frame
-    table = (pd.DataFrame() if known is None else known).reindex(frame.columns)
-    chosen = chosen_samples(inputs, table, data, notes)
     return frame if chosen.all() else frame.loc[:, chosen]

@@ -9,9 +9,9 @@ import pandas as pd
 from pertinfer.data.pathway import Pathway
 from pertinfer.errors import InputError
 from pertinfer.io.pathways import read_pathways
-from pertinfer.io.pathways.gene_networks import pathway_network, read_links
 from pertinfer.io.pathways.gene_sets import pathway_gene_sets, read_gmt
 from pertinfer.papers.nempi.cancer import Study
+from pertinfer.papers.nempi.gene_networks import pathway_network, read_links
 from pertinfer.results.h5ad import read_cohort, read_frame
 
 
