@@ -1,7 +1,7 @@
 """Remake the pictures of the report: python docs/pictures/remake.py FOLDER.
 
-FOLDER holds `tumours/` and `screen/`, or one of them, as the tutorials leave them. Chromium must be on the
-PATH, or installed by `playwright install chromium`.
+FOLDER holds `tumours/` and `screen/`, or one of them, as the tutorials leave them.
+Chromium must be on the PATH, or installed by `playwright install chromium`.
 """
 
 import io
