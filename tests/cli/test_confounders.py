@@ -33,7 +33,7 @@ def held_fixed(folder):
 def test_only_the_commands_that_adjust_take_the_option():
     commands = get_command(app).commands.items()
     takers = {name for name, one in commands if "adjust_for" in [p.name for p in one.params]}
-    assert takers == {"nempi", "screen", "activity", "paradigm", "shift"}
+    assert takers == {"nempi", "screen", "activity", "paradigm", "shift", "drivers"}
 
 
 def test_both_commands_hold_the_named_columns_fixed(tumours, tumour_files, tmp_path):

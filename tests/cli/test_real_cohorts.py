@@ -1,5 +1,6 @@
 """Released files of TCGA and CPTAC run through the command as they are."""
 
+import pandas as pd
 import pytest
 
 from pertinfer.errors import InputError
@@ -32,6 +33,16 @@ def test_lusc_counts_with_a_vial_twice_and_then_one_star_file(shared_data, activ
     assert (found["samples"], found["cases"]) == (178, 27)
     assert found["effect"] > 0
     (star,) = tcga.glob("formats/gdc/*.augmented_star_gene_counts.tsv.gz")
+    # That sample is total RNA of a mucinous tumour, without a squamous one's KRT5 and TP63.
+    with pytest.raises(InputError, match="is unlike that of the fitted samples"):
+        pertinfer("predict", tmp_path / "out", expression=star, out=tmp_path / "new")
+    rows = pd.read_table(star, comment="#", index_col=0)
+    lung = pd.read_table(tcga / "lusc/expr_htseq_counts.tsv.gz", index_col=0, usecols=[0, 1])
+    counts = lung.iloc[:, 0].rename(lambda name: name.partition(".")[0])
+    rows["unstranded"] = counts.reindex(rows.index.str.partition(".").get_level_values(0)).values
+    rows.dropna(subset="unstranded").astype({"unstranded": int}).to_csv(
+        star := tmp_path / star.name, sep="\t"
+    )
     pertinfer("predict", tmp_path / "out", expression=star, out=tmp_path / "new")
     scores = (tmp_path / "new/regulators.tsv").read_text().splitlines()
     assert scores[0].split("\t")[1:] == [star.name.partition(".")[0]]

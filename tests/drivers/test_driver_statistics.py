@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import CensoredData, ecdf
 
+from pertinfer.data.mutations import Panel
 from pertinfer.drivers.lesions import Lesions
 from pertinfer.drivers.phenocopies import Scan, chance_of_few
 from pertinfer.drivers.spectrum import chance_of_few_codons, genome_wide_q_values, spectra_of
@@ -100,3 +101,12 @@ def test_a_call_that_is_listed_on_every_transcript_counts_once():
         assert spectra.calls.query("gene == 'HOT'")["protein_change"].tolist() == ["p.E635K"] * 3
     alike = spectra_beside_passengers([*rows, (0, "HOT", "missense", "p.E{}K", 726)])
     assert (alike.calls["gene"] == "HOT").sum() == 4
+
+
+def test_an_exome_beside_small_panels_is_not_taken_as_hypermutated():
+    sizes = {f"s{at}": 3 if at < 20 else 60 for at in range(30)}
+    rows = [(name, f"g{at}", "missense", "") for name, size in sizes.items() for at in range(size)]
+    calls = pd.DataFrame(rows, columns=["sample", "gene", "class", "protein_change"])
+    patients, panel = pd.Series(range(30), sizes), Panel(["g0", "g1", "g2"], list(sizes)[:20])
+    assert spectra_of(calls, patients).calls["weight"].min() < 0.2
+    assert spectra_of(calls, patients, [panel]).calls["weight"].min() == 1

@@ -273,7 +273,7 @@ def test_bad_settings(tmp_path, monkeypatch):
     ):
         with pytest.raises(InputError, match=message):
             read(tmp_path, **sources)
-    with pytest.raises(InputError, match="'AAAC-10' of obs: 'ncounts' is 'many'"):
+    with pytest.raises(InputError, match=r"'ncounts' has 'many' \(1 of 4 cells, as for 'AAAC-10'"):
         cohort_from_anndata(annotated(ncounts=["1", "many", "3", "4"]))
     monkeypatch.setattr(cell_matrices, "MAX_ENTRIES", 5)
     with pytest.raises(InputError, match="more than 5 entries"):

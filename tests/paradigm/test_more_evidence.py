@@ -62,7 +62,7 @@ def test_the_command_uses_the_files_given(tumours, tumour_files, more, tmp_path)
     )
     expected = paradigm.fit(SIMULATED_PATHWAYS, tumours.expression, **more, nulls=20)
     q_values = read_table(out / "q_values.tsv", ["pathway", "entity"])
-    np.testing.assert_allclose(q_values, expected.significance.q_values, rtol=0.01)
+    np.testing.assert_allclose(q_values, expected.significance.q_values, rtol=1e-6)
     assert expected.em_constrained == ()
     assert expected.model.tables["methylation"][:, 2].argmax() == 0
     assert expected.model.tables["protein"][:, 2].argmax() == 2

@@ -12,7 +12,7 @@ from pertinfer.paradigm.significance import two_sided_p
 from pertinfer.paradigm.tables import starting_tables, tables_to_params
 from pertinfer.preprocess.discretise import MISSING
 from pertinfer.settings import ParadigmSettings
-from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg, rounded_up
 
 DATA_TYPES = ["copy_number", "expression"]
 PARAMS = tables_to_params(starting_tables(DATA_TYPES))
@@ -36,6 +36,11 @@ def test_ties_count_against_the_real_value():
 def test_a_p_value_of_one_in_twenty_is_significant(nulls):
     null = np.arange(nulls, dtype=float)[None]
     assert two_sided_p(np.array([[0.95 * (nulls + 1) - 0.5]]), null) == 0.05
+
+
+def test_rounding_takes_no_p_value_across_a_level():
+    p_values = np.array([1 / 1003, 0.01, 50 / 1001, np.float32(0.05), 0.050001, 0.07, 1])
+    assert rounded_up(p_values).tolist() == [0.000998, 0.01, 0.05, 0.05, 0.0501, 0.07, 1]
 
 
 def test_q_values_agree_with_scipy():

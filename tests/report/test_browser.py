@@ -322,6 +322,7 @@ def test_a_regulators_page_names_its_genes_and_its_highest_and_lowest_samples(re
     result = activity.fit(case.expression, regulons=case.regulons, scale="log")
     page = reader(findings_of({"activity": result}))
     assert page.find("R0") == "R0"
+    page.click("#page [data-found=gene] a")
     behind = result.explain("R0", "S0").set_index("gene")["weight"].sort_values(key=abs)[::-1][:10]
     assert page.texts("#page [data-id=regulon] tbody td:first-child") == list(behind.index)
     genes = page.save("regulon")[1]
@@ -465,11 +466,12 @@ def test_search_finds_the_names_that_the_report_prints(reader, results, name):
 def test_links_work_a_second_time_after_a_filter_is_set(visit, results):
     page = visit(results / "simulated_tumours")
     view(page, "calls").locator("[name=gene]").select_option("simGUARD")
-    for link in ("nav a[href='#calls']", "#summary [data-count][href^='#calls']"):
+    for link in ("nav a[href='#calls']", "#summary [data-count][href^='#variants']"):
         for _ in range(2):
             page.evaluate("scrollTo(0, 0)")
             page.locator(link).first.click()
-            expect(page.locator("#calls h2")).to_be_in_viewport()
+            section = "variants" if "variants" in link else "calls"
+            expect(page.locator(f"#{section} h2")).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("width", [375, 1024, 1440])

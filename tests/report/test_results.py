@@ -60,7 +60,7 @@ def test_only_an_unchanged_report_is_replaced(folder, tmp_path):
     for _ in range(2):
         pertinfer("report", folder / "paradigm", out=out)
     out.write_bytes(edited := b"<!-- my note -->" + out.read_bytes())
-    with pytest.raises(InputError, match="not an unchanged report"):
+    with pytest.raises(InputError, match="changed since"):
         pertinfer("report", folder / "paradigm", out=out)
     assert out.read_bytes() == edited
 
@@ -83,7 +83,7 @@ def test_what_makes_no_report_is_refused(folder, tumours, tmp_path):
     for results, message in (
         ([tmp_path], "has no run.json"),
         ([], "needs results"),
-        ([folder / "nempi"] * 2, "one NEMπ fit"),
+        ([folder / "nempi"] * 2, "one result of nempi"),
         ([folder / "nempi", others], "share no sample"),
     ):
         with pytest.raises(InputError, match=message):

@@ -169,6 +169,6 @@ def test_the_commands_draw_their_figures(tmp_path):
     given = {name: tmp_path / f"{name}.tsv" for name in files}
     pertinfer("screen", expression=tmp_path / "cells.h5ad", figures=True, out=tmp_path / "screen")
     pertinfer("activity", **given, scale="log", figures=True, out=tmp_path / "activity")
-    for name, figures in (("screen", 5), ("activity", 2)):
+    for name, figures in (("screen", 6), ("activity", 2)):
         assert len(list((tmp_path / name / "figures").iterdir())) == 3 * figures
         pertinfer("report", tmp_path / name, out=tmp_path / f"{name}.html")

@@ -35,6 +35,7 @@ def description(folder):
 
 def test_the_manual_lists_every_part_and_entry(parts):
     page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
+    page = page.partition("## Parts")[2].partition("\n## ")[0]
     rows = re.findall(r"^\| `(\w+)` \| (.*?) \|", page, re.MULTILINE)
     documented = {kind: set(re.findall(r"`(\w+\??)`", entries)) for kind, entries in rows}
     assert documented == {

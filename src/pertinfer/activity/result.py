@@ -24,7 +24,7 @@ from pertinfer.preprocess.stages import Stages
 from pertinfer.preprocess.transfer import Comparison, as_facts
 from pertinfer.results.interface import BaseResult, Explanation, Question, find_name, find_sample
 from pertinfer.results.observed import cut_to_genes
-from pertinfer.results.parts import Part, PValues, Stored, Table
+from pertinfer.results.parts import Part, Stored, Table
 from pertinfer.results.record import Facts, Run
 from pertinfer.stats.false_discovery import benjamini_hochberg
 
@@ -64,9 +64,7 @@ class Result(BaseResult):
 
     METHOD = "activity"
     FURTHER: ClassVar[dict[str, Part]] = {
-        kind + ending: (PValues if ending.endswith("_values") else Table)([row])
-        for kind, row in ROW_NAMES.items()
-        for ending in _ENDINGS
+        kind + ending: Table([row]) for kind, row in ROW_NAMES.items() for ending in _ENDINGS
     }
 
     activities: dict[str, Activities]

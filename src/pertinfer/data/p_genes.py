@@ -125,13 +125,21 @@ def _carried(p_gene: PGene, labels: pd.DataFrame, cohort: Cohort) -> pd.Series:
     for part in p_gene.parts:
         fits = labels["gene"] == part.gene
         if part.which:
-            carriers = _carriers(part, cohort.mutations)
+            carriers = cohort.mutations["sample"][_is_named(part, cohort.mutations)]
             fits &= (labels["source"] == MUTATION) & labels["sample"].isin(carriers)
         carried |= fits
     return carried
 
 
-def _carriers(part: Part, mutations: pd.DataFrame) -> pd.Series:
+def calls_of(p_gene: PGene, mutations: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table of mutations that count for this P-gene."""
+    return mutations[np.any([_is_named(part, mutations) for part in p_gene.parts], axis=0)]
+
+
+def _is_named(part: Part, mutations: pd.DataFrame) -> NDArray[np.bool_]:
+    is_own = (mutations["gene"] == part.gene).to_numpy(bool, copy=True)
+    if not part.which:
+        return is_own
     classes, changes = _CLASSES.get(part.which.lower()), protein_changes(part.which)
     if not classes and not changes:
         raise InputError(
@@ -143,8 +151,8 @@ def _carriers(part: Part, mutations: pd.DataFrame) -> pd.Series:
             f"genes: {str(part)!r} needs mutation calls that give it. Give a MAF (--mutations) "
             f"with the column {'Variant_Classification' if classes else 'HGVSp_Short'}."
         )
-    own = mutations[mutations["gene"] == part.gene]
     if classes:
-        return own["sample"][own["class"].isin(classes)]
-    given = own["protein_change"]
-    return own["sample"][given.isin(changes) | codons(given).isin(changes)]
+        return is_own & mutations["class"].isin(classes).to_numpy()
+    given = mutations["protein_change"][is_own]
+    is_own[is_own.copy()] = given.isin(changes) | codons(given).isin(changes)
+    return is_own

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from pertinfer.activity.analysis import analyse as infer_activities
 from pertinfer.data.genotypes import MUTANT, UNKNOWN, WILD_TYPE
-from pertinfer.data.p_genes import PGene, with_p_genes
+from pertinfer.data.p_genes import PGene, calls_of, with_p_genes
 from pertinfer.drivers import phenocopies, suspects, variants
 from pertinfer.drivers.lesions import Lesions, cohort_lesions
 from pertinfer.drivers.result import Result
-from pertinfer.drivers.roles import gene_roles
+from pertinfer.drivers.roles import gene_roles, member_spectra, selected_calls
 from pertinfer.drivers.survival import PHENOCOPY, survival_of
 from pertinfer.drivers.tumours import Tumours, likely_drivers
 from pertinfer.drivers.verdicts import UNTESTED, expression_verdicts, is_telling, verdict
@@ -24,7 +24,6 @@ from pertinfer.nempi.result import Result as NempiResult
 from pertinfer.paradigm.reading import Pathways
 from pertinfer.paradigm.shifts.fitting import collection_for, fit_shifts
 from pertinfer.paradigm.shifts.result import ShiftResult
-from pertinfer.preprocess.confounders import with_burden
 from pertinfer.preprocess.lesions import observed_part
 from pertinfer.preprocess.stages import Stages
 from pertinfer.progress import with_progress
@@ -64,6 +63,7 @@ def analyse(
         )
     else:
         shift_settings = replace(shift_settings, genes=genes)
+        collection = collection._replace(name="regulons") if priors.regulons else collection
         shifts.append(fit_shifts(collection, stages, EvidenceSettings(), shift_settings))
         methods["shift"] = shifts[0]
     result = judge(tumours, genes, settings, fit, shifts, are_chosen=not settings.genes)
@@ -94,8 +94,8 @@ def judge(
             table.index, fill_value=UNTESTED
         )
         table["verdict"] = table.apply(verdict, axis=1)
-        tables = _tables(tumours, p_genes, status, table, fit)
-        groups = _groups(status, tables["suspects"], tumours.samples)
+        tables = _tables(tumours, p_genes, status, table, fit, are_chosen)
+        groups = _groups(p_genes, status, tables["suspects"], tumours.samples)
         survival = survival_of(tumours, groups, settings.survival)
     own = tumours.expression[
         tumours.expression.index.isin([g for one in p_genes for g in one.genes])
@@ -112,7 +112,7 @@ def judge(
         curves=survival.curves,
         run=replace(run, confounders=tumours.held.by_sample()),
         are_chosen=are_chosen,
-        held_fixed=with_burden(tumours.held, tumours.cohort.labels, list(tumours.samples)).names,
+        held_fixed=tumours.held_fixed,
         follow_up=survival.facts,
     )
 
@@ -123,17 +123,18 @@ def _tables(
     status: Mapping[str, np.ndarray],
     genes: pd.DataFrame,
     fit: NempiResult,
+    are_chosen: bool,
 ) -> dict[str, pd.DataFrame]:
     """Make the tables of variants, phenocopies and suspects."""
     calls = tumours.spectra.calls.assign(cell_share=variants.cell_shares(tumours))
-    telling = is_telling(genes)
+    spectra, telling = member_spectra(tumours, p_genes, are_chosen), is_telling(genes)
     lesions = cohort_lesions(tumours) if telling.any() else None
     known = suspects.own_lesions(tumours, sorted({g for one in p_genes for g in one.genes}))
     parts: dict[str, list[pd.DataFrame]] = {"variants": [], "phenocopies": [], "suspects": []}
     for p_gene in with_progress(p_genes, len(p_genes), "Judging the genes"):
         name, scores, hits = p_gene.name, None, pd.DataFrame()
         gene, is_mutant = genes.loc[name], status[name] == MUTANT
-        own = calls[calls["gene"].isin(p_gene.genes)]
+        own = selected_calls(calls_of(p_gene, calls), spectra)
         own = own[own["sample"].isin(tumours.samples[is_mutant])]
         own = own.assign(mutated_gene=own["gene"], gene=name)
         if lesions is not None and telling[name]:
@@ -147,7 +148,10 @@ def _tables(
             parts["variants"].append(judged.sort_values(["position", "sample"], kind="stable"))
         if fit.validation:
             rows = fit.suspects[fit.suspects["gene"] == name]
-            parts["suspects"].append(suspects.explained(rows, p_gene, gene["role"], hits, known))
+            # The members of a group may differ in their roles.
+            roles = spectra["spectrum"][p_gene.genes].to_dict()
+            roles = roles if len(roles) > 1 else dict.fromkeys(roles, gene["role"])
+            parts["suspects"].append(suspects.explained(rows, roles, hits, known))
     tables = {
         name: _stacked(parts[name], module.COLUMNS)
         for name, module in zip(parts, (variants, phenocopies, suspects), strict=True)
@@ -190,16 +194,19 @@ def _phenocopies(
 
 
 def _groups(
-    status: Mapping[str, np.ndarray], found: pd.DataFrame, samples: pd.Index
-) -> dict[str, np.ndarray]:
+    p_genes: Sequence[PGene],
+    status: Mapping[str, np.ndarray],
+    found: pd.DataFrame,
+    samples: pd.Index,
+) -> dict[PGene, np.ndarray]:
     """By gene, each tumour's genotype; but a wild type that is a suspect is a phenocopy."""
     return {
-        gene: np.where(
-            (own == WILD_TYPE) & samples.isin(found["sample"][found["gene"] == gene]),
+        p_gene: np.where(
+            (own == WILD_TYPE) & samples.isin(found["sample"][found["gene"] == p_gene.name]),
             PHENOCOPY,
             own,
         )
-        for gene, own in status.items()
+        for p_gene, own in zip(p_genes, status.values(), strict=True)
     }
 
 

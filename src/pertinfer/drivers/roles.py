@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 
 from pertinfer.data.blocks import Floats
-from pertinfer.data.genotypes import MUTANT, UNKNOWN, WILD_TYPE
-from pertinfer.data.p_genes import PGene
+from pertinfer.data.genotypes import MUTANT, UNKNOWN
+from pertinfer.data.p_genes import PGene, calls_of
 from pertinfer.data.types import COPY_NUMBER
 from pertinfer.drivers.spectrum import LEAST_MUTANTS, genome_wide_q_values
 from pertinfer.drivers.tumours import LEVEL, Tumours
@@ -51,16 +51,13 @@ def gene_roles(
     shifts: Sequence[ShiftResult],
     are_chosen: bool,
 ) -> pd.DataFrame:
-    """Make a row per P-gene. Genes that `are_chosen` by their spectra answer for the genome."""
+    """Make a row per P-gene."""
     names = pd.Index([p_gene.name for p_gene in p_genes], name="gene")
     # A group has no spectrum, copies or mRNA of its own: its members may differ in their roles.
     own = pd.Series([one.genes[0] if len(one.genes) == 1 else None for one in p_genes], names)
-    table = tumours.spectra.genes.reindex(own)[_SPECTRUM].set_axis(names)
-    if are_chosen:
-        table["spectrum_q_value"] = own.map(genome_wide_q_values(tumours.spectra.genes))
-    else:
-        table["spectrum_q_value"] = benjamini_hochberg(table["spectrum_p_value"].to_numpy(float))
-    table["spectrum"] = spectrum_directions(table)
+    spectra = member_spectra(tumours, p_genes, are_chosen)
+    has_spectrum = [_has_spectrum(one, spectra, tumours.spectra.calls) for one in p_genes]
+    table = spectra.reindex(own.where(has_spectrum)).set_axis(names).fillna({"spectrum": UNTESTED})
     table = table.join(_shifts(names, shifts))
     levels = pd.DataFrame([_levels(tumours, own[name], status[name]) for name in names], names)
     for line, directions in (("copy_number", (LOSS, GAIN)), ("mrna", (LOWER, HIGHER))):
@@ -80,17 +77,52 @@ def gene_roles(
     return first.join(table.drop(columns=list(LINES)).fillna({"hotspot": ""}))
 
 
-def spectrum_directions(spectra: pd.DataFrame) -> np.ndarray:
+def member_spectra(tumours: Tumours, p_genes: Sequence[PGene], are_chosen: bool) -> pd.DataFrame:
+    """Make a row per gene in these P-genes. Those that `are_chosen` answer for the genome."""
+    every = tumours.spectra.genes
+    table = every.reindex(list(dict.fromkeys(gene for one in p_genes for gene in one.genes)))
+    p_values = table["spectrum_p_value"].where(table["mutants"] >= LEAST_MUTANTS)
+    table = table[_SPECTRUM].assign(
+        spectrum_q_value=genome_wide_q_values(every)
+        if are_chosen
+        else benjamini_hochberg(p_values.to_numpy(float))
+    )
+    return table.assign(spectrum=_directions(table))
+
+
+def selected_calls(calls: pd.DataFrame, spectra: pd.DataFrame) -> pd.DataFrame:
+    """Let chance explain all calls of a gene whose spectrum is not significant.
+
+    It also explains the truncating calls of a gene whose spectrum shows no loss.
+    """
+    own = spectra.reindex(calls["gene"]).set_axis(calls.index)
+    is_selected = np.where(
+        calls["truncates"], own["spectrum"] == LOSS, own["spectrum_q_value"] < LEVEL
+    )
+    return calls.assign(unexplained=calls["unexplained"] * is_selected)
+
+
+def _has_spectrum(p_gene: PGene, spectra: pd.DataFrame, calls: pd.DataFrame) -> bool:
+    """Some of a gene's calls have its spectrum only if they are among those that make it."""
+    if len(p_gene.genes) > 1 or not all(part.which for part in p_gene.parts):
+        return len(p_gene.genes) == 1
+    own = selected_calls(calls_of(p_gene, calls), spectra)
+    is_loss = spectra.at[p_gene.genes[0], "spectrum"] == LOSS
+    return bool(own["unexplained"][own["truncates"] == is_loss].any())
+
+
+def _directions(spectra: pd.DataFrame) -> np.ndarray:
     """Say which way significant spectra point.
 
     Tumour suppressors have hotspots too, so those show a gain only where truncation is rare.
     """
-    is_rare = spectra["truncating_share"].fillna(0) <= spectra["expected_truncating_share"]
     truncation, hotspot = spectra["truncation_p_value"], spectra["hotspot_p_value"].fillna(1)
+    is_rare = spectra["truncating_share"].fillna(0) <= spectra["expected_truncating_share"]
+    is_gain, is_loss = is_rare & (hotspot < truncation), truncation < hotspot.clip(lower=LEVEL)
     q_values = spectra["spectrum_q_value"]
     return np.select(
-        [q_values.isna(), q_values >= LEVEL, truncation < hotspot.clip(lower=LEVEL), is_rare],
-        [UNTESTED, NONE, LOSS, GAIN],
+        [q_values.isna(), q_values >= LEVEL, is_gain, is_loss],
+        [UNTESTED, NONE, GAIN, LOSS],
         NONE,
     )
 
@@ -109,7 +141,7 @@ def _shifts(names: pd.Index, shifts: Sequence[ShiftResult]) -> pd.DataFrame:
 
 
 def _levels(tumours: Tumours, gene: str | None, status: np.ndarray) -> dict[str, float]:
-    """Compare the mutants' copies and mRNA with those of wild types that have no deep lesion."""
+    """Compare copies and mRNA of mutants and wild types, in tumours without a deep lesion."""
     copies = mrna = np.full(len(status), np.nan)
     if COPY_NUMBER in tumours.cohort.measurements:
         measured = centred_measurement(tumours.cohort, COPY_NUMBER)
@@ -117,7 +149,7 @@ def _levels(tumours: Tumours, gene: str | None, status: np.ndarray) -> dict[str,
             copies = measured.loc[gene].rename(index=str)[tumours.samples].to_numpy(float)
     if gene in tumours.expression.index:
         mrna = tumours.expression.loc[gene].to_numpy(float)
-    status = np.where((status == WILD_TYPE) & (np.abs(copies) > DEEP_CHANGE), UNKNOWN, status)
+    status = np.where(np.abs(copies) > DEEP_CHANGE, UNKNOWN, status)
     design = tumours.design(gene or "")
     found = {}
     for line, values in (("copy_number", copies), ("mrna", mrna)):

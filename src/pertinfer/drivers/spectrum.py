@@ -17,6 +17,7 @@ A hypermutated tumour has as many drivers as any other, among many more passenge
 count for less in proportion, and a frameshift that recurs in such tumours counts once.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +25,13 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import betainc, betaln, gammaln
 
-from pertinfer.data.mutations import ALLELE_FRACTION, CLASSES, TRUNCATING, typed_mutations
+from pertinfer.data.mutations import ALLELE_FRACTION, CLASSES, TRUNCATING, Panel, typed_mutations
 from pertinfer.stats.false_discovery import SMALLEST_P, benjamini_hochberg
 
 LOCAL = ("missense", "inframe")  # the classes that can form a hotspot
 _SITE = ["gene", "class", "position"]
 LEAST_MUTANTS = 5
-USUAL_BURDENS = 2.0  # calls count fully up to this many times the median tumour's number
+USUAL_BURDENS = 2.0  # calls count fully up to this many times the median of tumours on one panel
 # By the genetic code and the usual rate of indels, about this share of passengers truncate. It
 # counts as so many calls, both in the cohort's share and, with that share, in a tumour's own.
 _USUAL_TRUNCATING, _PRIOR_CALLS = 0.12, 50
@@ -48,9 +49,11 @@ class Spectra(NamedTuple):
     genes: pd.DataFrame  # a row per mutated gene
 
 
-def spectra_of(mutations: pd.DataFrame, patients: pd.Series) -> Spectra:
+def spectra_of(
+    mutations: pd.DataFrame, patients: pd.Series, panels: Sequence[Panel] = ()
+) -> Spectra:
     """Test every gene. `patients` gives each tumour's patient, whose samples count once."""
-    calls = _described(typed_mutations(mutations), patients)
+    calls = _described(typed_mutations(mutations), patients, panels)
     once = calls.drop_duplicates(["patient", "gene", "variant"])
     carried = once.drop_duplicates(["patient", "gene"]).groupby("gene")["weight"]
     truncated = once[once["truncates"]].groupby("gene")["patient"].nunique()
@@ -65,10 +68,12 @@ def spectra_of(mutations: pd.DataFrame, patients: pd.Series) -> Spectra:
     sites = pd.MultiIndex.from_frame(calls[_SITE])
     at_codon = of_codon.reindex(sites).fillna(0)
     excess = calls["gene"].map(genes.pop("truncating_excess"))
+    share = np.where(calls["truncates"], excess, at_codon)
+    weighted = share * calls.groupby(["gene", "variant"])["weight"].transform("max")
     return Spectra(
         calls.assign(
             carriers=once.groupby(["gene", "variant"]).size().reindex(keys).to_numpy(),
-            unexplained=np.where(calls["truncates"], excess, at_codon),
+            unexplained=weighted / (weighted + 1 - share),
         ),
         genes,
     )
@@ -82,11 +87,15 @@ def genome_wide_q_values(genes: pd.DataFrame) -> pd.Series:
     return pd.Series(q_values, tested.index).clip(tested["spectrum_p_value"], 1)
 
 
-def _described(mutations: pd.DataFrame, patients: pd.Series) -> pd.DataFrame:
+def _described(
+    mutations: pd.DataFrame, patients: pd.Series, panels: Sequence[Panel]
+) -> pd.DataFrame:
     calls = mutations[mutations["class"].isin(CLASSES) & mutations["sample"].isin(patients.index)]
     position = calls["protein_change"].str.extract(r"(\d+)", expand=False).astype(float)
     calls = _on_one_transcript(calls.assign(position=position)).reset_index(drop=True)
     burden = calls.groupby("sample")["gene"].nunique()
+    panel_of = {name: at for at, panel in enumerate(panels) for name in panel.samples}
+    usual = burden.groupby(lambda name: panel_of.get(name, -1)).transform("median")
     patient, change = calls["sample"].map(patients), calls["protein_change"]
     return calls.assign(
         patient=patient,
@@ -95,7 +104,7 @@ def _described(mutations: pd.DataFrame, patients: pd.Series) -> pd.DataFrame:
             change != "", calls["class"] + " in " + patient.map(str).astype(object)
         ),
         truncates=calls["class"].isin(TRUNCATING),
-        weight=calls["sample"].map((USUAL_BURDENS * burden.median() / burden).clip(upper=1)),
+        weight=calls["sample"].map((USUAL_BURDENS * usual / burden).clip(upper=1)),
     )
 
 

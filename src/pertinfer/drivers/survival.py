@@ -14,6 +14,7 @@ import pandas as pd
 
 from pertinfer.data.blocks import Floats
 from pertinfer.data.genotypes import MUTANT, WILD_TYPE
+from pertinfer.data.p_genes import PGene
 from pertinfer.drivers.tumours import Tumours
 from pertinfer.io.samples.follow_up import follow_up
 from pertinfer.io.tables.columns import find_column
@@ -52,7 +53,7 @@ class Survival(NamedTuple):
 
 
 def survival_of(
-    tumours: Tumours, groups: Mapping[str, np.ndarray], named: Sequence[str] | None
+    tumours: Tumours, groups: Mapping[PGene, np.ndarray], named: Sequence[str] | None
 ) -> Survival:
     """`groups` gives, by gene, each tumour's group. `named` are the columns of time and event."""
     times, rows, curves = follow_up(tumours.clinical, named), [], []
@@ -60,8 +61,8 @@ def survival_of(
         return Survival(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=CURVE_COLUMNS), {})
     time, event = times.to_numpy(float).T
     held = _age_and_stage(tumours.clinical)
-    design = np.hstack([tumours.held.design, *held.values()])
-    for gene, of_tumour in groups.items():
+    for p_gene, of_tumour in groups.items():
+        gene, design = p_gene.name, np.hstack([tumours.design(*p_gene.genes), *held.values()])
         cases = tumours.one_per_patient(np.isin(of_tumour, GROUPS) & ~np.isnan(time))
         for group in GROUPS:
             if not len(own := cases[of_tumour[cases] == group]):
@@ -78,7 +79,7 @@ def survival_of(
     table = pd.DataFrame(rows, columns=COLUMNS)
     table["q_value"] = benjamini_hochberg(table["p_value"].to_numpy(float))
     facts: dict[str, object] = dict(zip(("time", "event"), times.columns, strict=True))
-    facts["held_fixed"] = list(dict.fromkeys([*tumours.held.names, *held]))
+    facts["held_fixed"] = list(dict.fromkeys([*tumours.held_fixed, *held]))
     steps = pd.concat(curves, ignore_index=True) if curves else pd.DataFrame()
     return Survival(table, steps.reindex(columns=CURVE_COLUMNS), facts)
 

@@ -1,11 +1,10 @@
 """The likely cause of each suspect: a tumour that looks like a gene's mutant, and is not one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from pertinfer.data.p_genes import PGene
 from pertinfer.data.types import LESIONS
 from pertinfer.drivers.lesions import MUTATED
 from pertinfer.drivers.roles import GAIN, LOSS
@@ -21,20 +20,20 @@ _DIRECTIONS = {"amplified": GAIN, "deleted": LOSS, "hypermethylated": LOSS}
 
 
 def explained(
-    suspects: pd.DataFrame, p_gene: PGene, role: str, hits: pd.DataFrame, known: pd.DataFrame
+    suspects: pd.DataFrame, roles: Mapping[str, str], hits: pd.DataFrame, known: pd.DataFrame
 ) -> pd.DataFrame:
     """Explain one P-gene's rows of NEMπ's suspects. `hits` are its phenocopies.
 
-    Of the `known` ones of `own_lesions`, only those count that fit its role.
+    Of the `known` ones of `own_lesions`, only those count that fit the `roles` of its genes.
     """
     own: dict[str, list[str]] = {}
-    for gene, sample, word in known[known["gene"].isin(p_gene.genes)].to_numpy():
-        if role not in (LOSS, GAIN) or _DIRECTIONS.get(word, role) == role:
+    for gene, sample, word in known[known["gene"].isin(list(roles))].to_numpy():
+        if (role := roles[gene]) not in (LOSS, GAIN) or _DIRECTIONS.get(word, role) == role:
             own.setdefault(sample, []).append(f"{gene} {word}")
     other: dict[str, list[str]] = {}
     for hit in hits.itertuples():
         for sample in hit.samples:
-            found = own if hit.other_gene in p_gene.genes else other
+            found = own if hit.other_gene in roles else other
             found.setdefault(sample, []).append(f"{hit.other_gene} {hit.lesion}")
 
     def explanation(sample: str, is_sequenced: bool) -> str:

@@ -53,7 +53,8 @@ class Tumours:
 
     @cached_property
     def spectra(self) -> Spectra:
-        return spectra_of(self.cohort.mutations, pd.Series(self.held.units, self.samples))
+        patients = pd.Series(self.held.units, self.samples)
+        return spectra_of(self.cohort.mutations, patients, self.cohort.panels)
 
     def genotypes(self, labelled: Cohort) -> Genotypes:
         return genotypes_of(labelled.labels.astype({"sample": str}), self.samples)
@@ -61,6 +62,10 @@ class Tumours:
     def design(self, *genes: str) -> Floats:
         """The confounders of a test of these genes, with the burden of all the others."""
         return with_burden(self.held, self.cohort.labels, list(self.samples), *genes).design
+
+    @property
+    def held_fixed(self) -> list[str]:
+        return with_burden(self.held, self.cohort.labels, list(self.samples)).names
 
     def one_per_patient(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
         """Give the place of each patient's first tumour among the chosen ones."""

@@ -1,7 +1,7 @@
 """The probability that each call acts, from its DNA and from its tumour's expression.
 
 A variant, such as p.V600E, either works or is a passenger. Its prior starts from the share of such
-calls that chance cannot explain (see `spectrum`). Of the rest, a share u works. It is learned for
+calls that chance cannot explain (see `roles`). Of the rest, a share u works. It is learned for
 the gene's truncating calls and for its others, and its odds are lower in a hypermutated tumour and
 for a subclonal call. A variant that works acts in a share ρ of the tumours that it is called in.
 
@@ -63,7 +63,7 @@ def judge_calls(calls: pd.DataFrame, role: str, scores: pd.Series | None) -> pd.
     scores: by tumour, standardised in the wild types; None if they show nothing of this gene.
     """
     if scores is None:
-        is_telling = (calls["unexplained"] > EVEN_ODDS) & (~calls["truncates"] | (role != GAIN))
+        is_telling = calls["unexplained"] > EVEN_ODDS
         works = acts = calls["unexplained"].where(is_telling).clip(upper=1 - _SURE).to_numpy()
     else:
         works, acts = _posterior(calls, role, calls["sample"].map(scores).to_numpy(float))

@@ -19,7 +19,7 @@ from pertinfer.paradigm.evidence import Evidence
 from pertinfer.paradigm.explanation import NEAREST, explain
 from pertinfer.paradigm.significance import Significance
 from pertinfer.results.interface import BaseResult, Explanation, Question
-from pertinfer.results.parts import Part, PValues, Stored, Table
+from pertinfer.results.parts import Part, Stored, Table
 from pertinfer.results.record import Facts, Run
 
 if TYPE_CHECKING:
@@ -36,8 +36,7 @@ class Fitted(Activities, BaseResult):
 
     METHOD = "paradigm"
     FURTHER: ClassVar[dict[str, Part]] = {
-        **dict.fromkeys(OF_NULLS, PValues(_BY_ENTITY)),
-        "entities": Table(_BY_ENTITY),
+        **dict.fromkeys(OF_NULLS, Table(_BY_ENTITY)),
         "unconverged": Table(_BY_SAMPLE),
         "params": Table(),
         "coverage": Table(),

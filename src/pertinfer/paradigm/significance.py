@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pertinfer.paradigm.nulls import KINDS, Nulls
-from pertinfer.stats.false_discovery import benjamini_hochberg
+from pertinfer.stats.false_discovery import benjamini_hochberg, rounded_up
 from pertinfer.stats.permutations import empirical_p
 
 LEVEL = 0.05  # of p-values and q-values, for a result to count as significant
@@ -53,7 +53,7 @@ def assess(ipa: pd.DataFrame, nulls: Iterable[Nulls]) -> Significance:
         real, first = values[rows], rows.stop
         by_kind = np.array([two_sided_p(real, kind) for kind in null.ipa])
         larger = by_kind.max(axis=0)
-        p_values[:, rows], q_values[rows] = by_kind, benjamini_hochberg(larger)
+        p_values[:, rows], q_values[rows] = map(rounded_up, (by_kind, benjamini_hochberg(larger)))
         summaries.append(_summary(real, null, larger))
         unconverged.append(null.unconverged)
     names = ipa.index.unique("pathway")

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pertinfer.errors import writing
@@ -65,17 +64,6 @@ class Table(Part):
 
     def _indexed(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.set_index(list(self.index)) if self.index else table
-
-
-class PValues(Table):
-    """A matrix of p-values or q-values, rounded up to three digits, so that none passes a level."""
-
-    def write(self, value: pd.DataFrame, folder: Path, name: str, threads: int) -> None:
-        exact = value.to_numpy(float)
-        scale = 10.0 ** (2 - np.floor(np.log10(exact.clip(1e-300))))
-        # In single precision 0.05 is a little larger, and should not become 0.0501.
-        rounded = np.ceil(exact * scale * (1 - 1e-6)) / scale
-        super().write(pd.DataFrame(rounded, *value.axes), folder, name, threads)
 
 
 @dataclass(frozen=True)

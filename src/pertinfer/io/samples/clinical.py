@@ -163,7 +163,9 @@ def _rows_of_samples(ids: pd.Index, samples: pd.DataFrame, by_patient: bool) -> 
             rows[name] = name if name in ids else rows[key]
     patients = pd.Series(samples.index.map(barcodes.patient_of), samples.index)
     if by_patient and (known := find_column(samples, PATIENT_COLUMNS)) is not None:
-        patients = known.fillna(patients).map(barcodes.patient_of)
+        # TCGA's own `patient_id` is only the end of a patient's barcode.
+        named = known.fillna(patients).map(barcodes.patient_of)
+        patients = named.where(named.isin(list(rows)), patients)
         return [rows.get(patient, rows.get(name)) for name, patient in patients.items()]
     return [rows.get(name, rows.get(patient)) for name, patient in patients.items()]
 

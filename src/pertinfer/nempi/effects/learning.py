@@ -160,11 +160,14 @@ def _scales(pairs: Pairs, design: Design) -> Matrix:
     Δ is the members' lead in the score, and σ² its variance within members and others. Only a
     transcript can point either way.
     """
-    targets, size = design.targets[pairs.samples, pairs.classes], len(design.training)
-    frequency = design.targets.mean(axis=0)
+    targets, frequency = design.targets[pairs.samples, pairs.classes], design.targets.mean(axis=0)
+    weights, size = pairs.weights, np.full(len(frequency), len(design.training))
+    if design.unknown is not None:
+        weights = weights * ~design.unknown[pairs.samples, pairs.classes]
+        size = np.maximum(size - design.unknown.sum(axis=0), 1)
 
     def mean(values: Floats) -> Floats:
-        weighted = values * pairs.weights
+        weighted = values * weights
         return (
             np.array([np.bincount(pairs.classes, row, len(frequency)) for row in weighted]) / size
         )

@@ -15,6 +15,10 @@ orders:
   cells: In the order of the cells in your data.
   doubts: Cells that resemble a target first, then those that speak against their guide; the clearest cases first.
   doubles: In the order of targets.tsv.
+  pairs: By p-value.
+  differences: By p-value.
+  states: By p-value.
+  abundance: By p-value.
   roles: Genes with a role first, then by the q-value of their spectrum.
   evidence: First the two lines that can show a role, then the two that add a direction.
   variants: In the order of the genes, and for each along the protein.
