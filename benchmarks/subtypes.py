@@ -27,7 +27,7 @@ from pertinfer.data.labels import MUTATION, make_labels
 from pertinfer.nempi.accuracy import TRUSTED, has_calls
 from pertinfer.settings import AssociationSettings
 
-FIRST_SEED = 50_000
+FIRST_SEED = 80_000
 IDLE_GENES, MUTATED_SHARE = 12, 0.4
 FOUNDER_SHARE = 0.9  # of its subtype's tumours
 LEAST_IN_SUBTYPE = 13  # which gives five mutants

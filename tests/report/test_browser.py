@@ -24,7 +24,7 @@ from tests.activity.cases import simulate
 from tests.cli.commands import pertinfer
 from tests.drivers.cases import MIMIC, planted
 from tests.report import cases
-from tests.report.browsers import Chromium, Firefox, program
+from tests.report.browsers import Chromium, Firefox, program, until
 from tests.screen import cases as screen_cases
 from tests.screen import test_designs as screen_designs
 from tests.workflow.running import run_workflow
@@ -322,7 +322,8 @@ def test_a_regulators_page_names_its_genes_and_its_highest_and_lowest_samples(re
     result = activity.fit(case.expression, regulons=case.regulons, scale="log")
     page = reader(findings_of({"activity": result}))
     assert page.find("R0") == "R0"
-    page.click("#page [data-found=gene] a")
+    page.run("() => document.querySelector('#page [data-found=gene] a').click()")
+    until(lambda: page.texts("#parts button") and not page.texts("#page [data-found]"))
     behind = result.explain("R0", "S0").set_index("gene")["weight"].sort_values(key=abs)[::-1][:10]
     assert page.texts("#page [data-id=regulon] tbody td:first-child") == list(behind.index)
     genes = page.save("regulon")[1]

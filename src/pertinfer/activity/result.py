@@ -238,11 +238,11 @@ class Result(BaseResult):
         return "; ".join(filter(None, [found, specific_counts(self.associations)]))
 
 
-def apply_model(model: ActivityModel, stages: Stages, **recorded: object) -> Result:
+def apply_model(model: ActivityModel, stages: Stages, **recorded: Any) -> Result:
     scores, comparisons, stages = new_scores(model, stages)
     run = Run.of(
         stages.used_inputs, cohort=cut_to_genes(stages.cohort), is_prediction=True, **recorded
-    )  # type: ignore[arg-type]
+    )
     activities = model.measured(model.activities(scores), scores)
     for kind, found in activities.items():
         if len(absent := found.values.index[found.values.isna().all(axis=1)]):

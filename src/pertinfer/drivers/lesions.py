@@ -1,10 +1,11 @@
-"""All the lesions of a cohort that could make a tumour look like another gene's mutant.
+"""The matrix of lesions by tumours in which phenocopies are sought.
 
-An amplification, a deletion or a hypermethylation counts only if it moves its gene's own mRNA. A
-change of copies also counts if that is not measured, since it takes the neighbours with it. They
-change in much the same tumours, and cannot be told apart.
+A lesion is a gene's mutation, amplification, deep deletion or hypermethylation. The last three
+count only if a regression on the confounders shows that they move the gene's own mRNA. A change of
+copies also counts if the gene has no expression data.
 
-Neighbours are one lesion, named for the gene whose mRNA follows it best.
+Genes whose copies change in much the same tumours (a Jaccard index of a half) cannot be told apart.
+They are called *neighbours*, and are one lesion, named for the gene whose mRNA follows it best.
 """
 
 from typing import NamedTuple

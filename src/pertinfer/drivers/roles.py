@@ -151,7 +151,7 @@ def _levels(tumours: Tumours, gene: str | None, status: np.ndarray) -> dict[str,
         mrna = tumours.expression.loc[gene].to_numpy(float)
     status = np.where(np.abs(copies) > DEEP_CHANGE, UNKNOWN, status)
     design = tumours.design(gene or "")
-    found = {}
+    found: dict[str, float] = {}
     for line, values in (("copy_number", copies), ("mrna", mrna)):
         cases = tumours.one_per_patient((status != UNKNOWN) & ~np.isnan(values))
         (plain, plain_p), (difference, p_value) = (

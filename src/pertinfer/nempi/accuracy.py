@@ -35,7 +35,7 @@ from pertinfer.stats.regression import (
 )
 
 SIGNAL_LEVEL = 0.01  # a P-gene's samples can be recognised below this p-value
-SPECIFIC_LEVEL = 0.025  # and below this one they also can be within their subtypes
+SPECIFIC_LEVEL = 0.05  # and below this one they also can be within their subtypes
 GOOD_GAIN = 0.3  # of the way from the confounders' average precision to a perfect one
 # Each pair of samples meets twice in cross-validation, either one teaching the other.
 CROSS_VALIDATION_VARIANCE = 2

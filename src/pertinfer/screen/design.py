@@ -1,4 +1,10 @@
-"""Which cells are compared with which."""
+"""The design of a screen's tests: each target's treated cells, and the reference cells.
+
+At a low multiplicity of infection, the reference is the cells with only control guides, and a
+combination of targets is a treatment of its own. At a high one, or without enough controls, it is
+all cells that lack the target. Control guides, or random groups of control cells if the guides have
+no names, are tested like targets as a negative control.
+"""
 
 from typing import NamedTuple
 
@@ -28,7 +34,7 @@ class Design(NamedTuple):
     controls: pd.DataFrame
     # The cells that show what is unperturbed: the controls, or all.
     reference: NDArray[np.bool_]
-    # Whether those are mostly other targets' cells, which lack a target because they have another.
+    # Whether those consist mostly of other perturbations, so that effects are relative to them.
     is_relative: bool
 
     def without_controls(self, guides: list[str]) -> "Design":

@@ -1,4 +1,10 @@
-"""What follows from all targets' tests together. Whether a target has effects is decided here."""
+"""Inference over the whole table of targets by genes. Whether a target has effects is decided here.
+
+A target's p-value is the Bonferroni combination of two tests, both without its own transcript:
+Simes's over its genes, which finds a few large changes, and that of the gene programmes, which
+finds many small ones. Its q-value is Benjamini and Hochberg's over the targets. The q-values of
+single effects come from `discoveries`, and their shrinkage from `shrinkage`.
+"""
 
 from typing import NamedTuple
 

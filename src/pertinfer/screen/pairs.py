@@ -1,7 +1,9 @@
-"""The findings on listed pairs, such as an enhancer and each gene near it.
+"""Discoveries among listed pairs, such as an enhancer and each gene near it.
 
-Only the pairs are tested, so their q-values hold among them. A pair's detectable change is the one
-whose z-score would reach the level of a discovery four times in five.
+Each pair has the permutation p-value of `effects`, on the side that was asked for. The q-values are
+Benjamini and Hochberg's over the pairs alone, weighted by how well each is measured. A target's
+p-value is Simes's combination of its pairs', and effects are shrunk by empirical Bayes. A pair's
+detectable change is the smallest that would be a discovery with a power of 80%.
 """
 
 import numpy as np
@@ -37,9 +39,7 @@ def find_in_pairs(plan: Plan, tests: Tests) -> Findings:
     detectable = detectable_changes(errors, levels, scope.side)
     detectable[table.index.isin(plan.confounded)] = np.nan
     changes, errors = (np.nan_to_num(effects.z) * errors)[is_listed], errors[is_listed]
-    changes, errors = (
-        part.astype(np.float32) / np.float32(np.log(2)) for part in (changes, errors)
-    )
+    changes, errors = np.array([changes, errors], np.float32) / np.float32(np.log(2))
     shrunk = np.zeros((2, *is_listed.shape), np.float32)
     prior = shrinkage.plain_prior(changes, errors)
     means, shrunk[1, is_listed] = shrinkage.posterior(changes, errors, prior)
@@ -102,7 +102,7 @@ def _pair_table(
     """Give every listed pair a row, in the user's order, with why it is not tested if it is not."""
     names = {"gene": object, "e_gene": object}
     table = listed.merge(tested.astype(names), "left", list(names))
-    change, reach = table["log2_fold_change"], ndtri(0.975) * table["standard_error"]
+    change, margin = table["log2_fold_change"], ndtri(0.975) * table["standard_error"]
     is_changed = table["q_value"] < Q_LEVEL
     verdicts = {
         LOWERS: is_changed & (change < 0),
@@ -113,8 +113,8 @@ def _pair_table(
     verdict = np.select(list(verdicts.values()), list(verdicts), CANNOT_TELL)
     table = table.assign(
         cells=table["gene"].map(cells).astype("Int64"),
-        lower_95=change - reach,
-        upper_95=change + reach,
+        lower_95=change - margin,
+        upper_95=change + margin,
         verdict=table["verdict"].mask(table["verdict"] == "", verdict),
     )
     keys = list(listed.columns.drop("verdict"))

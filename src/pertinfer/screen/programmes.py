@@ -94,8 +94,9 @@ def rotated(factors: Programmes, z: Floats, plain: Floats) -> Programmes:
     """
     if not len(factors.weights):
         return factors
-    used, is_known = np.flatnonzero(factors.weights.any(axis=0)), factors.loadings.any(axis=1)
-    z, plain = np.ascontiguousarray((z * is_known[:, None]).T[used]), plain.T[used]
+    used = np.flatnonzero(factors.weights.any(axis=0))
+    is_known = factors.loadings.any(axis=1, keepdims=True)
+    z, plain = np.ascontiguousarray((z * is_known).T[used]), plain.T[used]
     directions = _unit(_largest(_varimax(np.linalg.qr(factors.weights.T[used].astype(float))[0])))
     for _ in range(REGROUPINGS):
         along, p_values = np.transpose([_along(own, z, plain) for own in directions.T], (1, 2, 0))

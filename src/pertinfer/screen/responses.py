@@ -1,7 +1,7 @@
 """Which cells responded to their guide, from signatures that did not see them.
 
 A target's signature is its shrunken effects, measured without a fifth of its cells, and turned into
-a linear discriminant against the ways in which unperturbed cells vary. It scores the cells that
+a linear discriminant under a low-rank covariance of the unperturbed cells. It scores the cells that
 were left out, and unperturbed ones; `response_mixture.py` turns the scores into probabilities.
 """
 
@@ -26,7 +26,7 @@ Reader = Callable[[Cells], Matrix]
 FOLDS, CELLS_PER_BLOCK = 5, 256
 SAMPLED_CELLS, SHOWN_CELLS = 4000, 300  # of the unperturbed ones: that are scored, and kept
 COMPONENTS, CELLS_PER_COMPONENT = 40, 50  # of their variation
-ENOUGH_UNPERTURBED = 500  # cells, to show those components by themselves
+ENOUGH_UNPERTURBED = 500  # cells, to estimate those components from them alone
 DEPTH_POWER = 0.2  # a response shows better in a deeply sequenced cell
 
 

@@ -1,4 +1,10 @@
-"""One pass over the cells gives sums per group of cells, from which every test follows."""
+"""The sufficient statistics of the negative binomial score test, per group of cells and gene.
+
+A count y has the expectation m and the dispersion φ, and so the weight w = 1 / (1 + φm). A group's
+fold change is Σ wy / Σ wm, and its score is Σ w(y − m). The sums of the scores' second to fourth
+powers give the cumulants of the permutation distribution (see `effects`). All are additive, so one
+pass over the cells serves every union or complement of groups.
+"""
 
 from typing import NamedTuple
 
@@ -17,7 +23,7 @@ class Sums(NamedTuple):
 
     found: Floats  # the sum of wy
     expected: Floats  # of wm
-    counting: Floats  # of w²m, the part of the variance that is counting noise
+    counting: Floats  # of w²m, the Poisson part of the variance
     # Of the powers of the scores.
     squares: Floats
     cubes: Floats
@@ -28,7 +34,7 @@ class Sums(NamedTuple):
         return Sums(*(part[rows] for part in self))
 
     def at(self, columns: NDArray[np.intp]) -> "Sums":
-        """Lay out the sums of one group as the columns of many."""
+        """Select, from the sums of one group, the genes that each of many is tested on."""
         return Sums._make([*(part[columns] for part in self[:-1]), self.cells])
 
     def total(self) -> "Sums":

@@ -1,4 +1,8 @@
-"""Each target, and each of its guides, against the reference cells."""
+"""Test each target, and each of its guides, against the reference cells.
+
+Both get the permutation score test of `effects`. Where a target's guides disagree by more than
+their strengths explain, its standard errors widen by the root of that excess variance.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""From the views' scores to probabilities: a logistic model fitted on out-of-fold scores."""
+"""Stacking: a hierarchical logistic regression of the labels on the views' held-out scores.
+
+It is multinomial where classes exclude each other. Each class's weights have a normal prior around
+weights that all classes share, and those around the plain mean of the views. The fit is the
+posterior mode. Unlabelled samples, where they are learned from, enter through `selection`.
+"""
 
 from typing import Any, NamedTuple
 

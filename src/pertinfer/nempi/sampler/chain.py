@@ -1,4 +1,10 @@
-"""One Markov chain: its state, its start, and a sweep over all unknowns."""
+"""One Markov chain on the posterior of the nested effects model (see `estimator`).
+
+A sweep draws each sample's set of perturbed nodes, moves the network with the E-genes' parents
+summed out, and then draws those parents. Sweeps alternate in drawing the parameters of the values,
+or the labels' error rates and the priors. The first sweeps are annealed: the likelihood is raised
+to a power that rises to one.
+"""
 
 import math
 from typing import NamedTuple

@@ -1,8 +1,11 @@
-"""The likelihood of the values: baseline + effect · (parent is perturbed) + Gaussian noise.
+"""Gibbs updates of the hierarchical normal model of the log odds.
 
-Baselines scatter around one mean for attached E-genes and around another for the rest. They are
-summed out when parents, network and effect are drawn. Each E-gene has its own variance.
-Halfway between the two states true log odds are zero; how closely these keep to that is learned.
+E-gene k has the value Rₖⱼ ~ Normal(bₖ + β · onₖⱼ, σₖ²) in sample j, where onₖⱼ is 1 if its parent,
+the node that it is *attached* to, is perturbed there. The effect β is positive and shared. The
+baselines bₖ are normal random effects, with one mean and variance (*scatter*) for attached E-genes
+and another for the rest. They are summed out when parents, network and β are drawn. The midpoint of
+the two states has a normal prior at the log odds zero, with a learned variance. The σₖ² are not
+drawn, but estimated and shrunk towards their mean.
 """
 
 import math
