@@ -55,15 +55,24 @@ def activity(bench: Bench) -> None:
         _activity(bench, "BRCA", BRCA_MUTATED, BRCA_GENES)
 
 
+def drivers(bench: Bench) -> None:
+    """Without named genes, and with all priors."""
+    _drivers(bench, "GBM", inputs.GBM_MUTATED)
+    if not bench.quick:
+        _drivers(bench, "BRCA", BRCA_MUTATED)
+
+
 def screens(bench: Bench) -> None:
     bench.command("`screen`, Papalexi", "screen", **inputs.PAPALEXI, out="small_screen")
     bench.python("`screen`, Papalexi", _fit, "screen", inputs.PAPALEXI, {})
     _uses(bench, "screen", "small_screen")
+    _designs(bench, "Papalexi", inputs.PAPALEXI, "small_screen")
     if not bench.quick:
         apart(write_planted_screen, bench.folder / "screen.h5ad", LARGE_SCREEN, bench.seed)
         case = f"`screen`, simulated, {LARGE_SCREEN}"
         bench.command(case, "screen", expression="screen.h5ad", out="large_screen")
         _uses(bench, "screen", "large_screen")
+        _designs(bench, "simulated", {"expression": "screen.h5ad"}, "large_screen")
 
 
 def results(bench: Bench) -> None:
@@ -105,6 +114,32 @@ def _activity(bench: Bench, name: str, sources: Sources, genes: str) -> None:
     given = {"pathways": SIGNALLING, "regulons": PRIORS["regulons"], "genes": genes}
     bench.command(case, "shift", **sources, **given, out=out)
     _uses(bench, "shift", out)
+
+
+def _drivers(bench: Bench, name: str, sources: Sources) -> None:
+    case, out, priors = f"`drivers`, {name}", f"drivers_{name}", PRIORS | {"pathways": SIGNALLING}
+    bench.command(case, "drivers", **sources, **priors, out=out)
+    bench.python(case, _fit, "drivers", sources, priors)
+    _uses(bench, "drivers", out)
+    bench.command("↳ `explain`", "explain", out, entity="TP53")
+    new = {key: value for key, value in sources.items() if key not in ("mutations", "clinical")}
+    bench.command("↳ `predict`", "predict", f"{out}/nempi", **new, out=f"{out}_new")
+    bench.command("↳ `report` of that", "report", f"{out}_new", out=f"{out}_new.html")
+
+
+def _designs(bench: Bench, name: str, sources: Sources, screened: str) -> None:
+    """The batches stand in for conditions and states, and each hundredth effect for a pair."""
+    effects = pd.read_parquet(bench.folder / screened / "effects.parquet")
+    effects[["gene", "e_gene"]][::100].to_csv(bench.folder / "pairs.tsv", sep="\t", index=False)
+    target = str(effects["gene"].iat[0])
+    bench.command("↳ `explain`", "explain", screened, entity=target)
+    for option, value in (("pairs", "pairs.tsv"), ("condition", "batch"), ("state", "batch")):
+        out = f"{screened}_{option}"
+        bench.command(
+            f"`screen --{option}`, {name}", "screen", **sources, **{option: value}, out=out
+        )
+    case, out = f"`screen --per-guide`, {name}", f"{screened}_guides"
+    bench.command(case, "screen", "--per-guide", **sources, out=out)
 
 
 def _nempi(bench: Bench, shape: Shape) -> None:
@@ -152,10 +187,14 @@ def _use(use: str, kind: str, folder: Path) -> Work:
         "load": load,
         "save": lambda: result.save(copy),
         "annotate": lambda: result.annotate(AnnData(obs=obs.copy())),
-        "plots": lambda: [
-            getattr(pertinfer.plots, plot)(result, *rest, save=f"{copy}_figure")
-            for plot, *rest in _PLOTS[kind]
-        ],
+        "plots": lambda: (
+            pertinfer.plots.save_figures(result, f"{copy}_figures")
+            if kind == "drivers"
+            else [
+                getattr(pertinfer.plots, plot)(result, *rest, save=f"{copy}_figure")
+                for plot, *rest in _PLOTS[kind]
+            ]
+        ),
         "write_report": partial(pertinfer.report.write_report, result, f"{copy}.html"),
     }[use]
 
@@ -179,4 +218,4 @@ def _save_nempi(shape: Shape, seed: int, folder: Path) -> None:
     fitted.save(folder)
 
 
-GROUPS = (activity, screens, results, original)
+GROUPS = (activity, drivers, screens, results, original)

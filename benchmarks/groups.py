@@ -128,10 +128,10 @@ def paradigm(bench: Bench) -> None:
     analyses.predict_and_explain(bench, fitted, LUSC)
     if bench.quick:
         return
-    _against_libdai(bench, "pid_v1 on BRCA", inputs.PID_V1, BRCA, peers.LIBDAI_PID_V1, 30)
+    _against_libdai(bench, "pid_v1 on BRCA", inputs.PID_V1, BRCA, peers.LIBDAI_PID_V1, 90)
     exact = (pd.read_table(bench.folder / "large/pathways.tsv")["inference"] == "exact").sum()
     bench.at_least("`paradigm`, pid_v1: exact pathways", exact, 120, "of 131")
-    _against_libdai(bench, "global_v1 on GBM", inputs.GLOBAL_V1, GBM, peers.LIBDAI_GLOBAL_V1, 150)
+    _against_libdai(bench, "global_v1 on GBM", inputs.GLOBAL_V1, GBM, peers.LIBDAI_GLOBAL_V1, 300)
     unconverged = pd.read_table(bench.folder / "large/pathways.tsv")["unconverged"].sum()
     bench.at_most("`paradigm`, global_v1 on GBM: not converged", unconverged, 0, "patients")
     case = "`paradigm`, pid_v1 on BRCA, given parameters"

@@ -15,7 +15,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("uv"), reaso
 def user(tmp_path):
     """The variables of a user whose home is empty, and who knows nothing of the checkout."""
     (tmp_path / "home").mkdir()
-    return {"PATH": os.defpath, "HOME": str(tmp_path / "home")}
+    # These choose the kernels of BLAS, and so how sums round.
+    blas = {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
+    return {**blas, "PATH": os.defpath, "HOME": str(tmp_path / "home")}
 
 
 def install(requirement, environment, *options):
