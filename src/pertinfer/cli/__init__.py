@@ -1,7 +1,5 @@
 """The `pertinfer` command. Commands import what they need when they run, so help is instant."""
 
-import atexit
-import gc
 import logging
 
 import typer
@@ -21,6 +19,7 @@ from pertinfer.cli import (
     shift,
 )
 from pertinfer.errors import exit_on_user_error
+from pertinfer.garbage import collect_rarely
 
 app = typer.Typer(
     help="Which genes are perturbed in a sample, and what that does to its pathways.",
@@ -44,7 +43,7 @@ app.command()(original.original)
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # spares the last collection, which takes 0.4 s after numba
+    collect_rarely()
     logging.basicConfig(format="%(levelname)s: %(message)s")
     with exit_on_user_error():
         app()

@@ -1,9 +1,7 @@
 """The frame around every script: a log, signs of life, checksums, and one message per error."""
 
-import atexit
 import contextlib
 import errno
-import gc
 import itertools
 import logging
 import os
@@ -18,11 +16,11 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from pertinfer.errors import InputError, exit_on_user_error
+from pertinfer.garbage import collect_rarely
 from pertinfer.workflow.lock import show_presence
 from pertinfer.workflow.outputs import Outputs
 
 SECONDS_BETWEEN_REPORTS = 60
-_OBJECTS_BETWEEN_COLLECTIONS = 2000
 _FULL_DISK_BYTES = 1 << 16
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _IN_CONDA = "PERTINFER_CONDA"  # set by envs/pertinfer.yaml
@@ -34,9 +32,7 @@ logger = logging.getLogger("pertinfer")
 def job(snakemake: Any) -> Iterator[None]:
     """Record everything in the rule's log; show progress, warnings and errors on the terminal."""
     log, outputs = snakemake.log[0], Outputs(snakemake.config["results"])
-    gc.freeze()  # what the imports made is never garbage
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # spares the last collection, which takes 0.4 s after numba
+    collect_rarely()
     try:
         with exit_on_user_error(), _naming_a_full_disk(Path(log).parent):
             _log_to(log)
