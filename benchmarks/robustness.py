@@ -177,7 +177,9 @@ def uncontrolled(options: argparse.Namespace) -> Rows:
         hidden = cells[np.random.default_rng(seed).random(len(cells)) < share]
         screen = part_of(whole, cells.union(controls) if with_controls else cells)
         labels = screen.labels[screen.labels["sample"].isin(cells.difference(hidden))]
-        total = nempi.fit(expression=replace(screen, labels=labels), seed=seed).gamma.sum()
+        guides = screen.guides[screen.guides["sample"].isin(labels["sample"])]
+        known = replace(screen, labels=labels, guides=guides)
+        total = nempi.fit(expression=known, seed=seed).gamma.sum()
         pool = total.index.difference(labels["sample"])
         yield {
             "targets_hidden": share,
