@@ -122,7 +122,8 @@ def _drivers(bench: Bench, name: str, sources: Sources) -> None:
     bench.python(case, _fit, "drivers", sources, priors)
     _uses(bench, "drivers", out)
     bench.command("↳ `explain`", "explain", out, entity="TP53")
-    new = {key: value for key, value in sources.items() if key not in ("mutations", "clinical")}
+    unread = "mutations", "clinical", "copy_number"
+    new = {key: value for key, value in sources.items() if key not in unread}
     bench.command("↳ `predict`", "predict", f"{out}/nempi", **new, out=f"{out}_new")
     bench.command("↳ `report` of that", "report", f"{out}_new", out=f"{out}_new.html")
 
