@@ -7,6 +7,7 @@ its reading follow from those declarations. `plots.save_figures` draws any resul
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from inspect import get_annotations
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -185,7 +186,7 @@ class BaseResult:
         declared = {
             name: part
             for base in reversed(cls.__mro__)
-            for name, annotation in vars(base).get("__annotations__", {}).items()
+            for name, annotation in get_annotations(base).items()
             for part in getattr(annotation, "__metadata__", ())
         }
         return {**declared, **cls.FURTHER}
