@@ -67,6 +67,8 @@ def _cells(column: pd.Series | pd.Index) -> pa.Array:
     if pd.api.types.is_numeric_dtype(column):
         return pa.array(column, from_pandas=True)
     text = pa.array(column.astype("string"), pa.string())
+    if isinstance(text, pa.ChunkedArray):  # as pandas 3 keeps joined columns
+        text = text.combine_chunks()
     return pc.replace_substring_regex(text, _FORMULA, r"'\1")
 
 
