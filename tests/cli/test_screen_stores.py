@@ -4,12 +4,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
-import anndata
 import h5py
 import hdf5plugin
 import numpy as np
 import pandas as pd
 import pytest
+import zarr
 from anndata import AnnData
 from anndata.io import write_elem
 from scipy.sparse import csc_matrix, csr_matrix
@@ -136,10 +136,10 @@ def test_declared_targets_count_beside_a_file_of_calls(form):
 def test_the_layout_of_anndata_0_7(form):
     data, labels = screen(), pd.Categorical(named())
     with h5py.File("s.h5ad", "w") as file:
-        for key in ("X", "raw/X", "layers/counts"):
-            write_elem(file, key, form(data.X))
+        for group, key in (("/", "X"), ("raw", "X"), ("layers", "counts")):
+            write_elem(file.require_group(group), key, form(data.X))
             if form is np.asarray:
-                file[key].attrs.clear()
+                file[group][key].attrs.clear()
         for key, names in (("obs", CELLS), ("var", GENES), ("raw/var", GENES)):
             file[f"{key}/_index"] = names
             file[key].attrs.update({"encoding-type": "dataframe", "encoding-version": "0.1.0"})
@@ -156,8 +156,8 @@ def test_the_layout_of_anndata_0_7(form):
 def test_a_zarr_store_with_any_file_truncated_is_refused_or_read_rightly(version, form):
     data, store, random = screen(perturbation=named()), Path("s.zarr"), np.random.default_rng(0)
     data.X = form(data.X)
-    with anndata.settings.override(zarr_write_format=version):
-        data.write_zarr(store)
+    write_elem(zarr.open_group(store, mode="w", zarr_format=version), "/", data)
+    zarr.consolidate_metadata(store)
     assert run(store) == RIGHT
     right, refused = Path("out/gamma.tsv").read_text(), set()
     for file in sorted(filter(Path.is_file, store.rglob("*"))):

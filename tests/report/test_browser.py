@@ -328,7 +328,7 @@ def test_a_regulators_page_names_its_genes_and_its_highest_and_lowest_samples(re
     assert page.texts("#page [data-id=regulon] tbody td:first-child") == list(behind.index)
     genes = page.save("regulon")[1]
     np.testing.assert_allclose(genes["Weight"], behind, rtol=0.005)
-    assert genes.loc[0, ["Gene", "Role"]].tolist() == ["R0", "own mRNA"]
+    assert genes.loc[0, ["Gene", "Relation"]].tolist() == ["R0", "own mRNA"]
     ranked = result.regulators.loc["R0"].sort_values(ascending=False)
     ends = pd.concat([ranked[:10], ranked[-10:]])
     assert page.texts("#page [data-id=ends] tbody td:first-child") == list(ends.index)
