@@ -12,6 +12,7 @@ tumours are compared beside √(n/5) programmes.
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from pertinfer.data.blocks import submatrix
 from pertinfer.io.tables.columns import find_column
@@ -56,12 +57,13 @@ def subtype_covariates(
     genes = by_name(expression.index, MOST_VALUES // expression.shape[1])
     values = submatrix(expression.to_numpy(), genes, np.arange(expression.shape[1]))
     scores = standardised(values).astype(np.float32)
-    if design is not None:
-        scores = residuals(scores, orthonormal_basis(design).astype(scores.dtype))
     count = min(count or programme_count(scores.shape[1]), len(scores) // GENES_PER_PROGRAMME)
-    # The last components of a subspace converge slowly, so a wider one is found and then cut.
-    wide = scores.T @ leading_components(scores, 4 * count)
-    covariates = [np.linalg.svd(wide, full_matrices=False)[0][:, :count] * len(wide) ** 0.5]
+    with threadpool_limits(1):  # BLAS's own threads could change the last bits
+        if design is not None:
+            scores = residuals(scores, orthonormal_basis(design).astype(scores.dtype))
+        # The last components of a subspace converge slowly, so a wider one is found and then cut.
+        wide = scores.T @ leading_components(scores, 4 * count)
+        covariates = [np.linalg.svd(wide, full_matrices=False)[0][:, :count] * len(wide) ** 0.5]
     if table is not None:
         purity = purity_of(table.rename(index=str).reindex(expression.columns.map(str)))
         if purity is not None and purity.nunique() > 1:
